@@ -1,0 +1,43 @@
+/* One line of a context log, whatever its format: what readers give and spans are built from. */
+#ifndef KP_BASE_RECORD_H
+#define KP_BASE_RECORD_H
+
+#include "base/text.h"
+
+#define KP_NO_STAMP INT64_MIN
+#define KP_NO_VALUE UINT32_MAX
+
+/* One entry of a context. Both numbers come from the kp_names that kp_vocabulary_seed began, so a
+ * known word's number is its kp_word. */
+typedef struct kp_entry {
+    uint32_t word;
+    /* KP_NO_VALUE for a bare word. For `term`, the first seven hex digits of its hash as a number,
+     * since terms are too many to intern. */
+    uint32_t value;
+} kp_entry;
+
+typedef enum kp_message_form {
+    KP_MESSAGE_PLAIN,   /* text as it stands, from a text log */
+    KP_MESSAGE_ESCAPED, /* what stands between a JSON string's quotes */
+    KP_MESSAGE_JSON     /* a JSON object, array, number or null */
+} kp_message_form;
+
+typedef struct kp_message {
+    kp_text text;
+    kp_message_form form;
+} kp_message;
+
+/* Everything it points to is valid only during the call that hands it over. */
+typedef struct kp_record {
+    int64_t stamp;           /* Unix nanoseconds, from 0 to 2^62, or KP_NO_STAMP */
+    kp_text request;         /* the id in the leading `request` entry; empty without one */
+    const kp_entry *context; /* outermost first, without that entry */
+    size_t depth;
+    kp_message message;
+    kp_text raw;     /* the record as it stands in the file, without its last line end */
+    uint64_t line;   /* where it starts, from 1 */
+    uint32_t bytes;  /* as the server wrote it: without prefixes, CRs or indentation added since */
+    uint32_t server; /* the process id where one file mixes several servers' output; else 0 */
+} kp_record;
+
+#endif

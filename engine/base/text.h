@@ -1,0 +1,65 @@
+/* Slices of text that someone else owns. */
+#ifndef KP_BASE_TEXT_H
+#define KP_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct kp_text {
+    const char *at; /* may be NULL when size is 0; need not end in a NUL */
+    size_t size;
+} kp_text;
+
+#define KP_TEXT(literal) ((kp_text){(literal), sizeof(literal) - 1})
+#define KP_NO_TEXT ((kp_text){NULL, 0})
+#define KP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline kp_text kp_text_of(const char *string) {
+    return (kp_text){string, string ? strlen(string) : 0};
+}
+
+static inline kp_text kp_text_between(const char *begin, const char *end) {
+    return (kp_text){begin, (size_t)(end - begin)};
+}
+
+/* The text without its first `count` bytes. */
+static inline kp_text kp_text_from(kp_text text, size_t count) {
+    return count < text.size ? (kp_text){text.at + count, text.size - count} : KP_NO_TEXT;
+}
+
+static inline bool kp_text_starts(kp_text text, kp_text prefix) {
+    return text.size >= prefix.size &&
+           (prefix.size == 0 || memcmp(text.at, prefix.at, prefix.size) == 0);
+}
+
+static inline bool kp_text_ends(kp_text text, kp_text suffix) {
+    return text.size >= suffix.size &&
+           kp_text_starts(kp_text_from(text, text.size - suffix.size), suffix);
+}
+
+static inline bool kp_text_equal(kp_text a, kp_text b) {
+    return a.size == b.size && kp_text_starts(a, b);
+}
+
+/* The first place where `needle` stands in `text`, or NULL. */
+const char *kp_text_find(kp_text text, kp_text needle);
+
+/* The text without white space at either end. */
+kp_text kp_text_trim(kp_text text);
+
+/* A copy that ends in a NUL, for the caller to free. NULL when out of memory. */
+char *kp_text_copy(kp_text text);
+
+uint64_t kp_text_hash(kp_text text);
+
+/* Take a number off the front of `text`, whatever the locale. False if none stands there, or it
+ * does not fit. */
+bool kp_text_take_integer(kp_text *text, int64_t *value);
+bool kp_text_take_decimal(kp_text *text, double *value);
+
+/* The length of the valid UTF-8 character that starts the text; 0 if there is none. */
+size_t kp_text_character_size(kp_text text);
+
+#endif

@@ -1,0 +1,31 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(LUA_PROGRAM lua5.4 REQUIRED)
+find_program(BUSTED busted REQUIRED)
+
+# Each unit/*_test.c is a cmocka program; support/*.c is linked into all of them.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+file(GLOB units CONFIGURE_DEPENDS unit/*_test.c)
+foreach(unit IN LISTS units)
+  get_filename_component(name ${unit} NAME_WE)
+  add_executable(${name} ${unit} ${support})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE kprof_static PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+# Each spec/*_spec.lua is a busted file. `env lua` may be 5.1, so the interpreter is named.
+file(GLOB specs CONFIGURE_DEPENDS spec/*_spec.lua)
+foreach(spec IN LISTS specs)
+  get_filename_component(name ${spec} NAME_WE)
+  add_test(NAME ${name} COMMAND ${LUA_PROGRAM} ${BUSTED} ${spec}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT KPROF_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+
+# Tests that need more than that bring their own CMakeLists.txt.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
