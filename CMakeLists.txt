@@ -1,10 +1,17 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.21)
 project(kprof VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Profiler for K proofs on the Haskell backend")
 
 option(KPROF_TESTS "Build the tests" OFF)
 option(KPROF_WERROR "Treat warnings as errors" OFF)
 set(KPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(KPROF_CJSON_SOURCE "" CACHE PATH "lua-cjson's sources, where no library of it is installed")
+# Whoever builds the tests is editing, and would wait for a slow link after each edit.
+set(lto ON)
+if(KPROF_TESTS)
+  set(lto OFF)
+endif()
+option(KPROF_LTO "Optimise a Release build at link time, where the compiler can" ${lto})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -26,6 +33,7 @@ if(KPROF_SANITIZE)
   add_link_options(-fsanitize=${KPROF_SANITIZE})
 endif()
 
+include(GNUInstallDirs)
 add_subdirectory(engine)
 if(KPROF_TESTS)
   enable_testing()

@@ -1,9 +1,4 @@
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libcmark-gfm libarchive libzstd zlib)
-find_library(CMARK_EXTENSIONS cmark-gfm-extensions REQUIRED)
-find_library(CJSON lua5.4-cjson REQUIRED)
+include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/lua/kprof/*.lua ${PROJECT_SOURCE_DIR}/reports/*.lua
@@ -17,19 +12,41 @@ add_custom_command(
           -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${assets} ${CMAKE_CURRENT_BINARY_DIR}/assets.txt cmake/embed.cmake)
 
+add_custom_target(kprof_assets DEPENDS asset_data.c) # so that two libraries never race to write it
+
+if(KPROF_LTO AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+endif()
+
+add_library(kprof_internals INTERFACE)
+target_include_directories(kprof_internals INTERFACE ${PROJECT_SOURCE_DIR}/include
+                                                     ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(kprof_internals INTERFACE KP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kprof_internals INTERFACE kprof_dependencies)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/engine/(cli|module)/")
-add_library(kprof_static STATIC ${sources} asset_data.c)
-set_target_properties(kprof_static PROPERTIES OUTPUT_NAME kprof)
-target_include_directories(kprof_static PUBLIC ${PROJECT_SOURCE_DIR}/include
-                                               ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(kprof_static PRIVATE KP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kprof_static PUBLIC ${CJSON} PkgConfig::LUA ${CMARK_EXTENSIONS}
-                                          PkgConfig::LIBRARIES Threads::Threads m)
+list(APPEND sources ${cjson_sources} ${CMAKE_CURRENT_BINARY_DIR}/asset_data.c)
+add_library(kprof_objects OBJECT ${sources})
+add_dependencies(kprof_objects kprof_assets)
+target_link_libraries(kprof_objects PUBLIC kprof_internals)
+
+# Objects made for link-time optimisation suit one compiler only, so the archive gets its own.
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  add_library(kprof_static STATIC ${sources})
+  add_dependencies(kprof_static kprof_assets)
+else()
+  add_library(kprof_static STATIC $<TARGET_OBJECTS:kprof_objects>)
+endif()
+set_target_properties(kprof_static PROPERTIES OUTPUT_NAME kprof EXPORT_NAME static
+                                              INTERPROCEDURAL_OPTIMIZATION OFF)
+target_link_libraries(kprof_static PUBLIC $<BUILD_INTERFACE:kprof_internals>
+                                   INTERFACE "$<INSTALL_INTERFACE:${dependency_files}>")
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c)
   add_executable(kprof ${command_sources})
-  target_link_libraries(kprof PRIVATE kprof_static)
+  target_link_libraries(kprof PRIVATE kprof_objects)
   set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

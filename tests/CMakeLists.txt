@@ -1,7 +1,9 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-find_program(LUA_PROGRAM lua5.4 REQUIRED)
-find_program(BUSTED busted REQUIRED)
+find_program(LUA_PROGRAM NAMES lua5.4 lua54 lua REQUIRED)
+
+# The `busted` command may start another Lua than 5.4, so its runner is called from a script.
+set(BUSTED ${CMAKE_CURRENT_SOURCE_DIR}/support/busted.lua)
 
 # Each unit/*_test.c is a cmocka program; support/*.c is linked into all of them.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
@@ -14,11 +16,11 @@ foreach(unit IN LISTS units)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-# Each spec/*_spec.lua is a busted file. `env lua` may be 5.1, so the interpreter is named.
+# Each spec/*_spec.lua is a busted file.
 file(GLOB specs CONFIGURE_DEPENDS spec/*_spec.lua)
 foreach(spec IN LISTS specs)
   get_filename_component(name ${spec} NAME_WE)
-  add_test(NAME ${name} COMMAND ${LUA_PROGRAM} ${BUSTED} ${spec}
+  add_test(NAME ${name} COMMAND ${LUA_PROGRAM} ${BUSTED} --output TAP ${spec}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT KPROF_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
