@@ -1,0 +1,157 @@
+-- The document that reports write to. docs/documents.md describes it.
+local format = require "kprof.format"
+local misuse = require "kprof.document.misuse"
+local tables = require "kprof.document.table"
+local text = require "kprof.output.text"
+
+local document = {}
+
+---@class kprof.Document
+---@field name? kprof.Inline Its title.
+---@field blocks table[] What prose shows, in order.
+---@field tables table[] What JSON holds, in order.
+local Document = {}
+
+local class = { __index = {}, __name = "kprof.Document" }
+
+---@return kprof.Document
+function document.new()
+  return setmetatable({ blocks = {}, tables = {} }, class)
+end
+
+local function add(doc, block)
+  doc.blocks[#doc.blocks + 1] = block
+end
+
+---Names the document. A later title becomes a heading.
+---@param title kprof.Part
+function Document:title(title)
+  if self.name then return self:heading(title) end
+  self.name = format.join(title)
+end
+
+---@param heading kprof.Part
+---@param level? integer 2 for a section, which is the default; 3 and more for its parts.
+function Document:heading(heading, level)
+  level = level or 2
+  misuse.check(math.type(level) == "integer" and level >= 1 and level <= 6, "the level must be from 1 to 6")
+  add(self, { kind = "heading", text = format.join(heading), level = level })
+end
+
+---A paragraph.
+---@param ... kprof.Part
+function Document:text(...)
+  add(self, { kind = "text", text = format.join(...) })
+end
+
+---A caveat, set apart from the text.
+---@param ... kprof.Part
+function Document:note(...)
+  add(self, { kind = "note", text = format.join(...) })
+end
+
+---@param items kprof.Part[] With `numbered = true` for a ranking.
+function Document:list(items)
+  misuse.check(type(items) == "table", "expected a list of items, got %s", type(items))
+  local block = { kind = "list", numbered = items.numbered, items = {} }
+  for i, item in ipairs(items) do block.items[i] = format.join(item) end
+  if items[1] ~= nil then add(self, block) end
+end
+
+---@param code string
+---@param language? string
+function Document:code(code, language)
+  misuse.check(code ~= nil, "expected text, got nil")
+  misuse.check(not language or tostring(language):find("^[%w+-]+$"), "a language is one word, such as 'k'")
+  add(self, { kind = "code", text = text.lines(tostring(code)):gsub("\n$", ""), language = language })
+end
+
+-- Two reports may choose one id, and neither table should be lost.
+local function free_id(doc, wanted)
+  local taken = {}
+  for _, data in ipairs(doc.tables) do taken[data.id] = true end
+  local id, count = wanted, 1
+  while taken[id] do
+    count = count + 1
+    id = wanted .. "_" .. count
+  end
+  return id
+end
+
+---@param options kprof.TableOptions
+function Document:table(options)
+  local data, block = tables.build(options)
+  if options.id then
+    misuse.check(type(options.id) == "string", "the id must be a string")
+    data.id = free_id(self, options.id)
+    self.tables[#self.tables + 1] = data
+    if block then block.id = data.id end
+  end
+  add(self, block)
+end
+
+for _, name in ipairs { "bars", "stack", "flame", "timeline", "lines", "histogram" } do
+  Document[name] = function(self, options)
+    local picture = require("kprof.pictures." .. name)
+    misuse.check_options(options, "title only " .. picture.options)
+    misuse.check(not options.only or options.only == "html", 'only must be "html"')
+    local model = picture.build(options)
+    add(self, model and { kind = "picture", name = name, picture = picture, model = model, only = options.only,
+      text = options.title and format.join(options.title) })
+  end
+end
+
+---A document of its own for what HTML alone shows, in this place.
+---@return kprof.Document
+function Document:html_only()
+  local part = setmetatable({ blocks = {}, tables = self.tables }, class)
+  add(self, { kind = "part", only = "html", blocks = part.blocks })
+  return part
+end
+
+---A document of its own for a rule's details. HTML folds it away here, and links the rule's name to it everywhere.
+---@param rule table
+---@param ... kprof.Part What stands beside the name while it is folded.
+---@return kprof.Document
+function Document:details(rule, ...)
+  misuse.check(format.is_rule(rule), "expected a rule, got %s", type(rule))
+  local part = self:html_only()
+  local block = self.blocks[#self.blocks]
+  block.rule, block.text = rule, format.join(...)
+  return part
+end
+
+-- Calls `visit(inline, rank)` for each text of the blocks; the rank is its row in a table or picture.
+local function each_inline(blocks, visit)
+  for _, block in ipairs(blocks) do
+    if block.kind ~= "code" then visit(block.text, 0) end
+    for _, item in ipairs(block.items or {}) do visit(item, 0) end
+    for _, column in ipairs(block.columns or {}) do
+      for r = 1, block.html_top do visit(column.cells[r], r) end
+    end
+    for r, row in ipairs(block.model and block.model.rows or {}) do visit(row.label, r) end
+    each_inline(block.blocks or {}, visit)
+  end
+end
+
+---The rules that the document names so far, the most prominent first.
+---@return table[]
+function Document:rules()
+  local found, by_key = {}, {}
+  each_inline(self.blocks, function(inline, rank)
+    for _, run in ipairs(inline or {}) do
+      if run.rule then
+        local entry = by_key[run.rule.key] or { rule = run.rule, rank = rank, order = #found + 1 }
+        entry.rank = math.min(entry.rank, rank)
+        found[entry.order], by_key[run.rule.key] = entry, entry
+      end
+    end
+  end)
+  table.sort(found, function(a, b) return a.rank < b.rank or a.rank == b.rank and a.order < b.order end)
+  for i, entry in ipairs(found) do found[i] = entry.rule end
+  return found
+end
+
+for name, method in pairs(Document) do class.__index[name] = misuse.guard(class, name, method) end
+
+return document

@@ -1,0 +1,45 @@
+-- Errors in how a script calls the document builder, reported at the script's own line.
+local misuse = {}
+
+local Misuse = {}
+
+---Fails the builder's method under way unless `holds`.
+---@generic T
+---@param holds T
+---@param message string A format for the arguments.
+---@return T
+function misuse.check(holds, message, ...)
+  return holds or error(setmetatable({ message = message:format(...) }, Misuse))
+end
+
+---Fails on a key that is not among the words of `known`: most likely it is mistyped.
+---@param options any
+---@param known string
+function misuse.check_options(options, known)
+  misuse.check(type(options) == "table", "expected a table of options (%s), got %s", known, type(options))
+  local unknown = {}
+  for key in pairs(options) do
+    if type(key) == "string" and not (" " .. known .. " "):find(" " .. key .. " ", 1, true) then
+      unknown[#unknown + 1] = key
+    end
+  end
+  table.sort(unknown)
+  misuse.check(not unknown[1], "unknown option '%s' (known: %s)", unknown[1], known)
+end
+
+---Wraps a method of `class`, so that its failed checks name the line that called it.
+---@param class table
+---@param name string
+---@param method function
+---@return function
+function misuse.guard(class, name, method)
+  return function(self, ...)
+    if getmetatable(self) ~= class then error(("write doc:%s, with a colon"):format(name), 2) end
+    local ok, result = pcall(method, self, ...)
+    if ok then return result end
+    if getmetatable(result) == Misuse then error(("doc:%s: %s"):format(name, result.message), 2) end
+    error(result, 0)
+  end
+end
+
+return misuse
