@@ -1,0 +1,18 @@
+/* Tells formats apart by a source's first bytes. */
+#ifndef KP_INPUT_DETECTION_H
+#define KP_INPUT_DETECTION_H
+
+#include "input/input.h"
+
+/* Whether the source begins as the server begins a JSON record. More bytes cannot change that. */
+bool kp_starts_json_log(kp_text head);
+bool kp_starts_unstamped_log(kp_text head);
+bool kp_starts_json_array(kp_text head);
+
+/* The first of `formats` that recognises the source; NULL for a context log. */
+const kp_format *kp_detect_format(const kp_format *const *formats, kp_text head);
+
+/* iconv's name for the source's kind of UTF-16; NULL for anything else. */
+const char *kp_detect_utf16(kp_text head);
+
+#endif

@@ -1,0 +1,82 @@
+#include "input/diagnosis.h"
+
+#include "input/archive.h"
+
+const char kp_how_to_get_a_log[] =
+    "To get a log, run the proof as\n"
+    "  kprof record -- kontrol prove ...\n"
+    "or add --haskell-log-dir DIR to kontrol or kevm, or start kore-rpc-booster with\n"
+    "  --log-format json --log-timestamps --log-context 'request*' --log-file run.jsonl";
+
+static bool has(kp_text text, const char *part) {
+    return kp_text_find(text, kp_text_of(part)) != NULL;
+}
+
+static bool is_in_bug_report(kp_text name) {
+    return kp_text_ends(name, KP_TEXT("_request.json")) || has(name, "/sequence/") ||
+           has(name, ":sequence/");
+}
+
+static kp_content diagnose_json(kp_text head) {
+    if (has(head, "\"jsonrpc\"") || (has(head, "\"state\"") && has(head, "\"KORE\""))) {
+        return KP_CONTENT_RPC;
+    }
+    if (has(head, "\"tag\"") &&
+        (has(head, "\"origin\"") || has(head, "\"rule-id\"") || has(head, "\"original-term\""))) {
+        return KP_CONTENT_MARCH_2024;
+    }
+    return has(head, "\"schema\"") && has(head, "\"tables\"") ? KP_CONTENT_REPORT
+                                                              : KP_CONTENT_UNKNOWN;
+}
+
+static bool is_definition(kp_text head) {
+    return kp_text_starts(head, KP_TEXT("[topCellInitializer")) ||
+           (has(head, "module ") && (has(head, "{}") || has(head, "endmodule")));
+}
+
+kp_content kp_diagnose(const char *name, bool is_member, kp_text head) {
+    if (is_member && is_in_bug_report(kp_text_of(name))) {
+        return KP_CONTENT_BUG_REPORT;
+    }
+    if (kp_archive_recognises(head)) {
+        return KP_CONTENT_FED_ARCHIVE;
+    }
+    if (head.size > 0 && memchr(head.at, '\0', head.size)) {
+        return KP_CONTENT_BINARY;
+    }
+    head = kp_text_trim(head);
+    if (head.size == 0) {
+        return KP_CONTENT_EMPTY;
+    }
+    if (head.at[0] != '{' && has(head, " pyk.")) {
+        return KP_CONTENT_CLIENT_OUTPUT;
+    }
+    if (head.at[0] != '{' && is_definition(head)) {
+        return KP_CONTENT_DEFINITION;
+    }
+    return head.at[0] == '{' || head.at[0] == '[' ? diagnose_json(head) : KP_CONTENT_UNKNOWN;
+}
+
+const char *kp_content_explanation(kp_content content) {
+    static const char *const explanations[] = {
+        [KP_CONTENT_NO_FILE] = "there is no file in it",
+        [KP_CONTENT_EMPTY] = "it is empty, so there is no log record to profile",
+        [KP_CONTENT_BINARY] =
+            "no log record in it: it is binary data of no format that kprof reads",
+        [KP_CONTENT_UNKNOWN] = "no log record in it",
+        [KP_CONTENT_FED_ARCHIVE] = "of compressed data, only zstd and gzip can be fed in chunks: "
+                                   "give this archive to kprof_read",
+        [KP_CONTENT_REPORT] = "this is a report of kprof's, not a log",
+        [KP_CONTENT_RPC] = "this is an RPC request or response, not the server's log",
+        [KP_CONTENT_DEFINITION] = "this is a K definition, not a log: give definition.kore or its "
+                                  "folder with --definition, beside a log",
+        [KP_CONTENT_CLIENT_OUTPUT] =
+            "this is pyk's output with no log record of the server's in it",
+        [KP_CONTENT_MARCH_2024] =
+            "this is the simplification log of March 2024 and before, which has no contexts: "
+            "record the proof again with a backend of May 2024 or later",
+        [KP_CONTENT_BUG_REPORT] = "this is a bug report, which holds a definition and requests but "
+                                  "no log: run the proof again with logging on",
+    };
+    return explanations[content];
+}

@@ -1,0 +1,25 @@
+/* Bytes to pull from a file, a decompressor or an archive, with a look at the first ones. */
+#ifndef KP_INPUT_STREAM_H
+#define KP_INPUT_STREAM_H
+
+#include "base/text.h"
+
+enum { KP_HEAD_BYTES = 4096 };
+
+typedef struct kp_stream {
+    /* Returns at least one byte, or 0 at the end. A fault ends the stream too. */
+    size_t (*pull)(void *self, char *bytes, size_t capacity);
+    void *self;
+    char head[KP_HEAD_BYTES];
+    size_t head_size;
+    size_t head_taken;
+    bool ended;
+} kp_stream;
+
+/* The first KP_HEAD_BYTES, or all of a shorter stream. Call it before the first read. */
+kp_text kp_stream_head(kp_stream *stream);
+
+/* At least one byte, or 0 at the end. */
+size_t kp_stream_read(kp_stream *stream, char *bytes, size_t capacity);
+
+#endif
