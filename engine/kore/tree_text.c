@@ -202,6 +202,8 @@ static bool attach_term(reader *in, uint32_t term) {
         opened = kp_tree_open(tree, KP_NODE_PAIR, in_map ? KP_TEXT("|->") : KP_TEXT(":="), start);
     } else if (take(in, "== ")) {
         opened = kp_tree_open(tree, KP_NODE_PAIR, KP_TEXT("=?="), start);
+    } else if (take(in, "=/= ")) {
+        opened = kp_tree_open(tree, KP_NODE_PAIR, KP_TEXT("=/="), start);
     } else {
         take(in, ",");
     }

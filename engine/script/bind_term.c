@@ -2,6 +2,7 @@
 
 #include <lauxlib.h>
 
+#include "base/json.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
 #include "kore/term.h"
@@ -264,6 +265,18 @@ static int term_parts(lua_State *L) {
 static int term_text(lua_State *L) {
     kp_text text = check_term(L).text;
     lua_pushlstring(L, text.at, text.size);
+    return 1;
+}
+
+int kp_lua_new_term(lua_State *L) {
+    kp_text text = KP_NO_TEXT;
+    text.at = luaL_checklstring(L, 1, &text.size);
+    /* A printed map starts like an object too, but has no colon after its first key. */
+    kp_text rest = text;
+    kp_text key = KP_NO_TEXT;
+    kp_text value = KP_NO_TEXT;
+    bool json = kp_json_next_member(&rest, &key, &value);
+    kp_lua_push_term(L, (kp_message){text, json ? KP_MESSAGE_JSON : KP_MESSAGE_PLAIN});
     return 1;
 }
 

@@ -88,6 +88,8 @@ static void text_logs_give_the_same_terms(void **state) {
     expect_printed(plain("Lbl'UndsPlus'Int'Unds'{}(/* Inj: */ inj{SortA{}, SortInt{}}("
                          "ConfigVarX:SortA{}), \\dv{SortInt{}}(\"2\"))"),
                    99, "X +Int 2");
+    expect_printed(plain("Symbols differ: a() /\\ Rule#VarB:SortOp{} =/= b_M_Op()"), 99,
+                   "a #And B =/= b");
     expect_printed(plain("Uncertain about it. Remainder: \"0\" == g(VarY:SortInt{})"), 99,
                    "0 =?= g(Y)");
 }
