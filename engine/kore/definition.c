@@ -1,9 +1,8 @@
 #include "kore/definition.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
+#include "input/unpack.h"
 #include "kore/sentences.h"
 
 static bool is_file(const kp_buffer *path) {
@@ -27,19 +26,39 @@ static bool find_in_folder(kp_buffer *path) {
     return false;
 }
 
-static bool read_file(kp_sentences *sentences) {
-    FILE *file = fopen(sentences->name, "rb");
-    if (!file) {
-        return kp_fail(sentences->error, KPROF_ERROR_IO, "%s: %s", sentences->name,
-                       strerror(errno));
+typedef struct reading {
+    kp_sentences *sentences;
+    bool fed;
+} reading;
+
+/* A bug report's archive has a second definition.kore, which is the LLVM library's. */
+static bool is_definition(kp_text member) {
+    return kp_text_ends(member, KP_TEXT("definition.kore")) &&
+           !kp_text_ends(member, KP_TEXT("llvm_definition/definition.kore"));
+}
+
+static bool feed_member(void *self, const char *name, bool in_archive, kp_stream *content) {
+    reading *state = self;
+    if (in_archive && !is_definition(kp_text_of(name))) {
+        return true;
     }
     char chunk[16384];
-    bool ok = true;
-    for (size_t size = 0; ok && (size = fread(chunk, 1, sizeof chunk, file)) > 0;) {
-        ok = kp_sentences_feed(sentences, (kp_text){chunk, size});
+    for (size_t size = 1; state->fed && size > 0;) {
+        size = kp_stream_read(content, chunk, sizeof chunk);
+        state->fed = kp_sentences_feed(state->sentences, (kp_text){chunk, size});
     }
-    fclose(file);
-    return ok && kp_sentences_finish(sentences);
+    return false;
+}
+
+static bool read_file(kp_sentences *sentences) {
+    reading state = {sentences, true};
+    kp_unpacker unpacker = {.visit = feed_member, .self = &state};
+    kp_unpack(&unpacker, sentences->name, sentences->name);
+    if (unpacker.fault.status != KPROF_OK) {
+        return kp_fail(sentences->error, unpacker.fault.status, "%s: %s", sentences->name,
+                       unpacker.fault.message);
+    }
+    return state.fed && kp_sentences_finish(sentences);
 }
 
 bool kp_definition_read(const char *path, kp_defined_rule_callback callback, void *self,

@@ -42,19 +42,16 @@ static bool add_leading_head(kp_text rest, bool through_cell, kp_buffer *out) {
             kp_buffer_add(out, KP_TEXT("#token"));
             return true;
         }
-        if (kp_text_equal(tag, KP_TEXT("\"And\""))) {
-            if (!take_member(&rest, KP_TEXT("\"sort\":"), &skipped) ||
-                !take(&rest, KP_TEXT("\"patterns\":"))) {
-                return false;
-            }
-        } else if (!kp_text_equal(tag, KP_TEXT("\"App\"")) ||
-                   !take_member(&rest, KP_TEXT("\"name\":"), &name)) {
-            return false;
-        } else if (!is_transparent(kp_json_string_body(name), through_cell)) {
+        bool conjunction = kp_text_equal(tag, KP_TEXT("\"And\""));
+        bool symbol = kp_text_equal(tag, KP_TEXT("\"App\"")) &&
+                      take_member(&rest, KP_TEXT("\"name\":"), &name);
+        if (symbol && !is_transparent(kp_json_string_body(name), through_cell)) {
             kp_symbol_name(out, kp_json_string_body(name));
             return true;
-        } else if (!take_member(&rest, KP_TEXT("\"sorts\":"), &skipped) ||
-                   !take(&rest, KP_TEXT("\"args\":"))) {
+        }
+        if (!(symbol || conjunction) ||
+            !take_member(&rest, symbol ? KP_TEXT("\"sorts\":") : KP_TEXT("\"sort\":"), &skipped) ||
+            !take(&rest, symbol ? KP_TEXT("\"args\":") : KP_TEXT("\"patterns\":"))) {
             return false;
         }
         through_cell = false;
