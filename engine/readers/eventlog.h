@@ -1,0 +1,147 @@
+/* The state that the parts of the eventlog reader share. eventlog.c decodes the file, and at its
+ * end replays the events in time order to the frames, the runtime and the samples. */
+#ifndef KP_READERS_EVENTLOG_H
+#define KP_READERS_EVENTLOG_H
+
+#include "readers/eventlog_spool.h"
+#include "readers/prof_centres.h"
+
+/* GHC's numbers for the events that kprof looks into. */
+typedef enum kp_event_type {
+    KP_EVENT_CREATE_THREAD = 0,
+    KP_EVENT_RUN_THREAD = 1,
+    KP_EVENT_STOP_THREAD = 2,
+    KP_EVENT_MIGRATE_THREAD = 4,
+    KP_EVENT_GC_START = 9,
+    KP_EVENT_GC_END = 10,
+    KP_EVENT_BLOCK = 18,
+    KP_EVENT_USER_MESSAGE = 19,
+    KP_EVENT_SPARK_COUNTERS = 34,
+    KP_EVENT_WALL_CLOCK = 43,
+    KP_EVENT_THREAD_LABEL = 44,
+    KP_EVENT_HEAP_ALLOCATED = 49,
+    KP_EVENT_HEAP_SIZE = 50,
+    KP_EVENT_HEAP_LIVE = 51,
+    KP_EVENT_HEAP_PARAMETERS = 52,
+    KP_EVENT_GC_STATISTICS = 53,
+    KP_EVENT_USER_MARKER = 58,
+    KP_EVENT_COST_CENTRE = 161,
+    KP_EVENT_SAMPLE = 167,
+    KP_EVENT_PROFILE_BEGIN = 168,
+    KP_EVENT_MARK_BEGIN = 200, /* this and the next five: the non-moving collector's phases */
+    KP_EVENT_SWEEP_END = 205
+} kp_event_type;
+
+enum { KP_SPARK_COUNTERS = 6, KP_NONMOVING_PHASES = 3 };
+
+typedef enum kp_activity { KP_IDLE, KP_RUNNING, KP_COLLECTING } kp_activity;
+
+typedef struct kp_capability {
+    char track[24]; /* empty for a number that the log does not use */
+    int64_t last;   /* the time of its last event */
+    kp_activity activity;
+    int64_t since;
+    uint32_t thread; /* running, or 0 */
+    /* Its latest collection. Only the capability that leads one gets its statistics. */
+    int64_t gc_start, gc_end;
+    bool gc_ended, gc_led;
+    int64_t generation;
+    double copied;
+    double allocated;
+    double sparks[KP_SPARK_COUNTERS];
+} kp_capability;
+
+/* The highest reading of a gauge in the current slice of time. */
+typedef struct kp_gauge {
+    double peak;
+    int64_t time;
+} kp_gauge;
+
+typedef struct kp_runtime {
+    int64_t slice; /* the width of the timeline's slices */
+    size_t collecting;
+    int64_t collecting_since;
+    int64_t nonmoving_since[KP_NONMOVING_PHASES];
+    kp_gauge heap_size, heap_live;
+    double allocation_area;
+} kp_runtime;
+
+typedef struct kp_frames {
+    struct kp_thread *threads;
+    size_t count, capacity;
+    kp_index by_id;
+    kp_index innermost; /* from a thread and a name to the recursion of its innermost such frame */
+    struct kp_frame *spare;
+    size_t open, name_bytes;
+    uint64_t mismatches, unclosed;
+    char first_mismatch[160];
+} kp_frames;
+
+typedef struct kp_samples {
+    kp_cost_centres centres;
+    kp_buffer stack;
+    int64_t interval;
+    bool started, ended; /* whether each marker has been seen */
+} kp_samples;
+
+typedef struct kp_event_kind {
+    bool declared;
+    uint16_t size;
+    uint32_t description;
+    uint64_t count;
+} kp_event_kind;
+
+typedef struct kp_eventlog {
+    kp_reader reader;
+    enum { KP_AT_MAGIC, KP_IN_HEADER, KP_IN_EVENTS, KP_AT_END } stage;
+    kp_event_kind *kinds; /* by type */
+    size_t kind_capacity;
+    kp_names descriptions;
+    uint64_t offset, block_end;
+    int block_capability;
+    char damage[128];
+    kp_spool spool;
+    int64_t epoch; /* Unix nanoseconds at the program's start; 0 without a wall clock */
+    int64_t last;  /* the latest event's time */
+    kp_capability *capabilities;
+    size_t capability_capacity, capability_count;
+    kp_runtime runtime;
+    kp_frames frames;
+    kp_samples samples;
+} kp_eventlog;
+
+/* The big-endian number of `size` bytes at `offset`; 0 if the text is too short for it. */
+static inline uint64_t kp_big_endian(kp_text text, size_t offset, size_t size) {
+    uint64_t number = 0;
+    if (offset + size <= text.size) {
+        for (size_t i = 0; i < size; i++) {
+            number = number << 8 | (unsigned char)text.at[offset + i];
+        }
+    }
+    return number;
+}
+
+static inline uint64_t kp_eventlog_count(const kp_eventlog *log, kp_event_type type) {
+    return type < log->kind_capacity ? log->kinds[type].count : 0;
+}
+
+/* Times here and below count from the program's start. */
+static inline kprof_span kp_eventlog_span(const kp_eventlog *log, kp_kind kind, int64_t start,
+                                          int64_t end) {
+    return kp_reader_span(&log->reader, kind, log->epoch + start, log->epoch + end);
+}
+
+void kp_runtime_begin(kp_eventlog *log);
+bool kp_runtime_event(kp_eventlog *log, const kp_event *event);
+bool kp_runtime_finish(kp_eventlog *log);
+
+bool kp_frames_event(kp_eventlog *log, const kp_event *event);
+bool kp_frames_finish(kp_eventlog *log);
+void kp_frames_free(kp_frames *frames);
+
+bool kp_samples_define(kp_eventlog *log, kp_text body);
+bool kp_samples_event(kp_eventlog *log, const kp_event *event);
+bool kp_samples_finish(const kp_eventlog *log);
+void kp_samples_free(kp_samples *samples);
+
+#endif

@@ -1,0 +1,226 @@
+/* What GHC's runtime did: each capability's activity, the collections, the heap and the totals. */
+#include "readers/eventlog.h"
+
+/* Activities are cut at the edges of slices and carry their slice's start as their number, so that
+ * a tally of bounded size holds the whole timeline. */
+enum { MOST_SLICES = 2000, FEWEST_SLICES = 200, SLICES_OF_ALL_CAPABILITIES = 8000 };
+
+void kp_runtime_begin(kp_eventlog *log) {
+    int64_t slices = SLICES_OF_ALL_CAPABILITIES / ((int64_t)log->capability_count + 1);
+    slices = slices > MOST_SLICES ? MOST_SLICES : slices < FEWEST_SLICES ? FEWEST_SLICES : slices;
+    log->runtime.slice = log->last / slices + 1;
+}
+
+static int64_t slice_start(const kp_eventlog *log, int64_t time) {
+    return time - time % log->runtime.slice;
+}
+
+static bool emit_activity(const kp_eventlog *log, const char *track, const char *name,
+                          int64_t start, int64_t end) {
+    while (start < end) {
+        int64_t slice = slice_start(log, start);
+        int64_t stop = slice + log->runtime.slice < end ? slice + log->runtime.slice : end;
+        kprof_span span = kp_eventlog_span(log, KP_KIND_ACTIVITY, start, stop);
+        span.name = kp_text_of(name);
+        span.track = kp_text_of(track);
+        span.number = slice;
+        if (!kp_reader_emit(&log->reader, &span)) {
+            return false;
+        }
+        start = stop;
+    }
+    return true;
+}
+
+static bool switch_to(const kp_eventlog *log, kp_capability *capability, kp_activity next,
+                      int64_t time) {
+    static const char *const names[] = {"idle", "running", "gc"};
+    kp_activity ended = capability->activity;
+    int64_t since = capability->since;
+    capability->activity = next;
+    capability->since = time > since ? time : since;
+    /* Without the scheduler's events, nothing tells idle from running. */
+    bool known = ended != KP_IDLE || kp_eventlog_count(log, KP_EVENT_RUN_THREAD) > 0;
+    return !known || emit_activity(log, capability->track, names[ended], since, time);
+}
+
+static bool emit_collection(const kp_eventlog *log, int64_t start, int64_t end, int64_t generation,
+                            double copied) {
+    kprof_span span = kp_eventlog_span(log, KP_KIND_GC, start, end > start ? end : start);
+    span.name = KP_TEXT("collection");
+    span.track = KP_TEXT("collections");
+    span.number = generation;
+    span.bytes = copied;
+    return kp_reader_emit(&log->reader, &span);
+}
+
+/* Some versions of GHC write a collection's statistics before its end, and some after. */
+static bool complete_collection(const kp_eventlog *log, kp_capability *capability) {
+    if (!capability->gc_ended || !capability->gc_led) {
+        return true;
+    }
+    capability->gc_ended = false;
+    return emit_collection(log, capability->gc_start, capability->gc_end, capability->generation,
+                           capability->copied);
+}
+
+static bool start_collecting(kp_eventlog *log, kp_capability *capability, int64_t time) {
+    if (capability->activity != KP_COLLECTING && log->runtime.collecting++ == 0) {
+        log->runtime.collecting_since = time;
+    }
+    capability->gc_start = time;
+    capability->gc_ended = false;
+    capability->gc_led = false;
+    return switch_to(log, capability, KP_COLLECTING, time);
+}
+
+static bool end_collecting(kp_eventlog *log, kp_capability *capability, int64_t time) {
+    if (capability->activity != KP_COLLECTING) {
+        return true;
+    }
+    capability->gc_end = time;
+    capability->gc_ended = true;
+    /* Old logs have no statistics: a collection lasts while any capability is in it. */
+    bool unled =
+        --log->runtime.collecting == 0 && kp_eventlog_count(log, KP_EVENT_GC_STATISTICS) == 0;
+    return switch_to(log, capability, KP_IDLE, time) &&
+           (unled ? emit_collection(log, log->runtime.collecting_since, time, -1, 0)
+                  : complete_collection(log, capability));
+}
+
+static bool flush_gauge(const kp_eventlog *log, kp_gauge *gauge, const char *name) {
+    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, gauge->time, gauge->time);
+    span.name = kp_text_of(name);
+    span.module = KP_TEXT("heap");
+    span.reason = KP_TEXT("bytes");
+    span.number = slice_start(log, gauge->time);
+    span.weight = gauge->peak;
+    gauge->peak = 0;
+    return span.weight == 0 || kp_reader_emit(&log->reader, &span);
+}
+
+static bool read_gauge(const kp_eventlog *log, kp_gauge *gauge, const char *name,
+                       const kp_event *event) {
+    if (slice_start(log, event->time) > gauge->time && !flush_gauge(log, gauge, name)) {
+        return false;
+    }
+    double reading = (double)kp_big_endian(event->body, 4, 8);
+    if (reading > gauge->peak) {
+        *gauge = (kp_gauge){reading, event->time > gauge->time ? event->time : gauge->time};
+    }
+    return true;
+}
+
+/* The phases' events come in pairs of begin and end. A mark within a synchronisation is part of
+ * it, so phases do not overlap. */
+static bool follow_nonmoving(kp_eventlog *log, const kp_event *event) {
+    static const char *const names[KP_NONMOVING_PHASES] = {"mark", "synchronise", "sweep"};
+    int64_t *since = log->runtime.nonmoving_since;
+    size_t phase = (size_t)(event->type - KP_EVENT_MARK_BEGIN) / 2;
+    if (event->type % 2 == 0) {
+        since[phase] = phase == 0 && since[1] > 0 ? 0 : event->time;
+        return true;
+    }
+    int64_t start = since[phase];
+    since[phase] = 0;
+    return start == 0 ||
+           emit_activity(log, "non-moving collector", names[phase], start, event->time);
+}
+
+static bool follow_capability(kp_eventlog *log, kp_capability *capability, const kp_event *event) {
+    switch (event->type) {
+    case KP_EVENT_RUN_THREAD:
+        capability->thread = (uint32_t)kp_big_endian(event->body, 0, 4);
+        return end_collecting(log, capability, event->time) &&
+               switch_to(log, capability, KP_RUNNING, event->time);
+    case KP_EVENT_STOP_THREAD:
+        capability->thread = 0;
+        return capability->activity != KP_RUNNING ||
+               switch_to(log, capability, KP_IDLE, event->time);
+    case KP_EVENT_GC_START: return start_collecting(log, capability, event->time);
+    case KP_EVENT_GC_END: return end_collecting(log, capability, event->time);
+    case KP_EVENT_GC_STATISTICS:
+        capability->gc_led = true;
+        capability->generation = (int64_t)kp_big_endian(event->body, 4, 2);
+        capability->copied = (double)kp_big_endian(event->body, 6, 8);
+        return complete_collection(log, capability);
+    case KP_EVENT_HEAP_ALLOCATED:
+        capability->allocated = (double)kp_big_endian(event->body, 4, 8);
+        return true;
+    case KP_EVENT_SPARK_COUNTERS:
+        for (size_t i = 0; i < KP_SPARK_COUNTERS; i++) {
+            capability->sparks[i] = (double)kp_big_endian(event->body, 8 * i, 8);
+        }
+        return true;
+    default: return true;
+    }
+}
+
+bool kp_runtime_event(kp_eventlog *log, const kp_event *event) {
+    if (event->type == KP_EVENT_HEAP_SIZE) {
+        return read_gauge(log, &log->runtime.heap_size, "size", event);
+    }
+    if (event->type == KP_EVENT_HEAP_LIVE) {
+        return read_gauge(log, &log->runtime.heap_live, "live", event);
+    }
+    if (event->type >= KP_EVENT_MARK_BEGIN) {
+        return follow_nonmoving(log, event);
+    }
+    return event->capability == KP_NO_CAPABILITY ||
+           follow_capability(log, &log->capabilities[event->capability], event);
+}
+
+/* A total is given only if the log has the events that it rests on. */
+static bool emit_totals(const kp_eventlog *log, double allocated, const double *sparks) {
+    const struct {
+        const char *name, *unit;
+        double value;
+        kp_event_type needs;
+    } totals[] = {
+        {"elapsed", "seconds", (double)log->last / 1e9, KP_EVENT_BLOCK},
+        {"slice", "seconds", (double)log->runtime.slice / 1e9, KP_EVENT_BLOCK},
+        {"capabilities", "", (double)log->capability_count, KP_EVENT_BLOCK},
+        {"allocated", "bytes", allocated, KP_EVENT_HEAP_ALLOCATED},
+        {"allocation area", "bytes", log->runtime.allocation_area, KP_EVENT_HEAP_PARAMETERS},
+        {"threads", "", (double)kp_eventlog_count(log, KP_EVENT_CREATE_THREAD),
+         KP_EVENT_RUN_THREAD},
+        {"migrations", "", (double)kp_eventlog_count(log, KP_EVENT_MIGRATE_THREAD),
+         KP_EVENT_RUN_THREAD},
+        {"sparks created", "", sparks[0], KP_EVENT_SPARK_COUNTERS},
+        {"sparks dud", "", sparks[1], KP_EVENT_SPARK_COUNTERS},
+        {"sparks overflowed", "", sparks[2], KP_EVENT_SPARK_COUNTERS},
+        {"sparks converted", "", sparks[3], KP_EVENT_SPARK_COUNTERS},
+        {"sparks collected", "", sparks[4], KP_EVENT_SPARK_COUNTERS},
+        {"sparks fizzled", "", sparks[5], KP_EVENT_SPARK_COUNTERS},
+    };
+    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
+    span.module = KP_TEXT("runtime");
+    for (size_t i = 0; i < KP_COUNT(totals); i++) {
+        span.name = kp_text_of(totals[i].name);
+        span.reason = kp_text_of(totals[i].unit);
+        span.weight = totals[i].value;
+        if (kp_eventlog_count(log, totals[i].needs) > 0 && !kp_reader_emit(&log->reader, &span)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kp_runtime_finish(kp_eventlog *log) {
+    double allocated = 0;
+    double sparks[KP_SPARK_COUNTERS] = {0};
+    for (size_t i = 0; i < log->capability_capacity; i++) {
+        kp_capability *capability = &log->capabilities[i];
+        /* What a capability did after its last event is lost with the cut. */
+        int64_t end = log->reader.partial ? capability->last : log->last;
+        if (capability->track[0] && !switch_to(log, capability, KP_IDLE, end)) {
+            return false;
+        }
+        allocated += capability->allocated;
+        for (size_t counter = 0; counter < KP_SPARK_COUNTERS; counter++) {
+            sparks[counter] += capability->sparks[counter];
+        }
+    }
+    return flush_gauge(log, &log->runtime.heap_size, "size") &&
+           flush_gauge(log, &log->runtime.heap_live, "live") && emit_totals(log, allocated, sparks);
+}

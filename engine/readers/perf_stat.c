@@ -1,0 +1,174 @@
+/* The counters of `perf stat`: as its table, as `-x,` or `-x;` values, or as `-j` JSON lines. */
+#include <ctype.h>
+
+#include "base/json.h"
+#include "readers/reader.h"
+
+#define TITLE KP_TEXT("Performance counter stats for")
+
+typedef struct counter {
+    kp_text name, unit;
+    double value;
+    bool missing; /* not supported or not counted */
+} counter;
+
+typedef struct perf_stat {
+    kp_reader reader;
+    bool in_table; /* the program's own output may stand before the title */
+    kp_buffer missing;
+} perf_stat;
+
+enum { MISSING_NAMES_BYTES = 400 };
+
+static bool parse_value(kp_text text, counter *parsed) {
+    parsed->missing = kp_text_starts(text, KP_TEXT("<not "));
+    return parsed->missing || (kp_text_take_decimal(&text, &parsed->value) && text.size == 0);
+}
+
+static bool parse_json(kp_text line, counter *parsed) {
+    parsed->name = kp_json_string_body(kp_json_member(line, KP_TEXT("event")));
+    parsed->unit = kp_json_string_body(kp_json_member(line, KP_TEXT("unit")));
+    return parsed->name.size > 0 &&
+           parse_value(kp_json_string_body(kp_json_member(line, KP_TEXT("counter-value"))), parsed);
+}
+
+/* VALUE,UNIT,EVENT,[VARIANCE%,]RUN TIME,PERCENT RUNNING,… */
+static bool parse_separated(kp_text line, counter *parsed) {
+    char separator = kp_text_find(line, KP_TEXT(";")) ? ';' : ',';
+    kp_text value = kp_take_field(&line, separator);
+    parsed->unit = kp_take_field(&line, separator);
+    parsed->name = kp_take_field(&line, separator);
+    kp_text running = kp_take_field(&line, separator);
+    if (kp_text_ends(running, KP_TEXT("%"))) {
+        running = kp_take_field(&line, separator);
+    }
+    kp_text percent = kp_take_field(&line, separator);
+    int64_t nanoseconds = 0;
+    return parsed->name.size > 0 && isalpha((unsigned char)parsed->name.at[0]) &&
+           kp_text_take_integer(&running, &nanoseconds) && running.size == 0 &&
+           kp_text_find(percent, KP_TEXT(".")) && parse_value(value, parsed);
+}
+
+/* perf groups digits as the locale says. A last group of other than three digits is a fraction,
+ * and seconds are never grouped. */
+static double grouped_number(kp_text word, bool ungrouped) {
+    double digits = 0;
+    double scale = 1;
+    size_t groups = 1;
+    for (size_t i = 0; i < word.size && digits < 1e30 && scale < 1e30; i++) {
+        if (isdigit((unsigned char)word.at[i])) {
+            digits = digits * 10 + (word.at[i] - '0');
+            scale *= 10;
+        } else {
+            groups++;
+            scale = 1;
+        }
+    }
+    return groups > 1 && (ungrouped || scale != 1000) ? digits / scale : digits;
+}
+
+static bool starts_with_digit(kp_text word) {
+    return word.size > 0 && isdigit((unsigned char)word.at[0]);
+}
+
+/* [CPU] VALUE [+- ERROR] [UNIT] EVENT [# METRIC] [(SHARE)] */
+static bool parse_row(kp_text line, counter *parsed) {
+    line = kp_take_field(&line, '#');
+    line = kp_take_field(&line, '(');
+    kp_text value = kp_take_word(&line);
+    if (kp_text_starts(value, KP_TEXT("CPU"))) {
+        value = kp_take_word(&line);
+    }
+    parsed->missing = kp_text_equal(value, KP_TEXT("<not"));
+    kp_text word = kp_take_word(&line);
+    for (; word.size >= 3 && starts_with_digit(word) && starts_with_digit(value) &&
+           word.at == value.at + value.size + 1;
+         word = kp_take_word(&line)) {
+        value.size += word.size + 1;
+    }
+    if (kp_text_equal(word, KP_TEXT("+-"))) {
+        kp_take_word(&line);
+        word = kp_take_word(&line);
+    } else if (parsed->missing) {
+        word = kp_take_word(&line);
+    }
+    line = kp_text_trim(line);
+    parsed->unit = line.size > 0 ? word : KP_NO_TEXT;
+    parsed->name = line.size > 0 ? line : word;
+    parsed->value = grouped_number(value, kp_text_equal(parsed->unit, KP_TEXT("seconds")));
+    return parsed->name.size > 0 && (parsed->missing || starts_with_digit(value));
+}
+
+static bool parse_record(kp_text line, counter *parsed) {
+    return kp_text_starts(line, KP_TEXT("{")) ? parse_json(line, parsed)
+                                              : parse_separated(line, parsed);
+}
+
+static bool recognises(kp_text head) {
+    counter parsed = {0};
+    for (bool first = true; head.size > 0;) {
+        kp_text line = kp_text_trim(kp_take_line(&head));
+        if (line.size > 0 && line.at[0] != '#') {
+            if (kp_text_starts(line, TITLE) || (first && parse_record(line, &parsed))) {
+                return true;
+            }
+            first = false;
+        }
+    }
+    return false;
+}
+
+static bool add_counter(perf_stat *stat, const counter *parsed) {
+    stat->reader.records++;
+    if (parsed->missing) {
+        if (stat->missing.size < MISSING_NAMES_BYTES) {
+            kp_buffer_add(&stat->missing, stat->missing.size > 0 ? KP_TEXT(", ") : KP_NO_TEXT);
+            kp_buffer_add(&stat->missing, parsed->name);
+        }
+        return !stat->missing.failed || kp_fail_memory(stat->reader.sink.error);
+    }
+    kprof_span span = kp_reader_span(&stat->reader, KP_KIND_COUNTER, 0, 0);
+    span.name = parsed->name;
+    span.reason = parsed->unit;
+    span.weight = parsed->value;
+    span.line = stat->reader.lines;
+    return kp_reader_emit(&stat->reader, &span);
+}
+
+/* Lines without a counter are perf's derived metrics and advice, or the program's output. */
+static bool read_line(kp_reader *reader, kp_text line) {
+    perf_stat *stat = (perf_stat *)reader;
+    counter parsed = {0};
+    line = kp_text_trim(line);
+    if (kp_text_starts(line, TITLE)) {
+        stat->in_table = true;
+        return true;
+    }
+    if (!(stat->in_table ? parse_row(line, &parsed) : parse_record(line, &parsed))) {
+        return true;
+    }
+    /* The times come last, so what follows is the next run's output. */
+    stat->in_table &= !kp_text_equal(parsed.name, KP_TEXT("sys"));
+    return add_counter(stat, &parsed);
+}
+
+static bool finish(kp_reader *reader) {
+    const perf_stat *stat = (perf_stat *)reader;
+    if (reader->records == 0) {
+        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT,
+                       "%s: the output of `perf stat` has no counters", reader->name);
+    }
+    return stat->missing.size == 0 ||
+           kp_reader_note(reader, "perf could not count %s.", stat->missing.at);
+}
+
+static void release(kp_reader *reader) {
+    kp_buffer_free(&((perf_stat *)reader)->missing);
+}
+
+const kp_reader_type kp_perf_stat_reader = {.source = "perf-stat",
+                                            .size = sizeof(perf_stat),
+                                            .recognises = recognises,
+                                            .line = read_line,
+                                            .finish = finish,
+                                            .release = release};

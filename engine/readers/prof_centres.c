@@ -1,0 +1,109 @@
+#include "readers/prof_centres.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+
+enum { MAX_TEXT_BYTES = 256 * 1024 * 1024 };
+#define MAX_WHOLE 0x1p53
+
+static bool keep(kp_names *texts, kp_text *text) {
+    uint32_t number = kp_names_intern(texts, *text);
+    if (number != KP_ABSENT) {
+        *text = kp_names_text(texts, number);
+    }
+    return number != KP_ABSENT;
+}
+
+/* The runtime's own cost centres, such as MAIN and GC, stand in a module of their own name. */
+static bool qualify(kp_buffer *name, const kp_cost_centre *centre) {
+    kp_buffer_truncate(name, 0);
+    if (centre->module.size > 0 && !kp_text_equal(centre->module, centre->name)) {
+        kp_buffer_add(name, centre->module);
+        kp_buffer_add_byte(name, '.');
+    }
+    kp_stack_push(name, centre->name);
+    kp_buffer_truncate(name, name->size - 1);
+    return !name->failed;
+}
+
+bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint64_t id,
+                         const kp_cost_centre *centre) {
+    if (kp_index_get(&centres->by_id, kp_hash_mix(0, id)) != KP_ABSENT) {
+        return true;
+    }
+    if (centres->count >= KP_MAX_NAMES) {
+        return kp_reader_over_limit(reader, "cost centres", KP_MAX_NAMES);
+    }
+    if (centres->texts.bytes > MAX_TEXT_BYTES) {
+        return kp_reader_over_limit(reader, "bytes of cost centres' names", MAX_TEXT_BYTES);
+    }
+    kp_cost_centre kept = *centre;
+    bool qualified = qualify(&centres->scratch, centre);
+    kept.name = kp_buffer_text(&centres->scratch);
+    if (!qualified || !keep(&centres->texts, &kept.name) || !keep(&centres->texts, &kept.module) ||
+        !keep(&centres->texts, &kept.location) ||
+        !KP_GROW(&centres->items, &centres->capacity, centres->count + 1) ||
+        !kp_index_put(&centres->by_id, kp_hash_mix(0, id), (uint32_t)centres->count)) {
+        return kp_fail_memory(reader->sink.error);
+    }
+    centres->items[centres->count++] = kept;
+    return true;
+}
+
+kp_cost_centre kp_cost_centres_get(const kp_cost_centres *centres, uint64_t id) {
+    uint32_t place = kp_index_get(&centres->by_id, kp_hash_mix(0, id));
+    return place == KP_ABSENT ? (kp_cost_centre){.name = KP_TEXT("[unknown]")}
+                              : centres->items[place];
+}
+
+void kp_cost_centres_free(kp_cost_centres *centres) {
+    free(centres->items);
+    kp_index_free(&centres->by_id);
+    kp_names_free(&centres->texts);
+    kp_buffer_free(&centres->scratch);
+}
+
+static int64_t whole(double number) {
+    return llround(fmin(fmax(number, 0), MAX_WHOLE));
+}
+
+static void pop(kp_buffer *stack) {
+    size_t size = stack->size - 1;
+    while (size > 0 && stack->at[size - 1] != '\n') {
+        size--;
+    }
+    kp_buffer_truncate(stack, size);
+}
+
+bool kp_cost_tree_add(kp_cost_tree *tree, const kp_reader *reader, const kp_cost_node *node) {
+    for (; tree->depth > node->depth; tree->depth--) {
+        pop(&tree->stack);
+    }
+    kp_cost_centre centre = kp_cost_centres_get(&tree->centres, node->id);
+    if (tree->stack.size + centre.name.size > KP_MAX_STACK_BYTES) {
+        return kp_reader_over_limit(reader, "bytes in a stack", KP_MAX_STACK_BYTES);
+    }
+    kp_stack_push(&tree->stack, centre.name);
+    if (tree->stack.failed) {
+        return kp_fail_memory(reader->sink.error);
+    }
+    kprof_span span =
+        kp_reader_span(reader, KP_KIND_SAMPLE, 0, whole(node->ticks * tree->tick_nanoseconds));
+    span.depth = (uint32_t)tree->depth++;
+    span.stack = kp_buffer_text(&tree->stack);
+    span.name = centre.name;
+    span.module = centre.module;
+    span.location = centre.location;
+    span.number = whole(node->entries);
+    span.weight = fmin(fmax(node->ticks, 0), MAX_WHOLE);
+    span.bytes = (double)whole(node->bytes);
+    span.inferred = tree->rounded;
+    return kp_reader_emit(reader, &span);
+}
+
+void kp_cost_tree_free(kp_cost_tree *tree) {
+    kp_cost_centres_free(&tree->centres);
+    kp_buffer_free(&tree->stack);
+}

@@ -1,0 +1,262 @@
+/* The time and allocation profile that `+RTS -p`, `-P` and `-pa` write. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "readers/prof_centres.h"
+
+typedef struct share {
+    double time, alloc; /* in percent */
+} share;
+
+typedef struct row {
+    kp_cost_centre centre;
+    kp_cost_node node;
+    share own, inherited;
+} row;
+
+typedef struct text_profile {
+    kp_reader reader;
+    kp_cost_tree tree;
+    double total_ticks, total_bytes;
+    bool in_tree;
+    size_t id_end;      /* the column where "no." ends */
+    size_t ticks_width; /* from the end of the last percentage to the end of "ticks" */
+    /* For each open row, what its inherited shares hold that no row has shown yet. */
+    share *unseen;
+    size_t depth, capacity;
+} text_profile;
+
+/* Smaller remainders can come from rounding alone. */
+#define SMALLEST_REMAINDER 0.15
+enum { REMAINDER_ID = 0 };
+
+static bool recognises(kp_text head) {
+    kp_text rest = kp_text_trim(head);
+    return kp_text_find(kp_take_line(&rest), KP_TEXT("Time and Allocation Profiling Report")) &&
+           !kp_text_starts(kp_text_trim(head), KP_TEXT("{"));
+}
+
+/* The number after `label`, without its commas; 0 if there is none. */
+static double number_after(kp_text line, const char *label) {
+    const char *at = kp_text_find(line, kp_text_of(label));
+    kp_text rest = at ? kp_text_between(at + strlen(label), line.at + line.size) : KP_NO_TEXT;
+    kp_text word = kp_take_word(&rest);
+    double number = 0;
+    for (size_t i = 0; i < word.size && number < 1e18; i++) {
+        number = isdigit((unsigned char)word.at[i]) ? number * 10 + (word.at[i] - '0') : number;
+    }
+    return number;
+}
+
+static void read_preamble(text_profile *profile, kp_text line) {
+    kp_text text = kp_text_trim(line);
+    const char *id = kp_text_find(line, KP_TEXT(" no."));
+    if (kp_text_starts(text, KP_TEXT("total time"))) {
+        profile->total_ticks = number_after(text, "(");
+        double unit = kp_text_find(text, KP_TEXT(" ms")) ? 1e6 : 1e3;
+        profile->tree.tick_nanoseconds = number_after(text, "@") * unit;
+    } else if (kp_text_starts(text, KP_TEXT("total alloc"))) {
+        profile->total_bytes = number_after(text, "=");
+    } else if (kp_text_starts(line, KP_TEXT("COST CENTRE")) && id) {
+        const char *ticks = kp_text_find(line, KP_TEXT(" ticks"));
+        profile->in_tree = true;
+        profile->id_end = (size_t)(id - line.at) + strlen(" no.");
+        profile->tree.rounded = !ticks;
+        for (profile->ticks_width = strlen(" ticks"); ticks && ticks[-1] == ' '; ticks--) {
+            profile->ticks_width++;
+        }
+    }
+}
+
+/* Rows are read from the right, since source locations may hold spaces. */
+static void drop_spaces(kp_text *text) {
+    while (kp_text_ends(*text, KP_TEXT(" "))) {
+        text->size--;
+    }
+}
+
+static kp_text take_last_digits(kp_text *text) {
+    size_t size = text->size;
+    while (text->size > 0 && isdigit((unsigned char)text->at[text->size - 1])) {
+        text->size--;
+    }
+    return (kp_text){text->at + text->size, size - text->size};
+}
+
+static bool parse(kp_text digits, double *number) {
+    return kp_text_take_decimal(&digits, number);
+}
+
+/* "100.0" fills its column, and may touch the number before it. */
+static bool take_last_percentage(kp_text *text, double *percent) {
+    drop_spaces(text);
+    const char *end = text->at + text->size;
+    if (take_last_digits(text).size != 1 || !kp_text_ends(*text, KP_TEXT("."))) {
+        return false;
+    }
+    text->size--;
+    kp_text digits = take_last_digits(text);
+    if (digits.size > 3) {
+        text->size += digits.size - 3;
+    }
+    return parse(kp_text_between(text->at + text->size, end), percent);
+}
+
+/* Takes two whole numbers. If they have run together, the first ends at `first_end`. */
+static bool take_last_pair(kp_text *text, size_t first_end, double *first, double *second) {
+    drop_spaces(text);
+    kp_text digits = take_last_digits(text);
+    if (first_end > text->size && first_end < text->size + digits.size) {
+        digits = kp_text_from(digits, first_end - text->size);
+        text->size = first_end;
+    }
+    drop_spaces(text);
+    return parse(digits, second) && parse(take_last_digits(text), first);
+}
+
+/* Where the ticks end, if the line has only one number after its last percentage; else 0. */
+static size_t joined_ticks_end(const text_profile *profile, kp_text line) {
+    drop_spaces(&line);
+    take_last_digits(&line);
+    drop_spaces(&line);
+    size_t percentage_end = line.size;
+    take_last_digits(&line);
+    return kp_text_ends(line, KP_TEXT(".")) ? percentage_end + profile->ticks_width : 0;
+}
+
+/* Columns count characters, not bytes. */
+static size_t offset_of_column(kp_text line, size_t column) {
+    size_t offset = 0;
+    for (; column > 0 && offset < line.size; column--) {
+        size_t size = kp_text_character_size(kp_text_from(line, offset));
+        offset += size > 0 ? size : 1;
+    }
+    return offset;
+}
+
+static bool take_id_and_entries(const text_profile *profile, kp_text *line, double *entries) {
+    double id = 0;
+    kp_text apart = *line;
+    if (take_last_pair(&apart, 0, &id, entries) && kp_text_ends(apart, KP_TEXT(" "))) {
+        *line = apart;
+        return true;
+    }
+    return take_last_pair(line, offset_of_column(*line, profile->id_end), &id, entries);
+}
+
+static bool parse_row(const text_profile *profile, kp_text line, row *parsed) {
+    kp_cost_node *node = &parsed->node;
+    if (!(profile->tree.rounded ||
+          take_last_pair(&line, joined_ticks_end(profile, line), &node->ticks, &node->bytes)) ||
+        !take_last_percentage(&line, &parsed->inherited.alloc) ||
+        !take_last_percentage(&line, &parsed->inherited.time) ||
+        !take_last_percentage(&line, &parsed->own.alloc) ||
+        !take_last_percentage(&line, &parsed->own.time) ||
+        !take_id_and_entries(profile, &line, &node->entries)) {
+        return false;
+    }
+    for (; kp_text_starts(line, KP_TEXT(" ")); line = kp_text_from(line, 1)) {
+        node->depth++;
+    }
+    kp_cost_centre *centre = &parsed->centre;
+    centre->name = kp_take_word(&line);
+    centre->module = kp_take_word(&line);
+    centre->location = kp_text_trim(line);
+    node->id = kp_hash_mix(kp_hash_mix(kp_text_hash(centre->name), kp_text_hash(centre->module)),
+                           kp_text_hash(centre->location));
+    return centre->module.size > 0;
+}
+
+static bool add(text_profile *profile, row *added) {
+    if (profile->tree.rounded) {
+        added->node.ticks = added->own.time / 100 * profile->total_ticks;
+        added->node.bytes = added->own.alloc / 100 * profile->total_bytes;
+    }
+    return kp_cost_centres_add(&profile->tree.centres, &profile->reader, added->node.id,
+                               &added->centre) &&
+           kp_cost_tree_add(&profile->tree, &profile->reader, &added->node);
+}
+
+/* Rows under 0.05% read 0.0, and many of them can hide much. Their parent's inherited share still
+ * holds it, so it becomes a child of its own. */
+static bool close_rows(text_profile *profile, size_t depth) {
+    while (profile->depth > depth) {
+        share *unseen = &profile->unseen[--profile->depth];
+        row rest = {.centre.name = KP_TEXT("[rounded away]"),
+                    .node = {.id = REMAINDER_ID, .depth = profile->depth + 1},
+                    .own = {unseen->time >= SMALLEST_REMAINDER ? unseen->time : 0,
+                            unseen->alloc >= SMALLEST_REMAINDER ? unseen->alloc : 0}};
+        if (profile->depth > 0) {
+            unseen[-1].time += unseen->time - rest.own.time;
+            unseen[-1].alloc += unseen->alloc - rest.own.alloc;
+        }
+        if (profile->tree.rounded && rest.own.time + rest.own.alloc > 0 && !add(profile, &rest)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool open_row(text_profile *profile, const row *opened) {
+    if (!KP_GROW(&profile->unseen, &profile->capacity, profile->depth + 1)) {
+        return kp_fail_memory(profile->reader.sink.error);
+    }
+    share *unseen = &profile->unseen[profile->depth];
+    *unseen = (share){opened->inherited.time - opened->own.time,
+                      opened->inherited.alloc - opened->own.alloc};
+    if (profile->depth++ > 0) {
+        unseen[-1].time -= opened->inherited.time;
+        unseen[-1].alloc -= opened->inherited.alloc;
+    }
+    return true;
+}
+
+static bool read_line(kp_reader *reader, kp_text line) {
+    text_profile *profile = (text_profile *)reader;
+    if (!profile->in_tree) {
+        read_preamble(profile, line);
+        return true;
+    }
+    if (kp_text_trim(line).size == 0) {
+        return true;
+    }
+    row parsed = {0};
+    if (!parse_row(profile, line, &parsed)) {
+        return kp_reader_skip(reader, "not a row of the cost-centre tree");
+    }
+    if (parsed.node.depth > profile->depth) {
+        return kp_reader_skip(reader, "a row whose parent is missing");
+    }
+    reader->records++;
+    return close_rows(profile, parsed.node.depth) && open_row(profile, &parsed) &&
+           add(profile, &parsed);
+}
+
+static bool finish(kp_reader *reader) {
+    text_profile *profile = (text_profile *)reader;
+    if (reader->records == 0) {
+        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT,
+                       "%s: the profile is cut or damaged: it has no cost-centre tree",
+                       reader->name);
+    }
+    if (reader->pending.size > 0 && reader->skipped_lines > 0) {
+        reader->partial = "the profile is cut; it was read up to the cut";
+    }
+    return close_rows(profile, 0) &&
+           (!profile->tree.rounded ||
+            kp_reader_note(reader, "ticks and bytes are estimated from percentages with one "
+                                   "decimal. +RTS -P or -pj gives exact ones."));
+}
+
+static void release(kp_reader *reader) {
+    text_profile *profile = (text_profile *)reader;
+    kp_cost_tree_free(&profile->tree);
+    free(profile->unseen);
+}
+
+const kp_reader_type kp_prof_text_reader = {.source = "prof",
+                                            .size = sizeof(text_profile),
+                                            .recognises = recognises,
+                                            .line = read_line,
+                                            .finish = finish,
+                                            .release = release};
