@@ -207,12 +207,17 @@ end
 ---@param most integer
 ---@return kprof.Inline
 function format.shorten(part, most)
-  local inline = format.join()
-  for i, run in ipairs(format.join(part)) do
-    local short = text.shorten(run.text, most)
-    inline[i] = { text = short, code = run.code, rule = run.rule, strong = run.strong }
-    if short ~= run.text then break end
-    most = most - text.width(short)
+  local whole = format.join(part)
+  local plain = tostring(whole)
+  local short = #plain > most and text.shorten(plain, most) or plain
+  if short == plain then return whole end
+  local inline, room = format.join(), #short - #"…"
+  for i, run in ipairs(whole) do
+    if #run.text > room then
+      inline[i] = { text = short:sub(-room - #"…"), code = run.code, rule = run.rule, strong = run.strong }
+      break
+    end
+    inline[i], room = run, room - #run.text
   end
   return inline
 end

@@ -1,0 +1,134 @@
+-- A flame graph, with its roots at the top.
+local bars = require "kprof.pictures.bars"
+local common = require "kprof.pictures.common"
+local format = require "kprof.format"
+
+local flame = { options = "stacks format" }
+
+local MOST_FRAMES = 1000
+local DEEPEST = 32
+local FALLBACK_ROWS = 10
+local FALLBACK_COLUMNS = 52
+local FALLBACK_FRAME_COLUMNS = 36
+
+local function child_of(parent, part, nodes)
+  local key = part
+  if type(part) ~= "string" then
+    local inline = format.join(part)
+    key = "\0" .. (inline[1] and inline[1].rule and inline[1].rule.key or "") .. "\0" .. tostring(inline)
+  end
+  parent.children = parent.children or {}
+  local child = parent.children[key]
+  if not child then
+    child = { part = part, key = key, parent = parent, depth = parent.depth + 1, value = 0.0, own = 0.0 }
+    parent.children[key], nodes[#nodes + 1] = child, child
+  end
+  return child
+end
+
+-- Every frame but the root, each after its parent.
+local function grow_tree(root, stacks)
+  local nodes, cut = {}, false
+  for _, stack in ipairs(stacks) do
+    if common.is_figure(stack.value) and stack.value > 0 then
+      local node = root
+      root.value = root.value + stack.value
+      for depth = 1, math.min(#stack, DEEPEST) do
+        node = child_of(node, stack[depth], nodes)
+        node.value = node.value + stack.value
+      end
+      node.own = node.own + stack.value
+      if stack.group and #stack <= DEEPEST then node.group = tostring(common.label(stack.group)) end
+      cut = cut or #stack > DEEPEST
+    end
+  end
+  return nodes, cut
+end
+
+-- A parent is at least as wide as its child and less deep, so it comes first.
+local function wider(a, b)
+  if a.value ~= b.value then return a.value > b.value end
+  if a.depth ~= b.depth then return a.depth < b.depth end
+  while a.key == b.key and a ~= b do a, b = a.parent, b.parent end
+  return a.key < b.key
+end
+
+local function frame_of(node, write, total)
+  local label = common.label(node.part)
+  return { label = label, depth = node.depth, from = node.from, value = node.value, group = node.group,
+    rule = label[1] and label[1].rule, about = write(node.value) .. ", " .. format.percent(node.value, total) }
+end
+
+-- "… › parent › frame", with as many frames as fit.
+local function path_to(node)
+  local path = format.shorten(node.part, FALLBACK_FRAME_COLUMNS)
+  while node.depth > 1 do
+    node = node.parent
+    local longer = format.join(format.shorten(node.part, FALLBACK_FRAME_COLUMNS), " › ", path)
+    if utf8.len(tostring(longer)) > FALLBACK_COLUMNS then return format.join("… › ", path) end
+    path = longer
+  end
+  return path
+end
+
+local function hottest(nodes, options, total)
+  local by_own, rows = table.move(nodes, 1, #nodes, 1, {}), {}
+  table.sort(by_own, function(a, b) return a.own > b.own or a.own == b.own and wider(a, b) end)
+  for i = 1, math.min(#by_own, FALLBACK_ROWS) do
+    if by_own[i].own > 0 then rows[i] = { label = path_to(by_own[i]), value = by_own[i].own } end
+  end
+  local model = bars.build { rows = rows, format = options.format, total = total, sort = false }
+  local next_hottest = by_own[FALLBACK_ROWS + 1]
+  model.heading = "self " .. model.heading
+  model.remark = next_hottest and next_hottest.own > 0 and { "The ", FALLBACK_ROWS, " heaviest stacks." }
+  return model
+end
+
+function flame.build(options)
+  local root = { part = "all", key = "", depth = 0, value = 0.0, own = 0.0, from = 0.0, free = 0.0 }
+  local nodes, cut = grow_tree(root, common.list(options, "stacks"))
+  if not nodes[1] then return nil end
+  table.sort(nodes, wider)
+  local write = common.formatter(options.format)
+  local model = { rows = { frame_of(root, write, root.value) }, groups = {}, total = root.value,
+    hottest = hottest(nodes, options, root.value) }
+  local seen = {}
+  for i = 1, math.min(#nodes, MOST_FRAMES) do
+    local node, parent = nodes[i], nodes[i].parent
+    node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.value
+    node.group = node.group or parent.group
+    if node.group and not seen[node.group] then model.groups[#model.groups + 1], seen[node.group] = node.group, true end
+    model.rows[i + 1] = frame_of(node, write, root.value)
+  end
+  local widest_folded = nodes[MOST_FRAMES + 1]
+  model.remark = {
+    widest_folded and { format.count(#nodes - MOST_FRAMES, "frame"), " of at most ", write(widest_folded.value),
+      " are folded into their parents. " } or "",
+    cut and { "Stacks are cut at ", DEEPEST, " frames." } or "",
+  }
+  return model
+end
+
+function flame.draw(model, link_of)
+  local colours, levels = common.colours(model.groups), {}
+  local frames = table.move(model.rows, 1, #model.rows, 1, {})
+  table.sort(frames, function(a, b) return a.from < b.from or a.from == b.from and a.value > b.value end)
+  for _, frame in ipairs(frames) do
+    local link = frame.rule and link_of(frame.rule)
+    local colour = colours[frame.group] or (model.groups[1] or frame.depth == 0) and "slate" or "blue"
+    local level = levels[frame.depth + 1] or {}
+    level[#level + 1] = ('<span class="%s" style="--x:%s;--w:%s" title="%s: %s"%s>%s</span>'):format(colour,
+      common.place(frame.from, model.total, 5), common.place(frame.value, model.total, 5), common.escape(frame.label),
+      common.escape(frame.about), link and (' data-link="%s"'):format(link) or "", common.escape(frame.label))
+    levels[frame.depth + 1] = level
+  end
+  for depth, level in ipairs(levels) do levels[depth] = '<div class="level">' .. table.concat(level) .. "</div>\n" end
+  return '<div class="frames">\n' .. table.concat(levels) .. "</div>\n" .. common.group_legend(model.groups, colours),
+    model.remark
+end
+
+function flame.fallback(model)
+  return bars.fallback(model.hottest)
+end
+
+return flame
