@@ -32,12 +32,6 @@ static kp_text first_bytes(kp_text text, size_t count) {
     return (kp_text){text.at, text.size < count ? text.size : count};
 }
 
-static bool take(kp_text *text, kp_text literal) {
-    bool found = kp_text_starts(*text, literal);
-    *text = found ? kp_text_from(*text, literal.size) : *text;
-    return found;
-}
-
 uint32_t kp_take_server_prefix(kp_text *line) {
     const char *mark = kp_text_find(first_bytes(*line, LONGEST_PREFIX), KP_TEXT("[PID="));
     if (!mark) {
@@ -46,10 +40,11 @@ uint32_t kp_take_server_prefix(kp_text *line) {
     kp_text rest = kp_text_from(*line, (size_t)(mark - line->at) + strlen("[PID="));
     int64_t process = 0;
     if (!kp_text_take_integer(&rest, &process) || process <= 0 || process > INT32_MAX ||
-        !(take(&rest, KP_TEXT("][stde]")) || take(&rest, KP_TEXT("][stdo]")))) {
+        !(kp_take_literal(&rest, KP_TEXT("][stde]")) ||
+          kp_take_literal(&rest, KP_TEXT("][stdo]")))) {
         return 0;
     }
-    take(&rest, KP_TEXT(" "));
+    kp_take_literal(&rest, KP_TEXT(" "));
     *line = rest;
     return (uint32_t)process;
 }
@@ -72,15 +67,16 @@ static size_t take_figures(kp_text *text) {
 /* "2025-01-15T15:01:33.1234567Z ", "[2025-01-15 15:01:33] ", "15:01:33 " and their like. */
 static bool take_clock(kp_text *line) {
     kp_text rest = *line;
-    take(&rest, KP_BYTE_ORDER_MARK);
-    bool bracketed = take(&rest, KP_TEXT("["));
+    kp_take_literal(&rest, KP_BYTE_ORDER_MARK);
+    bool bracketed = kp_take_literal(&rest, KP_TEXT("["));
     size_t before = rest.size;
     size_t colons = take_figures(&rest);
-    if (colons == 0 && rest.size < before && take(&rest, KP_TEXT(" "))) {
+    if (colons == 0 && rest.size < before && kp_take_literal(&rest, KP_TEXT(" "))) {
         colons = take_figures(&rest);
     }
-    if (colons < 2 || (bracketed && !take(&rest, KP_TEXT("]"))) ||
-        !(rest.size == 0 || take(&rest, KP_TEXT(" ")) || take(&rest, KP_TEXT("\t")))) {
+    if (colons < 2 || (bracketed && !kp_take_literal(&rest, KP_TEXT("]"))) ||
+        !(rest.size == 0 || kp_take_literal(&rest, KP_TEXT(" ")) ||
+          kp_take_literal(&rest, KP_TEXT("\t")))) {
         return false;
     }
     *line = rest;

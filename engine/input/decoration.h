@@ -6,6 +6,12 @@
 
 #define KP_BYTE_ORDER_MARK KP_TEXT("\xEF\xBB\xBF")
 
+static inline bool kp_take_literal(kp_text *text, kp_text literal) {
+    bool found = kp_text_starts(*text, literal);
+    *text = found ? kp_text_from(*text, literal.size) : *text;
+    return found;
+}
+
 /* The line without terminal escape sequences, in `scratch` if it had any. */
 kp_text kp_without_colours(kp_text line, kp_buffer *scratch);
 

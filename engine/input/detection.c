@@ -1,5 +1,7 @@
 #include "input/detection.h"
 
+#include "input/decoration.h"
+
 bool kp_starts_json_log(kp_text head) {
     return kp_text_starts(head, KP_TEXT("{\"timestamp\":")) ||
            kp_text_starts(head, KP_TEXT("{\"context\":"));
@@ -26,12 +28,13 @@ const kp_format *kp_detect_format(const kp_format *const *formats, kp_text head)
     return *formats;
 }
 
-const char *kp_detect_utf16(kp_text head) {
-    if (kp_text_starts(head, KP_TEXT("\xFF\xFE")) || kp_text_starts(head, KP_TEXT("{\0\"\0"))) {
+const char *kp_take_encoding(kp_text *head) {
+    if (kp_take_literal(head, KP_TEXT("\xFF\xFE")) || kp_text_starts(*head, KP_TEXT("{\0\"\0"))) {
         return "UTF-16LE";
     }
-    if (kp_text_starts(head, KP_TEXT("\xFE\xFF")) || kp_text_starts(head, KP_TEXT("\0{\0\""))) {
+    if (kp_take_literal(head, KP_TEXT("\xFE\xFF")) || kp_text_starts(*head, KP_TEXT("\0{\0\""))) {
         return "UTF-16BE";
     }
+    kp_take_literal(head, KP_BYTE_ORDER_MARK);
     return NULL;
 }

@@ -12,7 +12,7 @@ bool kp_starts_json_array(kp_text head);
 /* The first of `formats` that recognises the source; NULL for a context log. */
 const kp_format *kp_detect_format(const kp_format *const *formats, kp_text head);
 
-/* iconv's name for the source's kind of UTF-16; NULL for anything else. */
-const char *kp_detect_utf16(kp_text head);
+/* Takes any byte order mark. Returns iconv's name for the source's kind of UTF-16, or NULL. */
+const char *kp_take_encoding(kp_text *head);
 
 #endif

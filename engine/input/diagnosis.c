@@ -1,6 +1,7 @@
 #include "input/diagnosis.h"
 
 #include "input/archive.h"
+#include "input/detection.h"
 
 const char kp_how_to_get_a_log[] =
     "To get a log, run the proof as\n"
@@ -35,6 +36,9 @@ static bool is_definition(kp_text head) {
 }
 
 kp_content kp_diagnose(const char *name, bool is_member, kp_text head) {
+    if (kp_starts_json_log(head)) {
+        return KP_CONTENT_UNKNOWN;
+    }
     if (is_member && is_in_bug_report(kp_text_of(name))) {
         return KP_CONTENT_BUG_REPORT;
     }

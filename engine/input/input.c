@@ -75,9 +75,9 @@ static bool conclude(const kp_input_settings *settings, kp_account *account, boo
     return settings->sink.summary(settings->sink.self, summary);
 }
 
-static bool conclude_inputs_before(session *state, size_t input) {
+static bool conclude_inputs_before(session *state, size_t input, bool stopped) {
     for (; state->concluded < input; state->concluded++) {
-        if (!conclude(state->settings, &state->accounts[state->concluded], state->stopped)) {
+        if (!conclude(state->settings, &state->accounts[state->concluded], stopped)) {
             return false;
         }
     }
@@ -105,7 +105,7 @@ static bool end_source(session *state) {
 
 static bool read_block(session *state, const kp_block *block) {
     const kp_listed_file *file = block->file;
-    if ((!block->is_early && !conclude_inputs_before(state, file->input)) ||
+    if ((!block->is_early && !conclude_inputs_before(state, file->input, false)) ||
         (block->is_first && !begin_source(state, block))) {
         return false;
     }
@@ -163,7 +163,7 @@ bool kp_input_read(kp_input *input, size_t count, const char *const *paths) {
     }
     state.ahead = going ? kp_ahead_start(&listing, settings->formats, settings->error) : NULL;
     going = state.ahead && read_blocks(&state, kp_listing_bytes(&listing)) &&
-            conclude_inputs_before(&state, count);
+            conclude_inputs_before(&state, count, state.stopped);
     if (state.ahead) {
         kp_ahead_free(state.ahead);
     }

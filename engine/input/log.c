@@ -305,15 +305,16 @@ static bool read_any_line(kp_log *log, kp_text raw) {
     if (log->uncoloured.failed) {
         return kp_fail_memory(log->settings->error);
     }
-    if (kp_text_starts(line.text, KP_BYTE_ORDER_MARK)) {
-        line.text = kp_text_from(line.text, KP_BYTE_ORDER_MARK.size);
-    }
+    kp_take_literal(&line.text, KP_BYTE_ORDER_MARK); /* of a file that was appended */
     kp_text_opening opening;
     bool opens = kp_text_opens_entry(&log->text, line.text, &opening);
     if (!opens && line.text.size > 0 && line.text.at[0] != ' ' && line.text.at[0] != '{') {
         line.server = kp_take_server_prefix(&line.text);
         opens = (line.server || kp_take_clock_prefix(&line.text)) &&
                 kp_text_opens_entry(&log->text, line.text, &opening);
+        if (log->unterminated && line.text.size == 0) {
+            return skip_cut_end(log, log->line, log->line);
+        }
     }
     return opens ? open_entry(log, &line, &opening) : read_bare_line(log, &line);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "input/decoration.h"
 #include "input/detection.h"
 #include "input/log.h"
 #include "input/stream.h"
@@ -170,26 +169,13 @@ static bool detect(kp_reading *reading) {
     return dispatch(reading, (kp_chunk){.bytes = head});
 }
 
-/* Moves bytes to the head until it has `size`. */
-static void fill_head(kp_reading *reading, kp_text *bytes, size_t size) {
-    size_t wanted = size > reading->head_size ? size - reading->head_size : 0;
-    size_t taken = bytes->size < wanted ? bytes->size : wanted;
-    if (taken > 0) {
-        memcpy(reading->head + reading->head_size, bytes->at, taken);
-        reading->head_size += taken;
-        *bytes = kp_text_from(*bytes, taken);
-    }
-}
-
 static bool feed_utf8(kp_reading *reading, kp_chunk chunk) {
-    if (reading->stage == DETECTING) {
-        size_t mark_size = KP_BYTE_ORDER_MARK.size;
-        chunk.line_count = 0;
-        fill_head(reading, &chunk.bytes, mark_size);
-        if (kp_text_equal(head_of(reading), KP_BYTE_ORDER_MARK)) {
-            reading->head_size = 0;
-        }
-        fill_head(reading, &chunk.bytes, KP_HEAD_BYTES);
+    if (reading->stage == DETECTING && chunk.bytes.size > 0) {
+        size_t room = KP_HEAD_BYTES - reading->head_size;
+        size_t taken = chunk.bytes.size < room ? chunk.bytes.size : room;
+        memcpy(reading->head + reading->head_size, chunk.bytes.at, taken);
+        reading->head_size += taken;
+        chunk = (kp_chunk){.bytes = kp_text_from(chunk.bytes, taken)};
         if (reading->head_size < KP_HEAD_BYTES && !kp_starts_json_log(head_of(reading))) {
             return true;
         }
@@ -220,7 +206,7 @@ static bool feed_encoded(kp_reading *reading, kp_chunk chunk) {
 
 static bool feed_opening(kp_reading *reading, size_t size) {
     kp_text opening = {reading->opening, size};
-    const char *encoding = kp_detect_utf16(opening);
+    const char *encoding = kp_take_encoding(&opening);
     return (!encoding || kp_utf16_open(&reading->utf16, encoding, reading->settings->error)) &&
            feed_encoded(reading, (kp_chunk){.bytes = opening});
 }
