@@ -117,9 +117,10 @@ static bool release(kp_log *log, kp_held_entry *held) {
         return true;
     }
     kp_text text = kp_buffer_text(&held->text);
-    kp_record record = {.raw = held->server ? kp_buffer_text(&held->raw) : text,
-                        .line = held->line,
-                        .server = held->server};
+    kp_record record;
+    record.raw = held->server ? kp_buffer_text(&held->raw) : text;
+    record.line = held->line;
+    record.server = held->server;
     kp_verdict verdict = kp_text_read_record(&log->text, text, &held->opening, &record);
     bool may_be_cut = log->unterminated && held->line == log->line;
     bool done = false;
@@ -326,7 +327,10 @@ bool kp_log_line(kp_log *log, kp_text line) {
     log->line++;
     line = without_returns(line);
     if (log->held_count == 0 && log->objects.depth == 0) {
-        kp_record record = {.raw = line, .line = log->line};
+        kp_record record; /* the reader fills the rest; zeroing it first is slow */
+        record.raw = line;
+        record.line = log->line;
+        record.server = 0;
         kp_verdict verdict = read_json(log, line, &record);
         if (verdict == KP_LINE_READ) {
             return emit(log, &record);

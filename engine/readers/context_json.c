@@ -76,7 +76,7 @@ static inline bool take_string(cursor *line, kp_buffer *scratch, kp_text *text) 
 }
 
 /* An entry is a word, or an object whose first member is a word and its value. */
-static kp_verdict read_entry(kp_json_reader *reader, cursor *line, const char *context) {
+static kp_verdict read_entry(kp_json_reader *reader, cursor *line, kp_text context) {
     kp_text word = KP_NO_TEXT;
     kp_text value = KP_NO_TEXT;
     bool valued = take_mark(line, '{');
@@ -95,8 +95,8 @@ static kp_verdict read_entry(kp_json_reader *reader, cursor *line, const char *c
             }
         }
     }
-    size_t end = (size_t)(line->at - context);
-    return kp_context_push(&reader->stack, word, valued ? &value : NULL, end);
+    size_t end = (size_t)(line->at - context.at);
+    return kp_context_push(&reader->stack, context, end, word, valued ? &value : NULL);
 }
 
 static kp_verdict read_context(kp_json_reader *reader, cursor *line, kp_record *record) {
@@ -104,17 +104,20 @@ static kp_verdict read_context(kp_json_reader *reader, cursor *line, kp_record *
         return KP_LINE_NO_CONTEXT;
     }
     kp_text context = rest_of(line);
-    line->at += kp_context_rewind(&reader->stack, context);
-    while (!take_mark(line, ']')) {
+    kp_context_rewind(&reader->stack, context);
+    for (;;) {
+        line->at = context.at + kp_context_replay(&reader->stack, context);
+        if (take_mark(line, ']')) {
+            return kp_context_commit(&reader->stack, context, record);
+        }
         if (reader->stack.depth > 0 && !take_mark(line, ',')) {
             return KP_LINE_MALFORMED;
         }
-        kp_verdict verdict = read_entry(reader, line, context.at);
+        kp_verdict verdict = read_entry(reader, line, context);
         if (verdict != KP_LINE_READ) {
             return verdict;
         }
     }
-    return kp_context_commit(&reader->stack, context, record);
 }
 
 static kp_verdict read_stamp(kp_json_reader *reader, cursor *line, kp_record *record) {
@@ -142,6 +145,11 @@ static kp_verdict read_stamp(kp_json_reader *reader, cursor *line, kp_record *re
 
 static bool may_end_in_stamp(kp_text rest) {
     enum { LONGEST_STAMP_MEMBER = 64 };
+    /* Only a quoted stamp, which ends in a digit or a Z, looks like the end of a message. */
+    const char *last = rest.size >= 3 ? &rest.at[rest.size - 3] : "";
+    if ((*last < '0' || *last > '9') && *last != 'Z') {
+        return false;
+    }
     if (rest.size > LONGEST_STAMP_MEMBER) {
         rest = kp_text_from(rest, rest.size - LONGEST_STAMP_MEMBER);
     }

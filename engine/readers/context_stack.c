@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/vocabulary.h"
 
-enum { TERM_DIGITS = 7 };
+enum { TERM_DIGITS = 7, KEY_BYTES = 6 };
 
 static size_t common_prefix(const char *a, const char *b, size_t size) {
     size_t at = 0;
@@ -32,14 +32,13 @@ static size_t covered(const kp_context_stack *stack) {
     return stack->depth > 0 ? stack->ends[stack->depth - 1] : 0;
 }
 
-size_t kp_context_rewind(kp_context_stack *stack, kp_text text) {
+void kp_context_rewind(kp_context_stack *stack, kp_text text) {
     size_t size = stack->bytes.size < text.size ? stack->bytes.size : text.size;
     size_t same = common_prefix(stack->bytes.at, text.at, size);
     while (covered(stack) > same) {
         stack->depth--;
     }
     kp_buffer_truncate(&stack->bytes, covered(stack));
-    return stack->bytes.size;
 }
 
 static kp_verdict add_name(kp_names *names, kp_text name, uint32_t *number) {
@@ -58,19 +57,23 @@ static kp_verdict intern(kp_names *names, kp_text name, uint32_t *number) {
     return *number != KP_ABSENT ? KP_LINE_READ : add_name(names, name, number);
 }
 
-/* Without a branch for each digit, since hashes would defeat its prediction. */
-static uint32_t term_number(kp_text hash) {
+/* The number that a term's first hex digits spell, or KP_ABSENT if they are something else. It has
+ * no branch for each digit, since hashes would defeat its prediction. */
+static inline uint32_t hash_number(kp_text hash) {
     uint32_t number = 0;
+    bool is_hex = true;
     for (size_t i = 0; i < hash.size && i < TERM_DIGITS; i++) {
         uint32_t digit = (unsigned char)hash.at[i];
+        is_hex &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
         number = number << 4 | ((digit + 9 * (digit >> 6)) & 0xFU);
     }
-    return number;
+    return is_hex ? number : KP_ABSENT;
 }
 
 static kp_verdict read_value(kp_context_stack *stack, kp_text value, kp_entry *entry) {
     if (entry->word == KP_WORD_TERM) {
-        entry->value = term_number(value);
+        uint32_t number = hash_number(value);
+        entry->value = number != KP_ABSENT ? number : (uint32_t)(kp_text_hash(value) >> 36);
         return KP_LINE_READ;
     }
     if (entry->word != KP_WORD_REQUEST || stack->depth > 0) {
@@ -82,8 +85,104 @@ static kp_verdict read_value(kp_context_stack *stack, kp_text value, kp_entry *e
     return stack->request.failed ? KP_LINE_NO_MEMORY : KP_LINE_READ;
 }
 
-kp_verdict kp_context_push(kp_context_stack *stack, kp_text word, const kp_text *value,
-                           size_t end) {
+/* The two places for the spelling of the entry at `at`, chosen by its first KEY_BYTES. */
+static kp_spelling *spellings_for(kp_context_stack *stack, const char *at) {
+    uint32_t first = 0;
+    uint16_t more = 0;
+    memcpy(&first, at, sizeof first);
+    memcpy(&more, at + sizeof first, sizeof more);
+    return stack->spellings[((first + more) * 0x9E3779B1U >> 26) % KP_SPELLING_PAIRS];
+}
+
+static bool is_inside(kp_text part, kp_text whole) {
+    return (uintptr_t)part.at - (uintptr_t)whole.at < whole.size;
+}
+
+/* Only what was written without escapes, and so was not copied, can be replayed. */
+static void learn(kp_context_stack *stack, kp_text bytes, kp_text word, const kp_text *value) {
+    if (!is_inside(word, bytes) || (value && !is_inside(*value, bytes))) {
+        return;
+    }
+    kp_spelling spelling = {.word = stack->entries[stack->depth].word};
+    size_t opening = value ? (size_t)(value->at - bytes.at) : bytes.size;
+    size_t closing = value ? bytes.size - opening - value->size : 0;
+    if (opening > sizeof spelling.opening || closing > sizeof spelling.closing ||
+        (value && (closing == 0 || value->size == 0 || value->size > UINT8_MAX))) {
+        return;
+    }
+    memcpy(spelling.opening, bytes.at, opening);
+    memset(spelling.mask, 0xFF, opening);
+    spelling.opening_size = (uint8_t)opening;
+    if (value) {
+        spelling.value_size = (uint8_t)value->size;
+        spelling.closing_size = (uint8_t)closing;
+        spelling.closing[0] = bytes.at[bytes.size - closing];
+        spelling.closing[1] = bytes.at[bytes.size - 1];
+    }
+    kp_spelling *pair = spellings_for(stack, bytes.at);
+    if (pair[0].word != spelling.word) {
+        pair[1] = pair[0];
+    }
+    pair[0] = spelling;
+}
+
+static bool opens_like(const kp_spelling *spelling, const char *at) {
+    uint64_t difference = spelling->opening_size == 0;
+    for (size_t i = 0; i < KP_SPELLING_WORDS; i++) {
+        uint64_t bytes = 0;
+        memcpy(&bytes, at + i * sizeof bytes, sizeof bytes);
+        difference |= (bytes & spelling->mask[i]) ^ spelling->opening[i];
+    }
+    return difference == 0;
+}
+
+/* A value is taken to be as long as the last one of its word, if the entry closes there and what
+ * lies between is a hash or a known name. */
+static uint32_t replay_value(const kp_names *names, const kp_spelling *spelling, const char *at) {
+    kp_text value = {at, spelling->value_size};
+    const char *closing = at + value.size;
+    if (closing[0] != spelling->closing[0] ||
+        closing[spelling->closing_size - 1] != spelling->closing[1]) {
+        return KP_ABSENT;
+    }
+    if (spelling->word != KP_WORD_TERM) {
+        return kp_names_find(names, value);
+    }
+    return value.size == TERM_DIGITS ? hash_number((kp_text){at, TERM_DIGITS}) : KP_ABSENT;
+}
+
+size_t kp_context_replay(kp_context_stack *stack, kp_text text) {
+    size_t at = covered(stack);
+    size_t depth = stack->depth;
+    size_t room =
+        stack->ends_capacity < KP_MAX_CONTEXT_DEPTH ? stack->ends_capacity : KP_MAX_CONTEXT_DEPTH;
+    while (depth > 0 && depth < room && text.size - at >= sizeof stack->spellings[0][0].opening) {
+        const kp_spelling *spelling = spellings_for(stack, text.at + at);
+        if (!opens_like(spelling, text.at + at) && !opens_like(++spelling, text.at + at)) {
+            break;
+        }
+        size_t end = at + spelling->opening_size + spelling->value_size + spelling->closing_size;
+        if (end > text.size) {
+            break;
+        }
+        kp_entry entry = {spelling->word, KP_NO_VALUE};
+        if (spelling->value_size > 0) {
+            entry.value =
+                replay_value(stack->names, spelling, text.at + at + spelling->opening_size);
+            if (entry.value == KP_ABSENT) {
+                break;
+            }
+        }
+        stack->entries[depth] = entry;
+        stack->ends[depth++] = (uint32_t)end;
+        at = end;
+    }
+    stack->depth = depth;
+    return at;
+}
+
+kp_verdict kp_context_push(kp_context_stack *stack, kp_text text, size_t end, kp_text word,
+                           const kp_text *value) {
     if (stack->depth >= KP_MAX_CONTEXT_DEPTH) {
         return KP_LINE_TOO_DEEP;
     }
@@ -97,10 +196,16 @@ kp_verdict kp_context_push(kp_context_stack *stack, kp_text word, const kp_text 
     if (verdict == KP_LINE_READ && value) {
         verdict = read_value(stack, *value, entry);
     }
-    if (verdict == KP_LINE_READ) {
-        stack->ends[stack->depth++] = (uint32_t)end;
+    if (verdict != KP_LINE_READ) {
+        return verdict;
     }
-    return verdict;
+    /* The first entry is written differently, and a request there is not interned. */
+    size_t start = covered(stack);
+    if (stack->depth > 0 && start + KEY_BYTES <= text.size) {
+        learn(stack, (kp_text){text.at + start, end - start}, word, value);
+    }
+    stack->ends[stack->depth++] = (uint32_t)end;
+    return KP_LINE_READ;
 }
 
 kp_verdict kp_context_commit(kp_context_stack *stack, kp_text text, kp_record *record) {

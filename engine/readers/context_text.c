@@ -89,19 +89,21 @@ bool kp_text_opens_entry(kp_text_reader *reader, kp_text line, kp_text_opening *
 /* Kore's blocks have no context. They get the one that `oneline` gives its general messages. */
 static kp_verdict read_block_context(kp_context_stack *stack, const char *severity,
                                      kp_record *record) {
-    kp_context_rewind(stack, KP_NO_TEXT);
-    kp_verdict verdict = kp_context_push(stack, KP_TEXT("kore"), NULL, 1);
-    if (verdict == KP_LINE_READ) {
-        verdict = kp_context_push(stack, kp_text_of(severity), NULL, 2);
-    }
     /* These stand for the two entries' bytes. No context begins with them, so none reuses them. */
-    return verdict == KP_LINE_READ ? kp_context_commit(stack, KP_TEXT("\n\n"), record) : verdict;
+    const kp_text bytes = KP_TEXT("\n\n");
+    kp_context_rewind(stack, KP_NO_TEXT);
+    kp_verdict verdict = kp_context_push(stack, bytes, 1, KP_TEXT("kore"), NULL);
+    if (verdict == KP_LINE_READ) {
+        verdict = kp_context_push(stack, bytes, 2, kp_text_of(severity), NULL);
+    }
+    return verdict == KP_LINE_READ ? kp_context_commit(stack, bytes, record) : verdict;
 }
 
 /* Takes "[word]" and "[word value]" entries, and the space after them. */
 static kp_verdict take_context(kp_context_stack *stack, kp_text *text, kp_record *record) {
     const char *end = text->at + text->size;
-    const char *at = text->at + kp_context_rewind(stack, *text);
+    kp_context_rewind(stack, *text);
+    const char *at = text->at + kp_context_replay(stack, *text);
     while (at < end && *at == '[') {
         const char *word = ++at;
         while (at < end && *at != ']' && (unsigned char)*at > ' ') {
@@ -112,13 +114,12 @@ static kp_verdict take_context(kp_context_stack *stack, kp_text *text, kp_record
             return KP_LINE_MALFORMED;
         }
         kp_text value = kp_text_between(at + (at < close), close);
-        kp_verdict verdict =
-            kp_context_push(stack, kp_text_between(word, at), at < close ? &value : NULL,
-                            (size_t)(close + 1 - text->at));
+        kp_verdict verdict = kp_context_push(stack, *text, (size_t)(close + 1 - text->at),
+                                             kp_text_between(word, at), at < close ? &value : NULL);
         if (verdict != KP_LINE_READ) {
             return verdict;
         }
-        at = close + 1;
+        at = text->at + kp_context_replay(stack, *text);
     }
     kp_verdict verdict = kp_context_commit(stack, *text, record);
     *text = kp_text_between(at + (at < end && (*at == ' ' || *at == '\n')), end);
