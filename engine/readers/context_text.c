@@ -30,8 +30,12 @@ static bool take_stamp(kp_text_reader *reader, kp_text *text, char mark, int64_t
     return true;
 }
 
-/* Other programs write "[info] ..." too, so a lone word counts only if it names an engine. */
-static bool opens_context(const kp_names *names, kp_text text) {
+/* Other programs write "[info] ..." too, so until the log has shown itself to be the server's, a
+ * lone word counts only if it names an engine. */
+static bool opens_context(const kp_text_reader *reader, kp_text text, bool stamped) {
+    if (stamped && reader->has_opened) {
+        return kp_text_starts(text, KP_TEXT("["));
+    }
     if (kp_text_starts(text, KP_TEXT("[request "))) {
         return true;
     }
@@ -40,10 +44,10 @@ static bool opens_context(const kp_names *names, kp_text text) {
     if (!close) {
         return false;
     }
-    uint32_t word = kp_names_find(names, kp_text_between(text.at + 1, close));
+    uint32_t word = kp_names_find(reader->stack.names, kp_text_between(text.at + 1, close));
     bool nested = close + 1 < text.at + text.size && close[1] == '[';
     return word == KP_WORD_PROXY || word == KP_WORD_BOOSTER || word == KP_WORD_KORE ||
-           (word < KP_WORD_COUNT && nested);
+           (word < KP_WORD_COUNT && (nested || reader->has_opened));
 }
 
 /* "[program: ][[stamp] ]Severity (EntryType):" */
@@ -82,8 +86,10 @@ bool kp_text_opens_entry(kp_text_reader *reader, kp_text line, kp_text_opening *
     kp_text rest = line;
     bool stamped = take_stamp(reader, &rest, ' ', &opening->stamp);
     opening->size = line.size - rest.size;
-    return opens_context(reader->stack.names, rest) ||
-           (!stamped && opens_block(reader, line, opening));
+    bool opens =
+        opens_context(reader, rest, stamped) || (!stamped && opens_block(reader, line, opening));
+    reader->has_opened |= opens;
+    return opens;
 }
 
 /* Kore's blocks have no context. They get the one that `oneline` gives its general messages. */

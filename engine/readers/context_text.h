@@ -9,6 +9,7 @@
 typedef struct kp_text_reader {
     kp_context_stack stack;
     kp_last_stamp stamp;
+    bool has_opened; /* an entry has been seen */
 } kp_text_reader;
 
 /* How an entry's first line begins. */

@@ -172,6 +172,12 @@ static void text_messages_span_lines(void **state) {
            "text files=1 lines=12 records=4 skipped=1; log:1: not a log record");
 }
 
+static void any_word_may_open_a_later_text_entry(void **state) {
+    (void)state;
+    expect(ENTRY "\n" NANOSECONDS " [new word] c\n[warn] d\n",
+           RECORD NANOSECONDS " <>[new word] c\n<>[warn] d\n", NULL);
+}
+
 static void a_ci_time_is_not_the_servers(void **state) {
     (void)state;
     expect("2025-03-01T10:00:00.1234567Z [proxy] a\n2025-03-01T10:00:00.1234567Z   b\n",
@@ -359,6 +365,7 @@ int main(void) {
         cmocka_unit_test(utf16_is_converted),
         cmocka_unit_test(messages_keep_their_form),
         cmocka_unit_test(text_messages_span_lines),
+        cmocka_unit_test(any_word_may_open_a_later_text_entry),
         cmocka_unit_test(a_ci_time_is_not_the_servers),
         cmocka_unit_test(servers_are_kept_apart),
         cmocka_unit_test(bad_lines_are_counted_and_named),
