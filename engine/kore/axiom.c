@@ -10,13 +10,14 @@
 /* Kore's escapes are JSON's, and \xNN for the code points below 256. */
 static void add_unescaped(kp_buffer *out, kp_text body) {
     size_t done = 0;
-    for (size_t i = 0; i + 3 < body.size; i += body.at[i] == '\\' ? 2 : 1) {
-        if (body.at[i] == '\\' && body.at[i + 1] == 'x') {
+    for (size_t i = 0; i + 3 < body.size;) {
+        if (body.at[i] != '\\' || body.at[i + 1] != 'x') {
+            i += body.at[i] == '\\' ? 2 : 1;
+        } else {
             char escape[] = {'\\', 'u', '0', '0', body.at[i + 2], body.at[i + 3]};
             kp_json_unescape(out, (kp_text){body.at + done, i - done});
             kp_json_unescape(out, (kp_text){escape, sizeof escape});
-            i += 2;
-            done = i + 2;
+            done = i += 4;
         }
     }
     kp_json_unescape(out, kp_text_from(body, done));
