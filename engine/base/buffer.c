@@ -40,6 +40,16 @@ void kp_buffer_add_byte(kp_buffer *buffer, char byte) {
     kp_buffer_add(buffer, (kp_text){&byte, 1});
 }
 
+void kp_buffer_add_character(kp_buffer *buffer, uint32_t code) {
+    size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    char bytes[4];
+    for (size_t i = size - 1; i > 0; i--, code >>= 6) {
+        bytes[i] = (char)(0x80 | (code & 0x3F));
+    }
+    bytes[0] = (char)(size == 1 ? code : (0xFF00U >> size) | code);
+    kp_buffer_add(buffer, (kp_text){bytes, size});
+}
+
 void kp_buffer_printf(kp_buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

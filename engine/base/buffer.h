@@ -18,6 +18,7 @@ typedef struct kp_buffer {
 bool kp_buffer_reserve(kp_buffer *buffer, size_t extra);
 void kp_buffer_add(kp_buffer *buffer, kp_text text);
 void kp_buffer_add_byte(kp_buffer *buffer, char byte);
+void kp_buffer_add_character(kp_buffer *buffer, uint32_t code); /* as UTF-8 */
 void kp_buffer_printf(kp_buffer *buffer, const char *format, ...) KP_PRINTF(2, 3);
 
 /* Shortens the content to `size` bytes, and keeps the memory. */

@@ -11,8 +11,8 @@ typedef struct kp_error {
     char message[4096]; /* fixed, so that running out of memory can be reported too */
 } kp_error;
 
-/* Records a failure unless one is there already, and returns false. Control characters other than
- * newline and tab, and bytes that are not UTF-8, become '?', since messages quote logs. */
+/* Records a failure unless one is there already, and returns false. The message is made printable,
+ * since it may quote a log. */
 bool kp_fail(kp_error *error, kprof_status status, const char *format, ...) KP_PRINTF(3, 4);
 
 static inline bool kp_fail_memory(kp_error *error) {

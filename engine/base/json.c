@@ -121,16 +121,6 @@ static bool take_code_unit(kp_text *text, uint32_t *unit) {
     return true;
 }
 
-static void add_character(kp_buffer *out, uint32_t code) {
-    size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    char bytes[4];
-    for (size_t i = size - 1; i > 0; i--, code >>= 6) {
-        bytes[i] = (char)(0x80 | (code & 0x3F));
-    }
-    bytes[0] = (char)(size == 1 ? code : (0xFF00U >> size) | code);
-    kp_buffer_add(out, (kp_text){bytes, size});
-}
-
 static void take_escape(kp_buffer *out, kp_text *body) {
     static const char letters[] = "bfnrt";
     uint32_t code = 0;
@@ -141,7 +131,7 @@ static void take_escape(kp_buffer *out, kp_text *body) {
             code = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF);
             *body = after;
         }
-        add_character(out, code >> 11 == 0x1B ? REPLACEMENT : code);
+        kp_buffer_add_character(out, code >> 11 == 0x1B ? REPLACEMENT : code);
         return;
     }
     if (body->size >= 2) {
@@ -169,7 +159,7 @@ void kp_json_quote(kp_buffer *out, kp_text text) {
         size_t size = kp_text_character_size(text);
         unsigned char first = (unsigned char)text.at[0];
         if (size == 0) {
-            add_character(out, REPLACEMENT);
+            kp_buffer_add_character(out, REPLACEMENT);
         } else if (first < ' ' || first == 0x7F) {
             kp_buffer_printf(out, "\\u%04x", first);
         } else {

@@ -134,3 +134,23 @@ size_t kp_text_character_size(kp_text text) {
     bool surrogate = code >= 0xD800 && code <= 0xDFFF;
     return overlong || surrogate || code > 0x10FFFF ? 0 : size;
 }
+
+static bool is_control(const char *at, size_t size) {
+    unsigned char first = (unsigned char)at[0];
+    if (size == 2) {
+        return first == 0xC2 && (unsigned char)at[1] < 0xA0;
+    }
+    return size == 1 && (first == 0x7F || (first < ' ' && first != '\n' && first != '\t'));
+}
+
+void kp_text_make_printable(char *at, size_t size) {
+    while (size > 0) {
+        size_t step = kp_text_character_size((kp_text){at, size});
+        if (step == 0 || is_control(at, step)) {
+            step = step > 0 ? step : 1;
+            memset(at, '?', step);
+        }
+        at += step;
+        size -= step;
+    }
+}

@@ -62,4 +62,7 @@ bool kp_text_take_decimal(kp_text *text, double *value);
 /* The length of the valid UTF-8 character that starts the text; 0 if there is none. */
 size_t kp_text_character_size(kp_text text);
 
+/* Turns control characters other than newline and tab, and bytes that are not UTF-8, into '?'. */
+void kp_text_make_printable(char *at, size_t size);
+
 #endif

@@ -28,4 +28,113 @@ typedef enum kp_word { KP_WORDS(KP_WORD_CONSTANT) KP_WORD_COUNT } kp_word;
 /* Interns the known words into empty `names`, so that each gets its kp_word as its number. */
 bool kp_vocabulary_seed(kp_names *names);
 
+/* A set of known words. */
+typedef uint64_t kp_words;
+#define KP_HAS(name) ((kp_words)1 << KP_WORD_##name)
+
+/* Where a message stands decides which prefixes can begin it. */
+typedef enum kp_speaker {
+    KP_SPEAKER_PROXY,
+    KP_SPEAKER_STEPPER, /* Booster's rewriting loop, outside any rule */
+    KP_SPEAKER_SOLVER,
+    KP_SPEAKER_MATCHER, /* the verdict on a match */
+    KP_SPEAKER_RULE,    /* any other verdict on an attempt */
+    KP_SPEAKER_CACHE,
+    KP_SPEAKER_WARNING
+} kp_speaker;
+
+typedef enum kp_meaning {
+    KP_SAYS_NOTHING_KNOWN,
+    /* the proxy */
+    KP_SAYS_LOADING,
+    KP_SAYS_SERVING,
+    KP_SAYS_SHUTDOWN,
+    KP_SAYS_PROCESSING,
+    KP_SAYS_EXECUTE_BEGINS,
+    KP_SAYS_BOOSTER_STOPPED,
+    KP_SAYS_FALLBACK_BEGINS,
+    KP_SAYS_PASS_BEGINS,
+    KP_SAYS_KORE_STEP_BEGINS,
+    KP_SAYS_KORE_VERDICT,
+    KP_SAYS_KORE_STEPPED,
+    KP_SAYS_KORE_STOPPED,
+    KP_SAYS_RESULT_BEGINS,
+    KP_SAYS_PASS_DIFFERENCE,
+    KP_SAYS_TIMING,
+    KP_SAYS_KORE_TIMING,
+    /* the rewriting loop */
+    KP_SAYS_STEP_TAKEN,
+    KP_SAYS_STEP_BRANCHED,
+    KP_SAYS_STEP_FAILED,
+    /* the solver */
+    KP_SAYS_SOLVER_STARTS,
+    KP_SAYS_SOLVER_PREPARES,
+    KP_SAYS_SOLVER_READY,
+    KP_SAYS_QUERY_BEGINS,
+    KP_SAYS_QUERY_PREDICATES,
+    KP_SAYS_QUERY_PREMISES,
+    KP_SAYS_QUERY_RESULT,
+    KP_SAYS_QUERY_RETRY,
+    /* verdicts */
+    KP_SAYS_NO_MATCH,
+    KP_SAYS_MATCH_UNCLEAR,
+    KP_SAYS_CONCRETENESS,
+    KP_SAYS_DEFINEDNESS,
+    KP_SAYS_CONDITION_FALSE,
+    KP_SAYS_CONDITION_UNCLEAR,
+    KP_SAYS_CONDITION_UNPROVED, /* false or undecided: the last SMT result tells */
+    /* the rest */
+    KP_SAYS_INVALIDATED,
+    KP_SAYS_LOOP
+} kp_meaning;
+
+typedef struct kp_saying {
+    kp_meaning meaning;
+    kp_text reason; /* a short, fixed name for it; may be empty */
+    kp_text rest;   /* the message after the words that were recognised */
+} kp_saying;
+
+kp_saying kp_vocabulary_hear(kp_speaker speaker, kp_text message);
+
+/* The number in "... at Depth {getNat = 7}" or "... after 7 steps."; -1 if there is none. */
+int64_t kp_vocabulary_steps(kp_text message);
+
+/* Why an engine stopped, from the rest of "Booster Stuck at ..." or of a verdict of Kore's. */
+typedef enum kp_halt {
+    KP_HALT_OTHER,
+    KP_HALT_ABORTED,
+    KP_HALT_STUCK,
+    KP_HALT_BRANCHING,
+    KP_HALT_DEPTH_BOUND
+} kp_halt;
+kp_halt kp_vocabulary_halt(kp_text rest, kp_text *name);
+
+/* Whether a pass's difference line says that Kore changed the state. */
+bool kp_vocabulary_changed(kp_message message);
+
+/* Whether a solver's answers, as "(Unsat,Sat)", show the predicate to be false. */
+bool kp_vocabulary_refuted(kp_text answers);
+
+/* Whether a logged term is the Boolean `false`. */
+bool kp_vocabulary_is_false(kp_message term);
+
+/* A duration that the server measured, in its own unit. */
+typedef struct kp_timing {
+    kp_word method; /* KP_WORD_COUNT if it names none */
+    double time;
+    double kore_time;
+} kp_timing;
+bool kp_vocabulary_timing(kp_message message, kp_timing *timing);
+
+/* What a `detail` line says of its rule: a label, a place, both or neither. */
+typedef struct kp_rule_detail {
+    kp_text label;
+    kp_text file;
+    uint32_t line, column;
+} kp_rule_detail;
+kp_rule_detail kp_vocabulary_detail(kp_text text);
+
+/* The id, and the detail, of a rule that has none. */
+#define KP_UNKNOWN_RULE KP_TEXT("UNKNOWN")
+
 #endif

@@ -23,7 +23,8 @@
     X(GET_MODEL, "get-model") X(ADD_MODULE, "add-module")
 #define KP_PHASES(X) \
     X(NONE, NULL) X(OTHER, "other") X(MATCH, "match") X(CONDITION, "condition") X(APPLY, "apply") \
-    X(HOOK, "hook") X(SMT, "smt") X(SMT_STARTUP, "smt_startup") X(LLVM, "llvm") X(GC, "gc")
+    X(HOOK, "hook") X(SMT, "smt") X(SMT_STARTUP, "smt_startup") X(LLVM, "llvm") X(GC, "gc") \
+    X(LOGGING, "logging")
 #define KP_OUTCOMES(X) \
     X(NONE, NULL) X(APPLIED, "applied") X(NO_MATCH, "no_match") X(MATCH_UNCLEAR, "match_unclear") \
     X(CONCRETENESS, "concreteness") X(DEFINEDNESS, "definedness") \
@@ -64,18 +65,19 @@ typedef struct kp_cost {
     int64_t plain;      /* the same for the rest of the lines */
 } kp_cost;
 
+/* Sums wrap, as unsigned ones do, rather than overflow: only a made-up log gets there. */
 static inline void kp_cost_add(kp_cost *sum, const kp_cost *more) {
-    sum->raw += more->raw;
-    sum->logging += more->logging;
-    sum->structured += more->structured;
-    sum->plain += more->plain;
+    sum->raw = (int64_t)((uint64_t)sum->raw + (uint64_t)more->raw);
+    sum->logging = (int64_t)((uint64_t)sum->logging + (uint64_t)more->logging);
+    sum->structured = (int64_t)((uint64_t)sum->structured + (uint64_t)more->structured);
+    sum->plain = (int64_t)((uint64_t)sum->plain + (uint64_t)more->plain);
 }
 
 static inline void kp_cost_subtract(kp_cost *sum, const kp_cost *less) {
-    sum->raw -= less->raw;
-    sum->logging -= less->logging;
-    sum->structured -= less->structured;
-    sum->plain -= less->plain;
+    sum->raw = (int64_t)((uint64_t)sum->raw - (uint64_t)less->raw);
+    sum->logging = (int64_t)((uint64_t)sum->logging - (uint64_t)less->logging);
+    sum->structured = (int64_t)((uint64_t)sum->structured - (uint64_t)less->structured);
+    sum->plain = (int64_t)((uint64_t)sum->plain - (uint64_t)less->plain);
 }
 
 /* The ways a span's time is cut. Match, condition, SMT and LLVM do not overlap. */
@@ -88,6 +90,7 @@ typedef enum kp_part {
     KP_PART_SMT,       /* solving and solver starts, at any depth */
     KP_PART_LLVM,      /* at any depth */
     KP_PART_KORE,      /* calls of Kore, at any depth */
+    KP_PART_GC,        /* pauses at any depth; an attempt's other parts leave them out */
     KP_PART_COUNT
 } kp_part;
 
@@ -119,13 +122,14 @@ struct kprof_span {
     uint32_t term_hash; /* of the innermost `term` entry, plus one */
     kp_kinds inside;    /* the kinds of the spans around it */
     uint8_t kind, engine, method, phase, outcome, cause;
-    bool internal;  /* in a simplification that the proxy asked for */
-    bool counted;   /* false where the log shows work under a rule or engine, but not its start */
-    bool matched;   /* an attempt got past matching */
-    bool inferred;  /* the outcome is not logged, but follows from the step */
-    bool cut;       /* the log ends, or the request was cancelled, while this was open */
-    bool measured;  /* the duration was measured by the server, not taken from gaps */
-    int32_t ticks;  /* clock ticks that the time rests on */
+    bool internal; /* in a simplification that the proxy asked for */
+    bool counted;  /* false where the log shows work under a rule or engine, but not its start */
+    bool matched;  /* an attempt got past matching */
+    bool inferred; /* the outcome is not logged, but follows from the step */
+    bool cut;      /* the log ends, or the request was cancelled, while this was open */
+    bool measured; /* the duration was measured by the server, not taken from gaps */
+    int32_t ticks; /* clock ticks that the time rests on */
+    int32_t own_ticks;
     int64_t number; /* a step's number, a GC's generation, an SMT query's retry */
     int64_t steps, fallbacks, attempts; /* in it, at any depth; steps is -1 when not logged */
     kp_text name;

@@ -1,0 +1,92 @@
+/* An engine's life and settings. */
+#include "api/engine.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_SCRIPT_MEMORY = 1024 * 1024 * 1024 };
+
+const char *kprof_version(void) {
+    return KP_VERSION;
+}
+
+kprof *kprof_new(void) {
+    kprof *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        return NULL;
+    }
+    engine->limits.memory = DEFAULT_SCRIPT_MEMORY;
+    if (!kp_profile_init(&engine->profile, &engine->error) ||
+        !kp_tallies_init(&engine->tallies, &engine->profile)) {
+        kprof_free(engine);
+        return NULL;
+    }
+    return engine;
+}
+
+void kprof_free(kprof *engine) {
+    if (!engine) {
+        return;
+    }
+    if (engine->input) {
+        kp_input_free(engine->input);
+    }
+    if (engine->gate.release) {
+        engine->gate.release(engine->gate.self);
+    }
+    kp_tracer_free(engine->tracer);
+    kp_host_free(engine->host);
+    kp_tallies_free(&engine->tallies);
+    kp_profile_free(&engine->profile);
+    kp_names_free(&engine->definitions_tried);
+    kp_buffer_free(&engine->text);
+    free(engine);
+}
+
+const char *kprof_error(const kprof *engine) {
+    return engine->error.message;
+}
+
+bool kp_engine_enter(kprof *engine, kp_stage latest, const char *function) {
+    if (engine->broken) {
+        return false;
+    }
+    engine->error.status = KPROF_OK;
+    return engine->stage <= latest ||
+           kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come before %s", function,
+                   latest == KP_STAGE_SET_UP ? "any input" : "kprof_finish");
+}
+
+kprof_status kp_engine_leave(kprof *engine) {
+    engine->broken = engine->error.status != KPROF_OK;
+    return engine->error.status;
+}
+
+kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value) {
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    if (value < 0) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "a setting cannot be negative");
+    } else if (setting == KPROF_RAW_TIMES) {
+        engine->profile.raw_times = value != 0;
+    } else if (setting == KPROF_STRICT) {
+        engine->profile.strict = value != 0;
+    } else if (engine->host) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                "kprof_set must come before any script and its arguments");
+    } else if (setting == KPROF_SANDBOX) {
+        engine->limits.sandbox = value != 0;
+    } else if (setting == KPROF_SCRIPT_MEMORY) {
+        engine->limits.memory = (uint64_t)value < SIZE_MAX ? (size_t)value : SIZE_MAX;
+    } else if (setting == KPROF_SCRIPT_INSTRUCTIONS) {
+        engine->limits.instructions = value;
+    } else {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "no setting has the number %d", (int)setting);
+    }
+    return kp_engine_status(engine);
+}
+
+void kprof_on_progress(kprof *engine, kprof_progress_callback callback, void *user) {
+    engine->progress = callback;
+    engine->progress_user = user;
+}

@@ -1,0 +1,62 @@
+/* What stands behind the public handle. */
+#ifndef KP_API_ENGINE_H
+#define KP_API_ENGINE_H
+
+#include "input/input.h"
+#include "script/host.h"
+#include "spans/tracer.h"
+
+typedef enum kp_stage { KP_STAGE_SET_UP, KP_STAGE_READING, KP_STAGE_FINISHED } kp_stage;
+
+/* Sees each record before spans are built from it. Any function may be NULL. */
+typedef struct kp_gate {
+    void *self;
+    void (*begin)(void *self, const kp_source *source);
+    /* May change the record. False drops it, or stops the reading if the error was filled. */
+    bool (*pass)(void *self, kp_record *record);
+    void (*release)(void *self);
+} kp_gate;
+
+struct kprof {
+    kp_profile profile; /* first, so that a reader's host is the engine too */
+    kp_tallies tallies;
+    kp_error error;
+    bool broken; /* the error is final */
+    kp_stage stage;
+    kp_host_limits limits;
+    kp_host *host; /* NULL until a script needs it */
+    kp_tracer *tracer;
+    kp_input *input;
+    kp_gate gate;
+    struct kp_export *exporter;
+    kprof_progress_callback progress;
+    void *progress_user;
+    bool feeding;
+    bool read_other_formats;
+    bool definition_given;
+    kp_names definitions_tried;
+    const char *source_path; /* of the log being read */
+    kp_buffer text;          /* the last one that was returned */
+};
+
+/* Begins a public call, which is allowed up to `latest`. False if it must fail. */
+bool kp_engine_enter(kprof *engine, kp_stage latest, const char *function);
+
+/* Ends a public call whose failure leaves the engine as it was. */
+static inline kprof_status kp_engine_status(const kprof *engine) {
+    return engine->error.status;
+}
+
+/* Ends a public call whose failure is final. */
+kprof_status kp_engine_leave(kprof *engine);
+
+/* The script host, made on first use. NULL on failure. */
+kp_host *kp_engine_host(kprof *engine);
+
+/* Ends the set-up, unless that has been done. */
+bool kp_engine_start_reading(kprof *engine);
+
+/* Loads the definition that a log names, if it is there and the user gave none. */
+bool kp_engine_definition_named(void *self, kp_text path);
+
+#endif

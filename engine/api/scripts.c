@@ -1,0 +1,141 @@
+/* Loading scripts, and getting their report. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "api/engine.h"
+#include "base/assets.h"
+
+kp_host *kp_engine_host(kprof *engine) {
+    if (!engine->host) {
+        engine->host = kp_host_new(&engine->tallies, &engine->limits);
+    }
+    return engine->host;
+}
+
+static kprof_status call(kprof *engine, const char *function, size_t count,
+                         const kp_text *arguments, const char **text) {
+    kp_host *host = kp_engine_host(engine);
+    if (host && kp_host_call(host, function, count, arguments, text ? &engine->text : NULL) &&
+        text) {
+        *text = kp_buffer_text(&engine->text).at;
+    }
+    return kp_engine_leave(engine);
+}
+
+kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char *const *words) {
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    kp_text *texts = calloc(count + 1, sizeof *texts);
+    if (!texts) {
+        kp_fail_memory(&engine->error);
+        return kp_engine_status(engine);
+    }
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = kp_text_of(words[i]);
+    }
+    kprof_status status = call(engine, "set_arguments", count, texts, NULL);
+    free(texts);
+    return status;
+}
+
+kprof_status kprof_load_script_text(kprof *engine, const char *name, const char *source,
+                                    size_t size) {
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    kp_text arguments[] = {kp_text_of(name ? name : "script"), {source, size}};
+    return call(engine, "load_text", 2, arguments, NULL);
+}
+
+static bool read_file(const char *path, kp_buffer *content, kp_error *error) {
+    enum { LARGEST_SCRIPT = 64 * 1024 * 1024 };
+    FILE *file = fopen(path, "rb");
+    char block[4096];
+    for (size_t size = 1;
+         file && size > 0 && content->size <= LARGEST_SCRIPT && !content->failed;) {
+        size = fread(block, 1, sizeof block, file);
+        kp_buffer_add(content, (kp_text){block, size});
+    }
+    if (!file || ferror(file)) {
+        kp_fail(error, KPROF_ERROR_IO, "cannot read the script %s: %s", path, strerror(errno));
+    } else if (content->size > LARGEST_SCRIPT) {
+        kp_fail(error, KPROF_ERROR_USAGE, "%s is too large to be a script", path);
+    } else if (content->failed) {
+        kp_fail_memory(error);
+    }
+    if (file) {
+        fclose(file);
+    }
+    return error->status == KPROF_OK;
+}
+
+kprof_status kprof_load_script(kprof *engine, const char *file_or_name) {
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    struct stat status;
+    if (!file_or_name || stat(file_or_name, &status) != 0 || S_ISDIR(status.st_mode)) {
+        kp_text name = kp_text_of(file_or_name ? file_or_name : "profile");
+        return call(engine, "load_shipped", 1, &name, NULL);
+    }
+    kp_buffer source = {0};
+    if (read_file(file_or_name, &source, &engine->error)) {
+        kprof_load_script_text(engine, file_or_name, source.at, source.size);
+    }
+    kp_buffer_free(&source);
+    return kp_engine_status(engine);
+}
+
+kprof_status kprof_script_help(kprof *engine, const char **text) {
+    return kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)
+               ? call(engine, "help", 0, NULL, text)
+               : kp_engine_status(engine);
+}
+
+/* Describing a report means running its script, so that is done in an engine of its own. */
+kprof_status kprof_list_reports(kprof *engine, const char **text) {
+    if (!kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_engine_status(engine);
+    }
+    kprof *lister = kprof_new();
+    if (!lister) {
+        kp_fail_memory(&engine->error);
+    } else if (call(lister, "list", 0, NULL, text) != KPROF_OK) {
+        engine->error = lister->error;
+    } else {
+        kp_buffer_free(&engine->text);
+        engine->text = lister->text;
+        lister->text = (kp_buffer){0};
+    }
+    kprof_free(lister);
+    return kp_engine_status(engine);
+}
+
+const char *kprof_report_source(const char *name) {
+    char path[256];
+    bool has_ending = kp_text_ends(kp_text_of(name), KP_TEXT(".lua"));
+    snprintf(path, sizeof path, "reports/%s%s", name, has_ending ? "" : ".lua");
+    const kp_asset *asset = kp_asset_find(path);
+    return asset ? asset->text.at : NULL;
+}
+
+kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
+    static const char *const names[] = {"md", "html", "json"};
+    if (!kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_engine_status(engine);
+    }
+    if (engine->stage != KP_STAGE_FINISHED || (size_t)format >= KP_COUNT(names)) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                "kprof_render takes a kprof_format, and must come after kprof_finish");
+        return kp_engine_status(engine);
+    }
+    kp_text name = kp_text_of(names[format]);
+    kprof_status status = call(engine, "render", 1, &name, text);
+    if (size) {
+        *size = engine->text.size;
+    }
+    return status;
+}

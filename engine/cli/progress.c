@@ -1,0 +1,79 @@
+#include "cli/progress.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30 };
+static const double FIRST_AFTER = 0.5;
+static const double AGAIN_AFTER = 0.1;
+
+static volatile sig_atomic_t interrupted;
+
+typedef struct bar {
+    bool on_terminal;
+    bool shown;
+    double began, due;
+} bar;
+
+static void note_interrupt(int signal_number) {
+    (void)signal_number;
+    interrupted = 1;
+}
+
+void kp_catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigemptyset(&action.sa_mask);
+    interrupted = 0;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool kp_interrupted(void) {
+    return interrupted;
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void draw(const bar *state, double time, uint64_t done, uint64_t total) {
+    double megabytes = (double)done / 1e6;
+    fputs("\r\033[K", stderr);
+    if (total > 0 && done <= total) {
+        double share = (double)done / (double)total;
+        fputc('[', stderr);
+        for (int i = 0; i < BAR_WIDTH; i++) {
+            fputc(i < share * BAR_WIDTH ? '#' : '.', stderr);
+        }
+        fprintf(stderr, "] %3.0f%%  ", 100 * share);
+    }
+    fprintf(stderr, "%.0f MB read, %.0f MB/s", megabytes, megabytes / (time - state->began));
+}
+
+static bool show_progress(void *user, uint64_t done, uint64_t total) {
+    bar *state = user;
+    double time = state->on_terminal ? now() : 0;
+    if (state->on_terminal && time >= state->due) {
+        draw(state, time, done, total);
+        state->shown = true;
+        state->due = time + AGAIN_AFTER;
+    }
+    return !interrupted;
+}
+
+kprof_status kp_read_with_progress(kprof *engine, size_t count, char *const *paths) {
+    bar state = {.on_terminal = isatty(STDERR_FILENO), .began = now()};
+    state.due = state.began + FIRST_AFTER;
+    kp_catch_interrupts();
+    kprof_on_progress(engine, show_progress, &state);
+    kprof_status status = kprof_read(engine, count, (const char *const *)paths);
+    kprof_on_progress(engine, NULL, NULL);
+    if (state.shown) {
+        fputs("\r\033[K", stderr);
+    }
+    return status;
+}

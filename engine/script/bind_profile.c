@@ -1,0 +1,139 @@
+/* What is known of the input as a whole, and the shipped reports, for scripts. */
+#include "base/assets.h"
+#include "script/bind_term.h"
+#include "script/state.h"
+
+static void set_text(lua_State *L, const char *name, kp_text text) {
+    if (text.size > 0) {
+        kp_lua_push_text(L, text);
+        lua_setfield(L, -2, name);
+    }
+}
+
+static void set_integer(lua_State *L, const char *name, int64_t integer) {
+    lua_pushinteger(L, integer);
+    lua_setfield(L, -2, name);
+}
+
+static void set_number(lua_State *L, const char *name, double number) {
+    lua_pushnumber(L, number);
+    lua_setfield(L, -2, name);
+}
+
+static void set_flag(lua_State *L, const char *name, bool flag) {
+    lua_pushboolean(L, flag);
+    lua_setfield(L, -2, name);
+}
+
+static void set_texts(lua_State *L, const char *name, const kp_text *texts, size_t count) {
+    lua_newtable(L);
+    for (size_t i = 0; i < count && texts[i].size > 0; i++) {
+        kp_lua_push_text(L, texts[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(L, -2, name);
+}
+
+static void push_input(lua_State *L, const kp_input_row *input) {
+    lua_newtable(L);
+    set_text(L, "name", input->name);
+    set_text(L, "format", input->format);
+    set_text(L, "partial", input->partial);
+    set_integer(L, "files", (int64_t)input->files);
+    set_integer(L, "lines", (int64_t)input->lines);
+    set_integer(L, "bytes", (int64_t)input->bytes);
+    set_integer(L, "records", (int64_t)input->records);
+    set_integer(L, "skipped_lines", (int64_t)input->skipped_lines);
+    set_texts(L, "skipped", input->skipped, KP_SKIPPED_SHOWN);
+}
+
+static void push_logger(lua_State *L, const kp_host *host) {
+    kp_rates rates = kp_profile_rates(host->profile);
+    lua_newtable(L);
+    set_number(L, "seconds", host->tallies->logging / 1e9);
+    set_number(L, "structured_rate", rates.structured);
+    set_number(L, "plain_rate", rates.plain);
+    set_flag(L, "structured_measured", rates.structured_measured);
+    set_flag(L, "plain_measured", rates.plain_measured);
+}
+
+static int get_profile(lua_State *L) {
+    const kp_host *host = kp_host_of(L);
+    const kp_profile *profile = host->profile;
+    lua_newtable(L);
+    lua_newtable(L);
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        set_integer(L, kp_fact_names[i], profile->facts[i]);
+    }
+    lua_setfield(L, -2, "facts");
+    lua_newtable(L);
+    for (size_t i = 0; i < profile->input_count; i++) {
+        push_input(L, &profile->inputs[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(L, -2, "inputs");
+    push_logger(L, host);
+    lua_setfield(L, -2, "logger");
+    set_texts(L, "notes", profile->notes.texts, profile->notes.count);
+    set_text(L, "definition", profile->definition);
+    set_text(L, "narrowed", kp_buffer_text(&profile->narrowed));
+    set_flag(L, "raw_times", profile->raw_times);
+    double resolution = kp_logger_resolution(profile->facts);
+    if (resolution > 0) {
+        set_number(L, "resolution", resolution / 1e9);
+    }
+    return 1;
+}
+
+static void push_rule(lua_State *L, kp_rule *rule) {
+    kp_lua_push_value(L, &(kp_value){.type = rule ? KP_VALUE_RULE : KP_VALUE_NIL, .as.rule = rule});
+}
+
+static int list_rules(lua_State *L) {
+    const kp_rules *rules = &kp_host_of(L)->profile->rules;
+    lua_createtable(L, (int)rules->count, 0);
+    for (size_t i = 0; i < rules->count; i++) {
+        push_rule(L, rules->all[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int find_rule(lua_State *L) {
+    push_rule(L, kp_rules_find(&kp_host_of(L)->profile->rules, kp_lua_check_text(L, 1)));
+    return 1;
+}
+
+static int list_reports(lua_State *L) {
+    const kp_text folder = KP_TEXT("reports/");
+    lua_newtable(L);
+    for (const kp_asset *asset = kp_assets; asset->path; asset++) {
+        kp_text path = kp_text_of(asset->path);
+        if (kp_text_starts(path, folder)) {
+            lua_pushlstring(L, path.at + folder.size, path.size - folder.size - strlen(".lua"));
+            lua_rawseti(L, -2, luaL_len(L, -2) + 1);
+        }
+    }
+    return 1;
+}
+
+static int report_source(lua_State *L) {
+    const kp_asset *asset =
+        kp_asset_find(lua_pushfstring(L, "reports/%s.lua", luaL_checkstring(L, 1)));
+    if (asset) {
+        kp_lua_push_text(L, asset->text);
+    }
+    return asset != NULL;
+}
+
+void kp_lua_add_profile(lua_State *L) {
+    static const luaL_Reg functions[] = {{"profile", get_profile},
+                                         {"rules", list_rules},
+                                         {"rule", find_rule},
+                                         {"reports", list_reports},
+                                         {"source", report_source},
+                                         {"term", kp_lua_new_term},
+                                         {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+    set_text(L, "version", KP_TEXT(KP_VERSION));
+}

@@ -1,0 +1,151 @@
+/* Rules, messages and other values between C and Lua. */
+#include "base/message.h"
+#include "script/bind_term.h"
+#include "script/state.h"
+
+#define RULE_TYPE "kprof.rule"
+#define RULE_CACHE "kprof.rules"
+
+static void push_known_text(lua_State *L, kp_text text) {
+    if (text.size > 0) {
+        kp_lua_push_text(L, text);
+    } else {
+        lua_pushnil(L);
+    }
+}
+
+static void push_position(lua_State *L, uint32_t position) {
+    if (position > 0) {
+        lua_pushinteger(L, position);
+    } else {
+        lua_pushnil(L);
+    }
+}
+
+static const kp_rule *check_rule(lua_State *L) {
+    return *(kp_rule **)luaL_checkudata(L, 1, RULE_TYPE);
+}
+
+static int index_rule(lua_State *L) {
+    const kp_rule *rule = check_rule(L);
+    const char *field = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    const struct {
+        const char *name;
+        kp_text text;
+    } texts[] = {
+        {"name", kp_rule_name(rule)},
+        {"key", rule->key},
+        {"id", rule->id},
+        {"label", rule->label},
+        {"location", rule->location},
+        {"file", rule->file},
+        {"module", rule->module},
+        {"kind", kp_text_of(kp_kind_names[rule->kind])},
+        {"head", rule->head},
+        {"attributes", rule->attributes},
+    };
+    for (size_t i = 0; i < KP_COUNT(texts); i++) {
+        if (strcmp(field, texts[i].name) == 0) {
+            push_known_text(L, texts[i].text);
+            return 1;
+        }
+    }
+    if (strcmp(field, "defined") == 0 || strcmp(field, "attempted") == 0) {
+        lua_pushboolean(L, field[0] == 'd' ? rule->defined : rule->attempted);
+    } else {
+        push_position(L, strcmp(field, "line") == 0       ? rule->line
+                         : strcmp(field, "column") == 0   ? rule->column
+                         : strcmp(field, "end_line") == 0 ? rule->end_line
+                                                          : 0);
+    }
+    return 1;
+}
+
+static int name_rule(lua_State *L) {
+    kp_lua_push_text(L, kp_rule_name(check_rule(L)));
+    return 1;
+}
+
+void kp_lua_open_rules(lua_State *L) {
+    static const luaL_Reg methods[] = {
+        {"__index", index_rule}, {"__tostring", name_rule}, {NULL, NULL}};
+    luaL_newmetatable(L, RULE_TYPE);
+    luaL_setfuncs(L, methods, 0);
+    lua_newtable(L);
+    lua_setfield(L, LUA_REGISTRYINDEX, RULE_CACHE);
+    lua_pop(L, 1);
+}
+
+/* One userdata for each rule, so that rules can be compared and used as keys. */
+static void push_rule(lua_State *L, kp_rule *rule) {
+    lua_getfield(L, LUA_REGISTRYINDEX, RULE_CACHE);
+    if (lua_rawgetp(L, -1, rule) == LUA_TNIL) {
+        lua_pop(L, 1);
+        *(kp_rule **)lua_newuserdatauv(L, sizeof(kp_rule *), 0) = rule;
+        luaL_setmetatable(L, RULE_TYPE);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, -3, rule);
+    }
+    lua_remove(L, -2);
+}
+
+void kp_lua_push_value(lua_State *L, const kp_value *value) {
+    switch (value->type) {
+    case KP_VALUE_NIL: lua_pushnil(L); break;
+    case KP_VALUE_BOOLEAN: lua_pushboolean(L, value->as.integer != 0); break;
+    case KP_VALUE_INTEGER: lua_pushinteger(L, value->as.integer); break;
+    case KP_VALUE_NUMBER: lua_pushnumber(L, value->as.number); break;
+    case KP_VALUE_TEXT: kp_lua_push_text(L, value->as.text); break;
+    case KP_VALUE_TERM: kp_lua_push_term(L, (kp_message){value->as.text, value->form}); break;
+    case KP_VALUE_RULE: push_rule(L, value->as.rule); break;
+    }
+}
+
+kp_value kp_lua_to_value(lua_State *L, int index) {
+    switch (lua_type(L, index)) {
+    case LUA_TNIL: return (kp_value){.type = KP_VALUE_NIL};
+    case LUA_TBOOLEAN:
+        return (kp_value){.type = KP_VALUE_BOOLEAN, .as.integer = lua_toboolean(L, index)};
+    case LUA_TSTRING:
+        return (kp_value){.type = KP_VALUE_TEXT, .as.text = kp_lua_check_text(L, index)};
+    case LUA_TNUMBER:
+        return lua_isinteger(L, index)
+                   ? (kp_value){.type = KP_VALUE_INTEGER, .as.integer = lua_tointeger(L, index)}
+                   : (kp_value){.type = KP_VALUE_NUMBER, .as.number = lua_tonumber(L, index)};
+    default: break;
+    }
+    kp_rule **rule = luaL_testudata(L, index, RULE_TYPE);
+    if (!rule) {
+        luaL_error(L, "expected a string, number, boolean or rule, got a %s",
+                   luaL_typename(L, index));
+        return (kp_value){.type = KP_VALUE_NIL};
+    }
+    return (kp_value){.type = KP_VALUE_RULE, .as.rule = *rule};
+}
+
+/* JSON is not checked when it is read, so what does not decode is given as the text it is. */
+static void push_decoded(lua_State *L, kp_text json) {
+    kp_lua_push_text(L, json);
+    lua_getfield(L, LUA_REGISTRYINDEX, "kprof.decode");
+    lua_pushvalue(L, -2);
+    int status = lua_pcall(L, 1, 1, 0);
+    if (status == LUA_ERRMEM) {
+        lua_error(L);
+    }
+    lua_remove(L, status == LUA_OK ? -2 : -1);
+}
+
+void kp_lua_push_message(lua_State *L, kp_message message) {
+    kp_buffer *scratch = &kp_host_of(L)->profile->scratch;
+    if (message.form != KP_MESSAGE_JSON) {
+        kp_text text = kp_message_text(message, scratch);
+        if (scratch->failed) {
+            kp_lua_raise_memory(L);
+        }
+        push_known_text(L, text);
+    } else if (message.text.size == 0 || kp_text_equal(message.text, KP_TEXT("null"))) {
+        lua_pushnil(L);
+    } else {
+        push_decoded(L, message.text);
+    }
+}

@@ -1,0 +1,206 @@
+#include "script/host.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "script/state.h"
+
+enum { INSTRUCTIONS_AT_A_TIME = 1000 };
+
+static void *allocate(void *self, void *block, size_t old_size, size_t size) {
+    kp_host *host = self;
+    old_size = block ? old_size : 0;
+    if (size == 0) {
+        free(block);
+        host->memory_used -= old_size;
+        return NULL;
+    }
+    size_t cap = host->limits.memory;
+    if (cap > 0 && size > old_size && (size > cap || host->memory_used - old_size > cap - size)) {
+        host->hit_cap = true;
+        return NULL;
+    }
+    void *moved = realloc(block, size);
+    if (!moved) {
+        host->out_of_memory = true;
+        return NULL;
+    }
+    host->memory_used += size - old_size;
+    return moved;
+}
+
+static void count_instructions(lua_State *L, lua_Debug *where) {
+    (void)where;
+    kp_host *host = kp_host_of(L);
+    host->instructions_used += INSTRUCTIONS_AT_A_TIME;
+    if (host->instructions_used > host->limits.instructions) {
+        /* From now on every instruction fails, so that no pcall can carry on. */
+        host->out_of_instructions = true;
+        lua_sethook(L, count_instructions, LUA_MASKCOUNT, 1);
+        lua_sethook(host->L, count_instructions, LUA_MASKCOUNT, 1);
+        luaL_error(L, "the scripts have used up their %I instructions",
+                   (lua_Integer)host->limits.instructions);
+    }
+}
+
+/* An error that is a table { usage = TEXT } or { input = TEXT } is the user's, not the script's. */
+static bool is_users_error(lua_State *L, int index, const char *field) {
+    if (!lua_istable(L, index)) {
+        return false;
+    }
+    index = lua_absindex(L, index);
+    lua_pushnil(L);
+    bool found = false;
+    while (!found && lua_next(L, index)) {
+        found = lua_type(L, -2) == LUA_TSTRING && lua_type(L, -1) == LUA_TSTRING &&
+                strcmp(lua_tostring(L, -2), field) == 0;
+        if (!found) {
+            lua_pop(L, 1);
+        }
+    }
+    return found;
+}
+
+static int add_traceback(lua_State *L) {
+    lua_settop(L, 1);
+    if (is_users_error(L, 1, "usage") || is_users_error(L, 1, "input")) {
+        lua_settop(L, 1);
+        return 1;
+    }
+    luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
+    return 1;
+}
+
+static void fail_in_script(kp_host *host, const char *message, kp_text file, uint64_t line) {
+    kprof_status status = host->out_of_instructions ? KPROF_ERROR_LIMIT : KPROF_ERROR_SCRIPT;
+    const char *traceback = strstr(message, "\nstack traceback:");
+    size_t size = traceback ? (size_t)(traceback - message) : strlen(message);
+    int shown = size < 1500 ? (int)size : 1500;
+    if (line > 0) {
+        kp_fail(host->profile->error, status, "%.*s\nat line %" PRIu64 " of %.*s%s", shown, message,
+                line, (int)file.size, file.at ? file.at : "", message + size);
+    } else {
+        kp_fail(host->profile->error, status, "%.*s%s", shown, message, message + size);
+    }
+}
+
+bool kp_host_fail(kp_host *host, kp_text file, uint64_t line) {
+    lua_State *L = host->L;
+    kp_error *error = host->profile->error;
+    const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
+    bool of_memory = strstr(message, "not enough memory") || strstr(message, "out of memory");
+    if (of_memory && host->hit_cap && !host->out_of_memory) {
+        kp_fail(error, KPROF_ERROR_LIMIT, "the scripts need more than their %zu bytes of memory",
+                host->limits.memory);
+    } else if (of_memory) {
+        kp_fail_memory(error);
+    } else if (is_users_error(L, -1, "usage")) {
+        kp_fail(error, KPROF_ERROR_USAGE, "%s", lua_tostring(L, -1));
+    } else if (is_users_error(L, -1, "input")) {
+        kp_fail(error, KPROF_ERROR_INPUT, "%s", lua_tostring(L, -1));
+    } else {
+        fail_in_script(host, message, file, line);
+    }
+    lua_settop(L, KP_SLOTS);
+    return false;
+}
+
+int kp_lua_raise(lua_State *L, const kp_error *error) {
+    return error->status == KPROF_ERROR_MEMORY ? kp_lua_raise_memory(L)
+                                               : luaL_error(L, "%s", error->message);
+}
+
+int kp_lua_raise_memory(lua_State *L) {
+    kp_host_of(L)->out_of_memory = true;
+    return luaL_error(L, "not enough memory");
+}
+
+static int open_core(lua_State *L) {
+    lua_newtable(L);
+    kp_lua_add_subscriptions(L);
+    kp_lua_add_tallies(L);
+    kp_lua_add_profile(L);
+    return 1;
+}
+
+static int set_up(lua_State *L) {
+    kp_lua_open_rules(L);
+    luaL_requiref(L, "kprof.core", open_core, 0);
+    kp_lua_open_libraries(L);
+    lua_pushcfunction(L, add_traceback);
+    kp_lua_open_span(L);
+    kp_lua_open_line(L);
+    return KP_SLOTS;
+}
+
+kp_host *kp_host_new(kp_tallies *tallies, const kp_host_limits *limits) {
+    kp_host *host = calloc(1, sizeof *host);
+    if (host) {
+        *host = (kp_host){.profile = tallies->profile, .tallies = tallies, .limits = *limits};
+        host->limits.memory = 0; /* a cap that is too low is reported with the first script */
+        host->L = lua_newstate(allocate, host);
+    }
+    if (!host || !host->L) {
+        free(host);
+        kp_fail_memory(tallies->profile->error);
+        return NULL;
+    }
+    lua_State *L = host->L;
+    *(kp_host **)lua_getextraspace(L) = host;
+    lua_pushcfunction(L, set_up);
+    if (lua_pcall(L, 0, KP_SLOTS, 0) != LUA_OK) {
+        kp_host_fail(host, KP_NO_TEXT, 0);
+        kp_host_free(host);
+        return NULL;
+    }
+    host->limits = *limits;
+    if (limits->instructions > 0) {
+        lua_sethook(L, count_instructions, LUA_MASKCOUNT, INSTRUCTIONS_AT_A_TIME);
+    }
+    return host;
+}
+
+void kp_host_free(kp_host *host) {
+    if (host) {
+        lua_close(host->L);
+        free(host->subscriptions);
+        free(host);
+    }
+}
+
+typedef struct call {
+    const char *function;
+    size_t count;
+    const kp_text *arguments;
+    kp_buffer *result;
+} call;
+
+static int call_protected(lua_State *L) {
+    const call *wanted = lua_touserdata(L, 1);
+    luaL_checkstack(L, (int)wanted->count + LUA_MINSTACK, "too many script options");
+    lua_getfield(L, LUA_REGISTRYINDEX, "kprof.host");
+    lua_getfield(L, -1, wanted->function);
+    for (size_t i = 0; i < wanted->count; i++) {
+        kp_lua_push_text(L, wanted->arguments[i]);
+    }
+    lua_call(L, (int)wanted->count, 1);
+    if (wanted->result) {
+        kp_buffer_free(wanted->result);
+        kp_buffer_add(wanted->result, lua_isstring(L, -1) ? kp_lua_check_text(L, -1) : KP_NO_TEXT);
+        if (wanted->result->failed) {
+            kp_lua_raise_memory(L);
+        }
+    }
+    return 0;
+}
+
+bool kp_host_call(kp_host *host, const char *function, size_t count, const kp_text *arguments,
+                  kp_buffer *result) {
+    call wanted = {function, count, arguments, result};
+    lua_pushcfunction(host->L, call_protected);
+    lua_pushlightuserdata(host->L, &wanted);
+    if (lua_pcall(host->L, 1, 0, KP_SLOT_HANDLER) != LUA_OK) {
+        return kp_host_fail(host, KP_NO_TEXT, 0);
+    }
+    return host->profile->error->status == KPROF_OK;
+}

@@ -1,0 +1,80 @@
+#include <lualib.h>
+
+#include "base/assets.h"
+#include "script/bind_render.h"
+#include "script/state.h"
+
+int luaopen_cjson(lua_State *L);
+
+static int load_asset(lua_State *L, const kp_asset *asset) {
+    const char *chunk = lua_pushfstring(L, "@%s", asset->path);
+    if (luaL_loadbufferx(L, asset->text.at, asset->text.size, chunk, "t") != LUA_OK) {
+        return lua_error(L);
+    }
+    return 1;
+}
+
+static int search_assets(lua_State *L) {
+    const char *name = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
+    const kp_asset *asset = kp_asset_find(lua_pushfstring(L, "lua/%s.lua", name));
+    asset = asset ? asset : kp_asset_find(lua_pushfstring(L, "lua/%s/init.lua", name));
+    if (!asset) {
+        lua_pushliteral(L, "no module of that name in kprof");
+        return 1;
+    }
+    return load_asset(L, asset);
+}
+
+static void require(lua_State *L, const char *module) {
+    lua_getglobal(L, "require");
+    lua_pushstring(L, module);
+    lua_call(L, 1, 1);
+}
+
+/* The compiled-in modules come before any installed ones, which may be of another version. */
+static void add_searcher(lua_State *L) {
+    lua_getglobal(L, "package");
+    lua_getfield(L, -1, "searchers");
+    for (lua_Integer i = luaL_len(L, -1); i >= 2; i--) {
+        lua_geti(L, -1, i);
+        lua_seti(L, -2, i + 1);
+    }
+    lua_pushcfunction(L, search_assets);
+    lua_seti(L, -2, 2);
+    lua_pop(L, 2);
+}
+
+static void preload(lua_State *L, const char *module, lua_CFunction open) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    lua_pushcfunction(L, open);
+    lua_setfield(L, -2, module);
+    lua_pop(L, 1);
+}
+
+/* A decoder of the host's own, which scripts cannot reconfigure. */
+static void keep_decoder(lua_State *L) {
+    enum { DEEPEST = 20000 }; /* cjson recurses, and this fits a thread's usual stack */
+    lua_pushcfunction(L, luaopen_cjson);
+    lua_call(L, 0, 1);
+    lua_getfield(L, -1, "decode_max_depth");
+    lua_pushinteger(L, DEEPEST);
+    lua_call(L, 1, 0);
+    lua_getfield(L, -1, "decode");
+    lua_setfield(L, LUA_REGISTRYINDEX, "kprof.decode");
+    lua_pop(L, 1);
+}
+
+void kp_lua_open_libraries(lua_State *L) {
+    int top = lua_gettop(L);
+    luaL_openlibs(L);
+    add_searcher(L);
+    preload(L, "cjson", luaopen_cjson);
+    preload(L, "kprof.render", kp_lua_open_render);
+    keep_decoder(L);
+    if (kp_host_of(L)->limits.sandbox) {
+        require(L, "kprof.sandbox");
+    }
+    require(L, "kprof.host");
+    lua_setfield(L, LUA_REGISTRYINDEX, "kprof.host");
+    lua_settop(L, top);
+}

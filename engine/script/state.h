@@ -1,0 +1,95 @@
+/* What the host shares with its bindings. */
+#ifndef KP_SCRIPT_STATE_H
+#define KP_SCRIPT_STATE_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "script/host.h"
+
+enum { KP_MOST_LINE_WORDS = 8 };
+
+typedef enum kp_event { KP_EVENT_END, KP_EVENT_START, KP_EVENT_LINE } kp_event;
+
+typedef struct kp_subscription {
+    kp_event event;
+    int callback; /* in the registry */
+    kp_selector selector;
+    uint32_t words[KP_MOST_LINE_WORDS]; /* that a line's context must all have */
+    size_t word_count;
+    kp_text contains; /* that its message must have */
+} kp_subscription;
+
+/* The userdata for a span or a line. It lapses when the callback returns. */
+typedef struct kp_view {
+    const void *subject;
+    uint64_t callback;
+} kp_view;
+
+struct kp_host {
+    lua_State *L;
+    kp_profile *profile;
+    kp_tallies *tallies;
+    kp_host_limits limits;
+    size_t memory_used;
+    bool hit_cap, out_of_memory, out_of_instructions;
+    int64_t instructions_used;
+    kp_subscription *subscriptions;
+    size_t subscription_count, subscription_capacity;
+    bool listening;
+    uint64_t callback; /* counts them, and is odd during one */
+    kp_view *span_view, *line_view;
+};
+
+/* The stack's first slots always hold these, so that a callback costs no look-up. */
+enum { KP_SLOT_HANDLER = 1, KP_SLOT_SPAN, KP_SLOT_LINE, KP_SLOTS = KP_SLOT_LINE };
+
+static inline kp_host *kp_host_of(lua_State *L) {
+    return *(kp_host **)lua_getextraspace(L);
+}
+
+static inline void kp_lua_push_text(lua_State *L, kp_text text) {
+    lua_pushlstring(L, text.at ? text.at : "", text.size);
+}
+
+static inline kp_text kp_lua_check_text(lua_State *L, int index) {
+    kp_text text = KP_NO_TEXT;
+    text.at = luaL_checklstring(L, index, &text.size);
+    return text;
+}
+
+/* Turns the error on top of the stack into the profile's, and returns false. `file` and `line` say
+ * where in the log it happened; `line` may be 0. */
+bool kp_host_fail(kp_host *host, kp_text file, uint64_t line);
+
+/* Raises a failure of the engine's as a Lua error. */
+int kp_lua_raise(lua_State *L, const kp_error *error);
+int kp_lua_raise_memory(lua_State *L);
+
+/* bind_values.c */
+void kp_lua_open_rules(lua_State *L);
+void kp_lua_push_value(lua_State *L, const kp_value *value);
+
+/* The value's text lives as long as the Lua value. */
+kp_value kp_lua_to_value(lua_State *L, int index);
+void kp_lua_push_message(lua_State *L, kp_message message);
+
+/* bind_span.c and bind_line.c: each leaves its view on the stack. */
+void kp_lua_open_span(lua_State *L);
+void kp_lua_open_line(lua_State *L);
+void kp_lua_push_span(lua_State *L, const kprof_span *span);
+const kprof_span *kp_lua_check_span(lua_State *L, int index);
+const void *kp_lua_check_view(lua_State *L, int index, const char *type);
+
+/* Fills a selector from a table { of = "kind,kind", inside = "kind", { field, value }, ... }. */
+void kp_lua_read_selector(lua_State *L, int index, kp_selector *selector);
+
+/* Each adds its functions to the module "kprof.core", which is on top of the stack. */
+void kp_lua_add_subscriptions(lua_State *L);
+void kp_lua_add_tallies(lua_State *L);
+void kp_lua_add_profile(lua_State *L);
+
+/* libraries.c: the standard libraries, cjson, and the modules that are compiled in. */
+void kp_lua_open_libraries(lua_State *L);
+
+#endif

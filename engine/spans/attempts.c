@@ -1,0 +1,293 @@
+#include "spans/attempts.h"
+
+#include "base/message.h"
+#include "spans/stack.h"
+#include "spans/steps.h"
+
+static kp_kind kind_of(uint32_t word) {
+    return word == KP_WORD_REWRITE    ? KP_KIND_REWRITE
+           : word == KP_WORD_FUNCTION ? KP_KIND_FUNCTION
+                                      : KP_KIND_SIMPLIFICATION;
+}
+
+static bool describe(kp_workshop *shop, kp_rule *rule, kp_text text) {
+    kp_rule_detail detail = kp_vocabulary_detail(text);
+    kp_defined_rule known = {
+        .label = detail.label, .file = detail.file, .line = detail.line, .column = detail.column};
+    return kp_rules_describe(&shop->profile->rules, rule, &known, false, shop->profile->error);
+}
+
+static kp_rule *find_rule(kp_workshop *shop, kp_entry entry, const kp_message *detail) {
+    kp_profile *profile = shop->profile;
+    kp_kind kind = kind_of(entry.word);
+    kp_text id =
+        entry.value == KP_NO_VALUE ? KP_NO_TEXT : kp_names_text(&profile->names, entry.value);
+    if (id.size == 0 || kp_text_equal(id, KP_UNKNOWN_RULE)) {
+        kp_text text = detail ? kp_message_text(*detail, &shop->scratch) : KP_NO_TEXT;
+        return kp_rules_get_unnamed(&profile->rules, text, kind, profile->error);
+    }
+    if (!KP_GROW(&shop->rule_by_name, &shop->rule_capacity, (size_t)entry.value + 1)) {
+        kp_fail_memory(profile->error);
+        return NULL;
+    }
+    return shop->rule_by_name[entry.value] =
+               kp_rules_get(&profile->rules, id, kind, profile->error);
+}
+
+kp_rule *kp_rule_of(kp_workshop *shop, kp_entry entry, kp_engine engine, const kp_message *detail) {
+    kp_rule *rule = entry.value < shop->rule_capacity ? shop->rule_by_name[entry.value] : NULL;
+    rule = rule ? rule : find_rule(shop, entry, detail);
+    if (rule && detail && detail->form != KP_MESSAGE_JSON && !(rule->described & 1U << engine)) {
+        rule->described |= (uint8_t)(1U << engine);
+        if (!describe(shop, rule, kp_message_text(*detail, &shop->scratch))) {
+            return NULL;
+        }
+    }
+    if (shop->scratch.failed) {
+        kp_fail_memory(shop->profile->error);
+    }
+    return rule;
+}
+
+/* Most attempts have none nested in them, so a rule is entered only once one does. */
+static uint32_t open_attempts_of(kp_stream *stream, kp_frame *around, const kp_rule *rule) {
+    if (!around->registered) {
+        around->registered = true;
+        if (!kp_index_put(&stream->open_rules, around->span.rule->hash,
+                          around->span.recursion + 1)) {
+            kp_fail_memory(stream->profile->error);
+        }
+    }
+    uint32_t count = kp_index_get(&stream->open_rules, rule->hash);
+    return count == KP_ABSENT ? 0 : count;
+}
+
+void kp_attempt_open(kp_stream *stream, kp_entry entry, size_t anchor, const kp_message *detail) {
+    kp_rule *rule = kp_rule_of(stream->shop, entry, (kp_engine)stream->top->span.engine, detail);
+    if (!rule) {
+        return;
+    }
+    rule->attempted = true;
+    kp_frame *around = stream->top->attempt;
+    /* Booster restates a rewrite outside the step's term when it gives up on it. */
+    bool restated =
+        entry.word == KP_WORD_REWRITE && stream->term_hash == 0 && stream->stepping.step;
+    kp_frame *frame = kp_stream_open(stream, kind_of(entry.word), anchor);
+    kprof_span *span = &frame->span;
+    frame->attempt = frame;
+    span->rule = rule;
+    span->outcome = KP_OUTCOME_UNKNOWN;
+    span->counted = frame->awaits_line = detail && !restated;
+    span->attempts = span->counted;
+    if (around) {
+        span->caller = around->span.rule;
+        span->recursion = open_attempts_of(stream, around, rule);
+    }
+    kp_stack_enter(span);
+    kp_stream_announce(stream, frame);
+}
+
+static kp_frame *detach(kp_stream *stream) {
+    kp_frame *frame = stream->top;
+    if (frame->registered && frame->span.recursion == 0) {
+        kp_index_remove(&stream->open_rules, frame->span.rule->hash);
+    } else if (frame->registered &&
+               !kp_index_put(&stream->open_rules, frame->span.rule->hash, frame->span.recursion)) {
+        kp_fail_memory(stream->profile->error);
+    }
+    frame->span.phase = frame->span.matched ? KP_PHASE_APPLY : KP_PHASE_OTHER;
+    return kp_stream_detach(stream);
+}
+
+static void note_applied(kp_stream *stream, const kp_frame *frame) {
+    if (frame->span.kind != KP_KIND_REWRITE) {
+        stream->recent[stream->recent_count++ % KP_RECENT_EQUATIONS] = frame->span.rule;
+    }
+}
+
+/* The span's message is the line's own, so the attempt ends while the line is at hand. */
+static void conclude(kp_stream *stream, const kp_record *record, kp_outcome outcome,
+                     kp_text reason) {
+    kprof_span *span = &stream->top->span;
+    span->outcome = (uint8_t)outcome;
+    span->reason = reason;
+    span->end_line = record->line;
+    if (outcome != KP_OUTCOME_APPLIED) {
+        span->message = record->message;
+        span->matched = outcome != KP_OUTCOME_NO_MATCH && outcome != KP_OUTCOME_MATCH_UNCLEAR &&
+                        (span->matched || outcome != KP_OUTCOME_UNKNOWN);
+        kp_step_note_failure(stream, span);
+    }
+    kp_stream_deliver(stream, detach(stream));
+}
+
+static void hear_failure(kp_stream *stream, const kp_record *record, kp_speaker speaker) {
+    bool by_kore = stream->top->span.engine == KP_ENGINE_KORE;
+    stream->profile->facts[by_kore ? KP_FACT_KORE_FAILURE_LINES : KP_FACT_FAILURE_LINES]++;
+    *(by_kore ? &stream->evidence->kore_failures : &stream->evidence->failures) = true;
+    kp_saying saying = kp_vocabulary_hear(speaker, record->message.text);
+    kp_outcome outcome = KP_OUTCOME_UNKNOWN;
+    switch (saying.meaning) {
+    case KP_SAYS_NO_MATCH: outcome = KP_OUTCOME_NO_MATCH; break;
+    case KP_SAYS_MATCH_UNCLEAR: outcome = KP_OUTCOME_MATCH_UNCLEAR; break;
+    case KP_SAYS_CONCRETENESS: outcome = KP_OUTCOME_CONCRETENESS; break;
+    case KP_SAYS_DEFINEDNESS: outcome = KP_OUTCOME_DEFINEDNESS; break;
+    case KP_SAYS_CONDITION_FALSE: outcome = KP_OUTCOME_CONDITION_FALSE; break;
+    case KP_SAYS_CONDITION_UNCLEAR: outcome = KP_OUTCOME_CONDITION_UNCLEAR; break;
+    case KP_SAYS_CONDITION_UNPROVED:
+        outcome = stream->top->refuted ? KP_OUTCOME_CONDITION_FALSE : KP_OUTCOME_CONDITION_UNCLEAR;
+        saying.reason = stream->top->refuted ? KP_TEXT("condition refuted by the solver")
+                                             : KP_TEXT("condition undecided");
+        break;
+    default: break;
+    }
+    conclude(stream, record, outcome, saying.reason);
+}
+
+/* Kore names a rewrite only when it succeeds, and since 2026 an equation's label too. */
+static void hear_name(kp_stream *stream, const kp_record *record) {
+    kprof_span *span = &stream->top->span;
+    kp_message name = record->message;
+    if (name.form == KP_MESSAGE_JSON) {
+        kp_text label = kp_json_member(name.text, KP_TEXT("label"));
+        span->term = (kp_message){kp_json_member(name.text, KP_TEXT("result")), KP_MESSAGE_JSON};
+        name = (kp_message){kp_json_string_body(label), KP_MESSAGE_ESCAPED};
+    } else if (span->kind != KP_KIND_REWRITE) {
+        return;
+    }
+    kp_text text = kp_message_text(name, &stream->shop->scratch);
+    kp_rule *rule = span->rule;
+    if (kp_text_equal(rule->key, KP_UNKNOWN_RULE) && !stream->top->registered) {
+        rule = kp_rules_get_unnamed(&stream->profile->rules, text, (kp_kind)span->kind,
+                                    stream->profile->error);
+    }
+    if (rule && describe(stream->shop, rule, text)) {
+        rule->attempted = true;
+        span->rule = rule;
+    }
+}
+
+static void hear_success(kp_stream *stream, const kp_record *record, kp_words words) {
+    kp_frame *frame = stream->top;
+    kp_evidence *evidence = stream->evidence;
+    int64_t *facts = stream->profile->facts;
+    if (frame->span.engine == KP_ENGINE_KORE) {
+        facts[KP_FACT_KORE_SUCCESS_LINES]++;
+        evidence->kore_successes |= frame->span.kind != KP_KIND_REWRITE;
+    } else if (frame->span.kind == KP_KIND_REWRITE) {
+        facts[KP_FACT_REWRITE_SUCCESS_LINES]++;
+        evidence->rewrite_successes = true;
+    } else {
+        facts[KP_FACT_EQUATION_SUCCESS_LINES]++;
+        evidence->equation_successes = true;
+    }
+    if (frame->span.engine == KP_ENGINE_KORE &&
+        (!(words & KP_HAS(KORE_TERM)) || kp_text_starts(record->message.text, KP_TEXT("{\"l")))) {
+        hear_name(stream, record);
+    } else if (words & KP_HAS(KORE_TERM)) {
+        frame->span.term = record->message;
+        kp_attempt_note_result(frame->outer->attempt, record->message);
+    }
+    frame->span.matched = true;
+    note_applied(stream, frame);
+    conclude(stream, record, KP_OUTCOME_APPLIED, KP_NO_TEXT);
+}
+
+static void hear_abort(kp_stream *stream, const kp_record *record, uint32_t stage) {
+    kprof_span *span = &stream->top->span;
+    stream->profile->facts[KP_FACT_ABORT_LINES]++;
+    if (stage == KP_WORD_MATCH) {
+        span->cause = KP_CAUSE_MATCH;
+        conclude(stream, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
+    } else if (stage == KP_WORD_DEFINEDNESS) {
+        span->cause = KP_CAUSE_DEFINEDNESS;
+        conclude(stream, record, KP_OUTCOME_DEFINEDNESS,
+                 KP_TEXT("partial function on the right side"));
+    } else {
+        span->cause = KP_CAUSE_CONSTRAINT;
+        conclude(stream, record, KP_OUTCOME_CONDITION_UNCLEAR, KP_TEXT("condition undecided"));
+    }
+}
+
+static void hear_match(kp_stream *stream, const kp_record *record, kp_words words) {
+    kp_frame *frame = stream->top;
+    if (words & KP_HAS(FAILURE)) {
+        hear_failure(stream, record, KP_SPEAKER_MATCHER);
+    } else if (words & KP_HAS(INDETERMINATE)) {
+        conclude(stream, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
+    } else if (words & KP_HAS(SUCCESS)) {
+        stream->profile->facts[KP_FACT_MATCHED_LINES] += !frame->match_logged;
+        frame->span.matched = frame->match_logged = true;
+    }
+}
+
+void kp_attempt_hear(kp_stream *stream, const kp_record *record, uint32_t first, kp_words words) {
+    kp_frame *frame = stream->top;
+    if (words & KP_HAS(BREAK)) {
+        frame->span.cause = KP_CAUSE_BREAK;
+    }
+    if (words & KP_HAS(ABORT)) {
+        hear_abort(stream, record, first);
+    } else if (first == KP_WORD_MATCH) {
+        hear_match(stream, record, words);
+    } else if (first == KP_WORD_SUCCESS) {
+        hear_success(stream, record, words);
+    } else if (first == KP_WORD_FAILURE && (words & KP_HAS(KORE_TERM))) {
+        frame->span.term = kp_stream_keep(stream, &frame->kept_term, record->message);
+    } else if (first == KP_WORD_FAILURE) {
+        hear_failure(stream, record, KP_SPEAKER_RULE);
+    }
+}
+
+/* Every way for an equation to fail is logged. So where failures are let through and successes
+ * are not, one that matched and was heard of no more did apply. */
+static bool must_have_applied(const kp_stream *stream, const kp_frame *frame) {
+    const kp_evidence *seen = stream->evidence;
+    if (frame->span.engine == KP_ENGINE_KORE) {
+        return seen->kore_failures && seen->chatter && !seen->kore_successes;
+    }
+    return frame->match_logged && seen->chatter && !seen->equation_successes;
+}
+
+void kp_attempt_leave(kp_stream *stream) {
+    kp_frame *frame = stream->top;
+    kprof_span *span = &frame->span;
+    bool open_question = span->counted && !span->cut && !frame->unwound && !stream->mixed;
+    if (open_question && span->kind != KP_KIND_REWRITE && must_have_applied(stream, frame)) {
+        span->outcome = KP_OUTCOME_APPLIED;
+        span->matched = span->inferred = true;
+        note_applied(stream, frame);
+    }
+    detach(stream);
+    if (open_question && span->kind == KP_KIND_REWRITE && span->matched) {
+        kp_step_defer(stream, frame);
+    } else {
+        kp_stream_deliver(stream, frame);
+    }
+}
+
+void kp_attempt_note_result(kp_frame *attempt, kp_message term) {
+    if (attempt && attempt->span.kind == KP_KIND_REWRITE) {
+        attempt->saw_false = kp_vocabulary_is_false(term);
+    }
+}
+
+kp_rule *kp_busiest_equation(const kp_stream *stream) {
+    size_t count =
+        stream->recent_count < KP_RECENT_EQUATIONS ? stream->recent_count : KP_RECENT_EQUATIONS;
+    kp_rule *busiest = NULL;
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* The later an application, the more it has to do with the loop. */
+        double weight = 0;
+        for (size_t age = 0; age < count; age++) {
+            size_t at = (stream->recent_count - 1 - age) % KP_RECENT_EQUATIONS;
+            weight += stream->recent[at] == stream->recent[i] ? 1.0 / (2.0 + (double)age) : 0;
+        }
+        if (weight > most) {
+            most = weight;
+            busiest = stream->recent[i];
+        }
+    }
+    return busiest;
+}

@@ -1,0 +1,34 @@
+/* The spans above an engine's own contexts: calls, simplification passes and fallbacks. The proxy
+ * announces them where its lines are logged; elsewhere they follow from the engines' lines. */
+#ifndef KP_SPANS_CALLS_H
+#define KP_SPANS_CALLS_H
+
+#include "spans/steps.h"
+
+/* Ends the spans above `frame`. The gap goes to the innermost if that is still waiting for a line.
+ * `how` is for the step, should one be among them. */
+void kp_close_above(kp_stream *stream, const kp_frame *frame, kp_step_end how);
+
+/* Ends the span on top, whatever its kind. */
+void kp_close_top(kp_stream *stream, kp_step_end how);
+
+/* The innermost of the open pass, fallback and request. */
+kp_frame *kp_call_holder(const kp_stream *stream);
+
+/* Makes sure that a call of this engine is open, ending and beginning what that implies. */
+void kp_call_enter(kp_stream *stream, kp_engine engine, kp_method method);
+
+/* Opens a call on top, and nothing else. */
+kp_frame *kp_call_open(kp_stream *stream, kp_engine engine, kp_method method, bool counted);
+
+void kp_pass_open(kp_stream *stream);
+
+/* Opens a fallback. If a pass is on top, that was its first part. */
+void kp_fallback_open(kp_stream *stream);
+
+/* Notes a method seen in the request. Execute outranks the simplifications inside it. */
+void kp_request_learn_method(kp_stream *stream, kp_method method);
+
+kp_method kp_method_of(uint32_t word);
+
+#endif

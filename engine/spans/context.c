@@ -1,0 +1,264 @@
+#include "spans/context.h"
+
+#include "spans/attempts.h"
+#include "spans/calls.h"
+#include "spans/events.h"
+#include "spans/solver.h"
+#include "spans/timing.h"
+
+#define RULE_WORDS (KP_HAS(REWRITE) | KP_HAS(FUNCTION) | KP_HAS(SIMPLIFICATION))
+#define CALL_WORDS                                                                                 \
+    (KP_HAS(BOOSTER) | KP_HAS(KORE) | KP_HAS(EXECUTE) | KP_HAS(IMPLIES) | KP_HAS(GET_MODEL) |      \
+     KP_HAS(ADD_MODULE))
+
+static kp_words bit_of(uint32_t word) {
+    return word < KP_WORD_COUNT ? (kp_words)1 << word : 0;
+}
+
+kp_shape kp_shape_of(const kp_record *record) {
+    kp_shape shape = {record->depth, 0, KP_WORD_COUNT, 0};
+    for (; shape.tail > 0; shape.tail--) {
+        uint32_t word = record->context[shape.tail - 1].word;
+        kp_words bit = bit_of(word);
+        if (bit & (RULE_WORDS | KP_HAS(HOOK))) {
+            break;
+        }
+        shape.words |= bit;
+        shape.first = bit ? word : shape.first;
+        shape.terms += word == KP_WORD_TERM;
+    }
+    return shape;
+}
+
+static bool is_under_rule(const kp_record *record, const kp_shape *shape) {
+    return shape->tail > 0 && record->context[shape->tail - 1].word != KP_WORD_HOOK;
+}
+
+static bool starts_attempt(const kp_record *record, const kp_shape *shape) {
+    return shape->words == KP_HAS(DETAIL) && is_under_rule(record, shape);
+}
+
+/* Whether the line speaks of the innermost attempt itself, and not of work in its condition. */
+static bool is_verdict(const kp_record *record, const kp_shape *shape) {
+    if (!is_under_rule(record, shape)) {
+        return false;
+    }
+    switch (shape->first) {
+    case KP_WORD_MATCH:
+    case KP_WORD_FAILURE: return true;
+    case KP_WORD_SUCCESS: return !(shape->words & KP_HAS(CACHED));
+    case KP_WORD_DEFINEDNESS: return shape->words & KP_HAS(ABORT);
+    default: return shape->words == (KP_HAS(CONSTRAINT) | KP_HAS(ABORT));
+    }
+}
+
+static size_t shared_entries(const kp_stream *stream, const kp_record *record) {
+    size_t most = stream->path_depth < record->depth ? stream->path_depth : record->depth;
+    size_t count = 0;
+    while (count < most &&
+           memcmp(&stream->path[count], &record->context[count], sizeof(kp_entry)) == 0) {
+        count++;
+    }
+    return count;
+}
+
+/* Ends the spans whose entries this line no longer has. */
+static void leave(kp_stream *stream, size_t shared, bool condition_ends_here) {
+    kp_frame *staying = stream->top;
+    while (staying->anchor > shared) {
+        if (condition_ends_here && staying->span.kind == KP_KIND_CONDITION &&
+            staying->outer->anchor <= shared) {
+            kp_close_above(stream, staying, KP_STEP_UNTOLD);
+            kp_stream_charge(stream);
+        }
+        staying = staying->outer;
+    }
+    kp_close_above(stream, staying, KP_STEP_UNTOLD);
+}
+
+/* Matching is the time from an attempt's `detail` to the next line under it. If that line is
+ * Booster's success, the filter has hidden where matching ended. */
+static void end_matching(kp_stream *stream, const kp_shape *shape) {
+    kp_frame *attempt = stream->top;
+    attempt->awaits_line = false;
+    if (shape->first == KP_WORD_SUCCESS && shape->tail == attempt->anchor &&
+        attempt->span.engine != KP_ENGINE_KORE) {
+        return;
+    }
+    kp_frame *match = kp_stream_open(stream, KP_KIND_MATCH, 0);
+    match->span.line = attempt->span.line;
+    match->span.end_line = stream->line;
+    kp_stream_announce(stream, match);
+    kp_stream_charge(stream);
+    kp_stream_close(stream);
+}
+
+static void open_plain(kp_stream *stream, kp_kind kind, uint32_t name, size_t anchor) {
+    kp_frame *frame = kp_stream_open(stream, kind, anchor);
+    if (name != KP_NO_VALUE) {
+        frame->span.name = kp_names_text(&stream->profile->names, name);
+    }
+    kp_stream_announce(stream, frame);
+}
+
+/* Where no `depth` lines are logged, a rewrite on another term shows that a step has begun. */
+static void find_step(kp_stream *stream, bool counted) {
+    kp_stepping *stepping = &stream->stepping;
+    const kprof_span *call = stream->call ? &stream->call->span : NULL;
+    if (!call || call->engine != KP_ENGINE_BOOSTER || call->method != KP_METHOD_EXECUTE ||
+        stream->term_hash == 0) {
+        return;
+    }
+    if (stepping->step && stepping->numbered) {
+        stepping->step->span.term_hash = stream->term_hash;
+        return;
+    }
+    if (stream->top == stepping->step && stepping->step->span.term_hash != stream->term_hash) {
+        kp_step_close(stream, KP_STEP_UNTOLD);
+    }
+    if (stream->top == stream->call) {
+        kp_step_open(stream, counted);
+    }
+}
+
+/* A hook, and the first step of a condition, are logged after the work, so they get the gap
+ * before the line. An attempt is logged before. */
+static void open_entry(kp_stream *stream, kp_entry entry, size_t anchor, const kp_message *detail) {
+    switch (entry.word) {
+    case KP_WORD_REWRITE:
+    case KP_WORD_FUNCTION:
+    case KP_WORD_SIMPLIFICATION:
+        kp_stream_charge(stream);
+        if (entry.word == KP_WORD_REWRITE) {
+            find_step(stream, detail != NULL);
+        }
+        kp_attempt_open(stream, entry, anchor, detail);
+        break;
+    case KP_WORD_CONSTRAINT:
+        if (stream->top->attempt) {
+            stream->top->attempt->span.matched = true;
+        }
+        open_plain(stream, KP_KIND_CONDITION, KP_NO_VALUE, anchor);
+        break;
+    case KP_WORD_HOOK: open_plain(stream, KP_KIND_HOOK, entry.value, anchor); break;
+    case KP_WORD_UNIFY: open_plain(stream, KP_KIND_MATCH, KP_NO_VALUE, anchor); break;
+    default: open_plain(stream, KP_KIND_CONTEXT, entry.word, anchor); break;
+    }
+}
+
+static bool makes_span(uint32_t word) {
+    return word >= KP_WORD_COUNT ||
+           (bit_of(word) & (RULE_WORDS | KP_HAS(HOOK) | KP_HAS(CONSTRAINT) | KP_HAS(UNIFY) |
+                            KP_HAS(SIMPLIFY) | KP_HAS(INTERNALISE)));
+}
+
+static uint32_t term_hash_before(const kp_record *record, size_t position) {
+    while (position > 0) {
+        if (record->context[--position].word == KP_WORD_TERM) {
+            return record->context[position].value + 1;
+        }
+    }
+    return 0;
+}
+
+/* Opens spans for the entries from `from` to `to`. False if the rest of the context is the
+ * definedness analysis, which names rules but does not try them. */
+static bool enter(kp_stream *stream, const kp_record *record, size_t from, size_t to,
+                  const kp_message *detail) {
+    stream->term_hash = term_hash_before(record, from);
+    for (size_t i = from; i < to; i++) {
+        kp_entry entry = record->context[i];
+        if (bit_of(entry.word) & (KP_HAS(CEIL) | KP_HAS(INFO))) {
+            return false;
+        }
+        if (entry.word == KP_WORD_TERM) {
+            stream->term_hash = entry.value + 1;
+        } else if (makes_span(entry.word)) {
+            if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE)) {
+                return false;
+            }
+            open_entry(stream, entry, i + 1, i + 1 == to ? detail : NULL);
+            if (stream->profile->error->status != KPROF_OK) {
+                return false;
+            }
+        }
+        stream->path[i] = entry;
+        stream->path_depth = i + 1;
+    }
+    return true;
+}
+
+/* Enters the call, and gives the number of entries that name it. */
+static size_t enter_call(kp_stream *stream, const kp_record *record) {
+    uint32_t word = record->depth > 0 ? record->context[0].word : KP_WORD_COUNT;
+    if (word != KP_WORD_BOOSTER && word != KP_WORD_KORE) {
+        return 0;
+    }
+    kp_method method = record->depth > 1 ? kp_method_of(record->context[1].word) : KP_METHOD_NONE;
+    kp_engine engine = word == KP_WORD_KORE ? KP_ENGINE_KORE : KP_ENGINE_BOOSTER;
+    const kp_frame *call = stream->call;
+    if (!call || call->span.engine != engine || call->span.method != method) {
+        kp_call_enter(stream, engine, method);
+    }
+    return method == KP_METHOD_NONE ? 1 : 2;
+}
+
+static size_t position_of(const kp_record *record, size_t from, uint32_t word) {
+    while (record->context[from].word != word) {
+        from++;
+    }
+    return from;
+}
+
+static void count_attempt(kp_stream *stream) {
+    const kprof_span *span = &stream->top->span;
+    kp_fact fact = span->engine == KP_ENGINE_KORE  ? KP_FACT_KORE_LINES
+                   : span->kind == KP_KIND_REWRITE ? KP_FACT_REWRITE_LINES
+                                                   : KP_FACT_EQUATION_LINES;
+    stream->profile->facts[fact]++;
+}
+
+void kp_context_follow(kp_stream *stream, const kp_record *record, const kp_shape *shape) {
+    if (!KP_GROW(&stream->path, &stream->path_capacity, record->depth)) {
+        kp_fail_memory(stream->profile->error);
+        return;
+    }
+    int64_t llvm_time = kp_timing_of_llvm(stream, record, shape->words);
+    size_t base = enter_call(stream, record);
+    size_t shared = shared_entries(stream, record);
+    if (shared < base) {
+        memcpy(stream->path, record->context, base * sizeof(kp_entry));
+        stream->path_depth = shared = base;
+    }
+    bool starts = starts_attempt(record, shape);
+    bool verdict = is_verdict(record, shape);
+    /* The words of a verdict or a `detail` make no spans, whatever new ones stand among them. */
+    size_t depth = starts || verdict ? shape->tail : record->depth;
+    size_t most = starts ? depth - 1 : depth;
+    shared = shared < most ? shared : most;
+    bool by_kore = stream->top->span.engine == KP_ENGINE_KORE;
+    leave(stream, shared, verdict && (by_kore || shape->first != KP_WORD_SUCCESS));
+    stream->path_depth = shared;
+    if (stream->top->awaits_line && stream->top->attempt == stream->top) {
+        end_matching(stream, shape);
+    }
+    bool entered = enter(stream, record, shared, depth, starts ? &record->message : NULL);
+    kp_stream_charge(stream);
+    if (!entered) {
+        return;
+    }
+    if (starts) {
+        count_attempt(stream);
+    } else if (verdict) {
+        kp_close_above(stream, stream->top->attempt, KP_STEP_UNTOLD);
+        stream->written.idle_after = shape->first == KP_WORD_MATCH &&
+                                     (shape->words & KP_HAS(FAILURE)) &&
+                                     record->message.form != KP_MESSAGE_JSON;
+        kp_attempt_hear(stream, record, shape->first, shape->words);
+    } else if (shape->words & KP_HAS(SMT)) {
+        kp_solver_hear(stream, record, position_of(record, shape->tail, KP_WORD_SMT) + 1);
+    } else {
+        kp_words inner = shape->words & ~CALL_WORDS;
+        kp_event_hear(stream, record, shape, inner, llvm_time);
+    }
+}

@@ -1,0 +1,91 @@
+/* Where every source's spans go, and what all of them share. */
+#ifndef KP_SPANS_PROFILE_H
+#define KP_SPANS_PROFILE_H
+
+#include "base/buffer.h"
+#include "spans/logger.h"
+#include "spans/rules.h"
+
+/* A line of a context log, with what the span builder knows of it. */
+typedef struct kp_line {
+    const kp_record *record;
+    const kp_origin *origin;
+    const kprof_span *span; /* the innermost one open at this line; NULL outside requests */
+    kp_words words;         /* the known words after the innermost rule or hook */
+} kp_line;
+
+/* Each function may be NULL. One that returns false has filled the profile's error. */
+typedef struct kp_listener {
+    void *self;
+    kp_kinds starts; /* the kinds that `start` wants */
+    kp_kinds ends;
+    bool (*start)(void *self, const kprof_span *span);
+    bool (*end)(void *self, const kprof_span *span);
+    bool (*line)(void *self, const kp_line *line);
+    bool (*finish)(void *self); /* all spans have ended and the rates are final */
+    void (*release)(void *self);
+} kp_listener;
+
+typedef struct kp_overlay kp_overlay;
+
+enum { KP_SKIPPED_SHOWN = 5 };
+
+/* What became of one input. Its texts are the profile's, from kp_profile_text. */
+typedef struct kp_input_row {
+    kp_text name;
+    kp_text format;
+    kp_text partial; /* why it was not read to its end; empty if it was */
+    kp_text skipped[KP_SKIPPED_SHOWN];
+    uint64_t files, lines, bytes, records, skipped_lines;
+} kp_input_row;
+
+struct kp_profile {
+    kp_error *error;
+    kp_names names; /* context words and their values */
+    kp_rules rules;
+    kp_names notes; /* caveats for the top of the report, each once */
+    int64_t facts[KP_FACT_COUNT];
+    kp_names texts;
+    kp_input_row *inputs;
+    size_t input_count, input_capacity;
+    kp_text definition; /* its path; empty if none is loaded */
+    kp_buffer narrowed; /* the options that left lines out */
+    bool raw_times;
+    bool strict;
+    kp_overlay *overlay; /* what eventlogs and perf add to context logs; may be NULL */
+    kp_buffer scratch;   /* for fields that are made when asked for */
+    uint64_t last_span_id;
+    kp_listener *listeners;
+    size_t listener_count, listener_capacity;
+    kp_kinds starts, ends; /* that any listener wants */
+    bool wants_lines;
+};
+
+bool kp_profile_init(kp_profile *profile, kp_error *error);
+void kp_profile_free(kp_profile *profile);
+
+/* Adds a listener. Its `release` is called when the profile is freed, or at once on failure. */
+bool kp_profile_listen(kp_profile *profile, const kp_listener *listener);
+
+bool kp_profile_start(kp_profile *profile, const kprof_span *span);
+
+/* Delivers a finished span. Its `profile` and `origin` must be set. */
+bool kp_profile_emit(kp_profile *profile, const kprof_span *span);
+bool kp_profile_line(kp_profile *profile, const kp_line *line);
+bool kp_profile_finish(kp_profile *profile);
+
+/* Adds a caveat, as a sentence. Only the first hundred are kept. */
+bool kp_profile_note(kp_profile *profile, const char *format, ...) KP_PRINTF(2, 3);
+
+/* Replaces `text` with a copy that lives as long as the profile. */
+bool kp_profile_text(kp_profile *profile, kp_text *text);
+
+/* Adds a row, with copies of its texts. */
+bool kp_profile_add_input(kp_profile *profile, const kp_input_row *row);
+
+/* By what has been read so far. */
+static inline kp_rates kp_profile_rates(const kp_profile *profile) {
+    return kp_logger_rates(profile->facts, profile->raw_times);
+}
+
+#endif

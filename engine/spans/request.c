@@ -1,0 +1,159 @@
+#include "spans/request.h"
+
+#include <stdlib.h>
+
+#include "spans/calls.h"
+#include "spans/context.h"
+#include "spans/proxy.h"
+#include "spans/timing.h"
+
+bool kp_request_rename(kp_stream *stream, kp_text id) {
+    stream->origin.request =
+        kp_stream_keep(stream, &stream->id, (kp_message){id, KP_MESSAGE_PLAIN}).text;
+    return !stream->id.failed;
+}
+
+kp_stream *kp_request_begin(kp_workshop *shop, kp_evidence *evidence, kp_text file, kp_text id,
+                            const kp_record *first) {
+    kp_stream *stream = calloc(1, sizeof *stream);
+    if (!stream) {
+        kp_fail_memory(shop->profile->error);
+        return NULL;
+    }
+    stream->shop = shop;
+    stream->profile = shop->profile;
+    stream->evidence = evidence;
+    stream->origin.file = file;
+    stream->origin.serial = (uint64_t)++shop->profile->facts[KP_FACT_REQUESTS];
+    stream->origin.timed = first->stamp != KP_NO_STAMP;
+    stream->stamp = stream->clock = stream->origin.timed ? first->stamp : 0;
+    stream->line = first->line;
+    stream->stepping.before = -1;
+    if (!kp_request_rename(stream, id) || !kp_workshop_reserve(shop, KP_FRAMES_FOR_A_LINE)) {
+        kp_stream_free(stream);
+        return NULL;
+    }
+    stream->request = kp_stream_open(stream, KP_KIND_REQUEST, 0);
+    stream->request->span.engine = KP_ENGINE_PROXY;
+    kp_stream_announce(stream, stream->request);
+    return stream;
+}
+
+/* A line is stamped first and encoded after, so its cost lies in the gap that follows it. */
+static void open_gap(kp_stream *stream, const kp_record *record) {
+    kp_written *written = &stream->written;
+    stream->previous_line = stream->line;
+    stream->line = record->line;
+    stream->unpaid.structured += written->structured;
+    stream->unpaid.plain += written->plain;
+    if (!stream->origin.timed) {
+        /* Only calls have times here, so that is where the logger's cost has to be. */
+        kp_frame *payer = stream->call ? stream->call : stream->top;
+        kp_cost_add(&payer->span.cost[KP_PART_OWN], &stream->unpaid);
+        stream->unpaid = (kp_cost){0};
+        stream->until = stream->clock;
+        return;
+    }
+    int64_t gap = record->stamp > stream->stamp ? record->stamp - stream->stamp : 0;
+    stream->until = stream->stamp += gap;
+    if (kp_logger_observe(&stream->shop->logger, stream->profile->facts, written, gap)) {
+        stream->gap_is_logging = true;
+        stream->unpaid = (kp_cost){0};
+    }
+    written->same_stamp = gap == 0;
+}
+
+static void weigh_line(kp_written *written, const kp_record *record, kp_words words) {
+    bool structured = record->message.form == KP_MESSAGE_JSON ||
+                      (words & (KP_HAS(KORE_TERM) | KP_HAS(SUBSTITUTION)));
+    size_t size = record->message.text.size;
+    written->structured = structured ? (int64_t)(size < record->bytes ? size : record->bytes) : 0;
+    written->plain = record->bytes - written->structured;
+    written->by_booster = record->depth > 0 && record->context[0].word == KP_WORD_BOOSTER;
+    written->idle_after = false;
+}
+
+static bool is_comment(const kp_saying *saying) {
+    return saying &&
+           (saying->meaning == KP_SAYS_PASS_DIFFERENCE || saying->meaning == KP_SAYS_NOTHING_KNOWN);
+}
+
+/* More work after the line that seemed the last: the simplification was part of something more,
+ * or another client uses the same id. */
+static void carry_on(kp_stream *stream) {
+    if (stream->ledger.postponed) {
+        kp_timing_resume(stream, KP_METHOD_EXECUTE);
+    } else if (stream->request->span.method != KP_METHOD_SIMPLIFY && !stream->mixed) {
+        stream->mixed = true;
+        stream->profile->facts[KP_FACT_MIXED_REQUESTS]++;
+    }
+    stream->finished = false;
+}
+
+bool kp_request_follow(kp_stream *stream, const kp_record *record, const kp_saying *saying) {
+    kp_profile *profile = stream->profile;
+    if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE)) {
+        return false;
+    }
+    kp_shape shape = kp_shape_of(record);
+    if ((stream->finished || stream->ledger.postponed) &&
+        (!is_comment(saying) || (shape.words & KP_HAS(TIMING)))) {
+        carry_on(stream);
+    }
+    open_gap(stream, record);
+    weigh_line(&stream->written, record, shape.words);
+    if (!saying) {
+        kp_context_follow(stream, record, &shape);
+    } else if (!stream->ledger.postponed || saying->meaning == KP_SAYS_PASS_DIFFERENCE) {
+        stream->term_hash = 0;
+        kp_proxy_hear(stream, record, shape.words, saying);
+    }
+    if (profile->wants_lines && profile->error->status == KPROF_OK) {
+        kp_line line = {record, &stream->origin, &stream->top->span, shape.words};
+        kp_profile_line(profile, &line);
+    }
+    return profile->error->status == KPROF_OK;
+}
+
+bool kp_request_is_at_rest(const kp_stream *stream) {
+    const kp_evidence *seen = stream->evidence;
+    const kp_frame *attempt = stream->top->attempt;
+    if (stream->finished || stream->ledger.postponed) {
+        return true;
+    }
+    if (stream->narrated) {
+        return !stream->call && !stream->fallback;
+    }
+    /* An attempt that is left open says nothing where verdicts are not logged. */
+    bool awaits_verdict = attempt && attempt->span.counted &&
+                          (attempt->span.engine == KP_ENGINE_KORE
+                               ? seen->kore_failures
+                               : seen->failures && attempt->span.kind != KP_KIND_REWRITE);
+    return !awaits_verdict;
+}
+
+bool kp_request_end(kp_stream *stream, bool outlived) {
+    if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE)) {
+        return false;
+    }
+    if (stream->ledger.postponed) {
+        kp_timing_resume(stream, KP_METHOD_SIMPLIFY);
+    }
+    bool complete = stream->finished ||
+                    (!stream->evidence->timing && outlived && kp_request_is_at_rest(stream));
+    stream->previous_line = stream->line;
+    stream->until = stream->origin.timed ? stream->stamp : stream->clock;
+    kp_stream_charge(stream);
+    for (kp_frame *frame = stream->top; frame; frame = frame->outer) {
+        frame->span.cut = !complete && !frame->finished;
+    }
+    kp_close_above(stream, stream->request, KP_STEP_UNTOLD);
+    kp_timing_finish(stream);
+    kprof_span *span = &stream->request->span;
+    const kp_stepping *stepping = &stream->stepping;
+    span->steps = stepping->before >= 0            ? stepping->before + stepping->in_call
+                  : span->method == KP_METHOD_NONE ? -1
+                                                   : -(span->method == KP_METHOD_EXECUTE);
+    kp_stream_close(stream);
+    return stream->profile->error->status == KPROF_OK;
+}

@@ -1,0 +1,22 @@
+/* A request from its first line to its last. */
+#ifndef KP_SPANS_REQUEST_H
+#define KP_SPANS_REQUEST_H
+
+#include "spans/stream.h"
+
+/* Begins a request at `first`, which the caller then passes to kp_request_follow. NULL on failure.
+ */
+kp_stream *kp_request_begin(kp_workshop *shop, kp_evidence *evidence, kp_text file, kp_text id,
+                            const kp_record *first);
+bool kp_request_rename(kp_stream *stream, kp_text id);
+
+/* `saying` is what a line of the proxy's says, and NULL for any other line. */
+bool kp_request_follow(kp_stream *stream, const kp_record *record, const kp_saying *saying);
+
+/* Whether the request may well be over, although no line says so. */
+bool kp_request_is_at_rest(const kp_stream *stream);
+
+/* Ends all its spans. `outlived` says that the log goes on to other things after its last line. */
+bool kp_request_end(kp_stream *stream, bool outlived);
+
+#endif

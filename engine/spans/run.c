@@ -1,0 +1,318 @@
+#include "spans/run.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+#include "spans/attempts.h"
+#include "spans/calls.h"
+#include "spans/context.h"
+#include "spans/request.h"
+
+/* Without `timing` lines nothing marks a request's end, so requests stay open until this many later
+ * ones have begun. Finished ones stay a little, for the lines that comment on them. */
+enum { FINISHED_LINGER = 16, RESTING_LINGER = 512, FIRST_SWEEP = 32 };
+
+typedef struct open_request {
+    kp_stream *stream; /* NULL once ended */
+    uint64_t heard;    /* how many requests had begun at its last line */
+} open_request;
+
+struct kp_run {
+    const kp_run_setting *setting;
+    kp_profile *profile;
+    kp_evidence evidence;
+    open_request *open; /* in the order they began */
+    size_t count, capacity, sweep_at;
+    kp_index by_id;
+    uint32_t latest;  /* that the last line belonged to */
+    uint32_t current; /* that lines without a request entry belong to */
+    uint64_t begun;
+    bool started, shut_down;
+    int64_t first_stamp;
+    kp_claim *busy; /* when each ended request ran */
+    size_t busy_count, busy_capacity;
+};
+
+static void reset(kp_run *run) {
+    run->evidence = (kp_evidence){0};
+    run->count = run->busy_count = 0;
+    run->sweep_at = FIRST_SWEEP;
+    run->latest = run->current = KP_ABSENT;
+    run->started = run->shut_down = false;
+    kp_index_clear(&run->by_id);
+}
+
+kp_run *kp_run_new(const kp_run_setting *setting) {
+    kp_run *run = calloc(1, sizeof *run);
+    if (run) {
+        run->setting = setting;
+        run->profile = setting->shop->profile;
+        reset(run);
+    }
+    return run;
+}
+
+void kp_run_free(kp_run *run) {
+    if (!run) {
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        if (run->open[i].stream) {
+            kp_stream_free(run->open[i].stream);
+        }
+    }
+    free(run->open);
+    free(run->busy);
+    kp_index_free(&run->by_id);
+    free(run);
+}
+
+static bool end_request(kp_run *run, uint32_t at, bool outlived) {
+    kp_stream *stream = run->open[at].stream;
+    if (!KP_GROW(&run->busy, &run->busy_capacity, run->busy_count + 1)) {
+        return kp_fail_memory(run->profile->error);
+    }
+    if (stream->origin.timed) {
+        run->busy[run->busy_count++] = (kp_claim){stream->request->span.start, stream->stamp};
+    }
+    uint64_t hash = kp_text_hash(stream->origin.request);
+    if (kp_index_get(&run->by_id, hash) == at) {
+        kp_index_remove(&run->by_id, hash);
+    }
+    run->latest = run->latest == at ? KP_ABSENT : run->latest;
+    run->current = run->current == at ? KP_ABSENT : run->current;
+    bool ended = kp_request_end(stream, outlived);
+    kp_stream_free(stream);
+    run->open[at].stream = NULL;
+    return ended;
+}
+
+static bool enter_id(kp_run *run, uint32_t at) {
+    return kp_index_put(&run->by_id, kp_text_hash(run->open[at].stream->origin.request), at) ||
+           kp_fail_memory(run->profile->error);
+}
+
+static bool is_over(const kp_run *run, const open_request *request) {
+    uint64_t since = run->begun - request->heard;
+    const kp_stream *stream = request->stream;
+    return stream->finished ? since > FINISHED_LINGER
+                            : since > RESTING_LINGER && kp_request_is_at_rest(stream);
+}
+
+static bool sweep(kp_run *run) {
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < run->count; at++) {
+        open_request *request = &run->open[at];
+        if (request->stream && is_over(run, request) && !end_request(run, at, true)) {
+            return false;
+        }
+        if (request->stream) {
+            open_request moved = *request;
+            request->stream = NULL;
+            run->open[kept] = moved;
+            if (!enter_id(run, kept++)) {
+                return false;
+            }
+        }
+    }
+    run->count = kept;
+    run->sweep_at = (size_t)kept + kept / 4 + FIRST_SWEEP;
+    return true;
+}
+
+static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) {
+    kp_error *error = run->profile->error;
+    if (run->count >= run->sweep_at && !sweep(run)) {
+        return KP_ABSENT;
+    }
+    if (run->count >= KP_MAX_OPEN_REQUESTS) {
+        kp_fail(error, KPROF_ERROR_LIMIT, "more than %d requests are open at once",
+                KP_MAX_OPEN_REQUESTS);
+        return KP_ABSENT;
+    }
+    if (!KP_GROW(&run->open, &run->capacity, run->count + 1)) {
+        kp_fail_memory(error);
+        return KP_ABSENT;
+    }
+    kp_stream *stream =
+        kp_request_begin(run->setting->shop, &run->evidence, run->setting->file, id, record);
+    if (!stream) {
+        return KP_ABSENT;
+    }
+    uint32_t at = run->latest = run->current = (uint32_t)run->count++;
+    run->open[at] = (open_request){stream, ++run->begun};
+    return enter_id(run, at) ? at : KP_ABSENT;
+}
+
+static uint32_t begin_announced(kp_run *run, kp_text id, const kp_record *record) {
+    uint32_t earlier = kp_index_get(&run->by_id, kp_text_hash(id));
+    if (earlier != KP_ABSENT && !end_request(run, earlier, true)) {
+        return KP_ABSENT;
+    }
+    uint32_t at = begin_request(run, id, record);
+    if (at != KP_ABSENT) {
+        run->open[at].stream->announced = true;
+    }
+    return at;
+}
+
+static uint32_t find_named(kp_run *run, const kp_record *record) {
+    if (run->latest != KP_ABSENT &&
+        kp_text_equal(run->open[run->latest].stream->origin.request, record->request)) {
+        return run->latest;
+    }
+    uint32_t at = kp_index_get(&run->by_id, kp_text_hash(record->request));
+    if (at != KP_ABSENT) {
+        return at;
+    }
+    /* In a log folder's files only Kore's lines have the id. */
+    kp_stream *current = run->current == KP_ABSENT ? NULL : run->open[run->current].stream;
+    if (!current || !current->unnamed || current->finished) {
+        return begin_request(run, record->request, record);
+    }
+    current->unnamed = false;
+    kp_index_remove(&run->by_id, kp_text_hash(current->origin.request));
+    return kp_request_rename(current, record->request) && enter_id(run, run->current) ? run->current
+                                                                                      : KP_ABSENT;
+}
+
+static uint32_t find_unnamed(kp_run *run, const kp_record *record, bool begins_work) {
+    const kp_stream *current = run->current == KP_ABSENT ? NULL : run->open[run->current].stream;
+    if (current && !(begins_work && current->finished && !current->announced)) {
+        return run->current;
+    }
+    uint32_t at = begin_request(run, run->setting->stem, record);
+    if (at != KP_ABSENT) {
+        run->open[at].stream->unnamed = true;
+    }
+    return at;
+}
+
+static bool is_proxy_line(const kp_record *record) {
+    return record->depth > 0 && record->context[0].word == KP_WORD_PROXY;
+}
+
+bool kp_record_starts_run(const kp_record *record) {
+    return record->request.size == 0 && is_proxy_line(record) &&
+           kp_vocabulary_hear(KP_SPEAKER_PROXY, record->message.text).meaning == KP_SAYS_LOADING;
+}
+
+/* Whether a line without a request entry is part of a request all the same. */
+static bool is_work(const kp_record *record, const kp_saying *saying) {
+    kp_timing timing;
+    if (saying) {
+        return saying->meaning >= KP_SAYS_EXECUTE_BEGINS ||
+               kp_vocabulary_timing(record->message, &timing);
+    }
+    uint32_t engine = record->depth > 1 ? record->context[0].word : KP_WORD_COUNT;
+    return (engine == KP_WORD_BOOSTER || engine == KP_WORD_KORE) &&
+           kp_method_of(record->context[1].word) != KP_METHOD_NONE;
+}
+
+static bool hear_definition(kp_run *run, const kp_record *record, kp_text rest) {
+    kp_text path =
+        kp_message_text((kp_message){rest, record->message.form}, &run->setting->shop->scratch);
+    const char *end = kp_text_find(path, KP_TEXT(", main module"));
+    return run->setting->definition_named(run->setting->self,
+                                          end ? kp_text_between(path.at, end) : path);
+}
+
+static bool follow_server_line(kp_run *run, const kp_record *record, const kp_saying *saying) {
+    kp_profile *profile = run->profile;
+    kp_meaning meaning = saying ? saying->meaning : KP_SAYS_NOTHING_KNOWN;
+    kp_shape shape = kp_shape_of(record);
+    if (meaning == KP_SAYS_LOADING && !hear_definition(run, record, saying->rest)) {
+        return false;
+    }
+    if (meaning == KP_SAYS_SERVING && run->first_stamp != KP_NO_STAMP &&
+        record->stamp > run->first_stamp) {
+        kp_sum_add(&profile->facts[KP_FACT_STARTUP], record->stamp - run->first_stamp);
+    }
+    run->shut_down |= meaning == KP_SAYS_SHUTDOWN;
+    /* The definedness analysis at start-up gives rules' labels too. */
+    if (shape.words == KP_HAS(DETAIL) && shape.tail > 0 &&
+        record->context[shape.tail - 1].word != KP_WORD_HOOK &&
+        !kp_rule_of(run->setting->shop, record->context[shape.tail - 1], KP_ENGINE_NONE,
+                    &record->message)) {
+        return false;
+    }
+    kp_origin origin = {.file = run->setting->file, .timed = record->stamp != KP_NO_STAMP};
+    kp_line line = {record, &origin, NULL, shape.words};
+    return !profile->wants_lines || kp_profile_line(profile, &line);
+}
+
+bool kp_run_follow(kp_run *run, const kp_record *record) {
+    kp_saying heard;
+    const kp_saying *saying = NULL;
+    if (is_proxy_line(record)) {
+        heard = kp_vocabulary_hear(KP_SPEAKER_PROXY, record->message.text);
+        saying = &heard;
+        if (heard.meaning == KP_SAYS_LOADING && !kp_run_end(run)) {
+            return false;
+        }
+        run->evidence.proxy = true;
+    }
+    if (!run->started) {
+        run->started = true;
+        run->first_stamp = record->stamp;
+    }
+    uint32_t at = KP_ABSENT;
+    if (saying && saying->meaning == KP_SAYS_PROCESSING) {
+        at = begin_announced(run, kp_text_trim(saying->rest), record);
+    } else if (record->request.size > 0) {
+        at = find_named(run, record);
+    } else if (is_work(record, saying)) {
+        at = find_unnamed(run, record, !saying || saying->meaning != KP_SAYS_PASS_DIFFERENCE);
+    } else if (run->current != KP_ABSENT && record->depth > 0 &&
+               record->context[0].word == KP_WORD_BOOSTER) {
+        at = run->current;
+    } else {
+        return follow_server_line(run, record, saying);
+    }
+    if (at == KP_ABSENT) {
+        return false;
+    }
+    run->latest = at;
+    run->open[at].heard = run->begun;
+    return kp_request_follow(run->open[at].stream, record, saying);
+}
+
+static int by_start(const void *left, const void *right) {
+    int64_t a = ((const kp_claim *)left)->start;
+    int64_t b = ((const kp_claim *)right)->start;
+    return (a > b) - (a < b);
+}
+
+/* Requests may overlap, so the wall time in which the server was busy is their union. */
+static void count_idle_time(kp_run *run) {
+    if (run->busy_count == 0) {
+        return;
+    }
+    int64_t *facts = run->profile->facts;
+    qsort(run->busy, run->busy_count, sizeof *run->busy, by_start);
+    int64_t reached = run->busy[0].start;
+    for (const kp_claim *busy = run->busy; busy < run->busy + run->busy_count; busy++) {
+        if (busy->start > reached) {
+            kp_sum_add(&facts[KP_FACT_IDLE], busy->start - reached);
+            reached = busy->start;
+        }
+        if (busy->end > reached) {
+            kp_sum_add(&facts[KP_FACT_BUSY_WALL], busy->end - reached);
+            reached = busy->end;
+        }
+    }
+}
+
+bool kp_run_end(kp_run *run) {
+    run->profile->facts[KP_FACT_RUNS] += run->count > 0;
+    for (uint32_t at = 0; at < run->count; at++) {
+        bool outlived = run->shut_down || run->open[at].heard < run->begun;
+        if (run->open[at].stream && !end_request(run, at, outlived)) {
+            return false;
+        }
+    }
+    count_idle_time(run);
+    reset(run);
+    return true;
+}

@@ -1,0 +1,55 @@
+#include "spans/stack.h"
+
+#include "spans/fields.h"
+#include "spans/rules.h"
+
+enum { DEEPEST = 24 };
+
+static bool stands(const kprof_span *span) {
+    if (KP_KIND_BIT(span->kind) & KP_ATTEMPT_KINDS) {
+        return span->recursion == 0 && span->depth < DEEPEST;
+    }
+    return span->depth < DEEPEST && (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK);
+}
+
+void kp_stack_enter(kprof_span *span) {
+    if (stands(span)) {
+        uint64_t what = KP_KIND_BIT(span->kind) & KP_ATTEMPT_KINDS
+                            ? span->rule->hash
+                            : (uint64_t)span->kind << 24 | (uint64_t)span->engine << 16 |
+                                  (uint64_t)span->method << 8 | span->internal;
+        span->stack_hash = kp_hash_mix(span->stack_hash, what);
+    }
+}
+
+static void write_frame(const kprof_span *span, kp_buffer *out) {
+    if (span->kind == KP_KIND_FALLBACK) {
+        kp_buffer_add(out, KP_TEXT("fallback"));
+    } else if (span->kind == KP_KIND_CALL) {
+        const char *method = kp_method_names[span->method];
+        kp_buffer_printf(out, "%s%s%s", kp_engine_names[span->engine], method ? " " : "",
+                         method ? method : "");
+    } else {
+        kp_buffer_add(out, KP_TEXT("rule:"));
+        for (size_t i = 0; i < span->rule->key.size; i++) {
+            char byte = span->rule->key.at[i];
+            kp_buffer_add_byte(out, byte == '\n' ? (char)' ' : byte);
+        }
+    }
+    kp_buffer_add_byte(out, '\n');
+}
+
+void kp_stack_write(const kprof_span *span, kp_buffer *out) {
+    const kprof_span *frames[DEEPEST];
+    size_t count = 0;
+    for (; span->parent; span = span->parent) {
+        if (stands(span) && count < DEEPEST) {
+            frames[count++] = span;
+        }
+    }
+    const char *method = kp_method_names[span->method];
+    kp_buffer_printf(out, "%s\n", method ? method : "request");
+    while (count > 0) {
+        write_frame(frames[--count], out);
+    }
+}

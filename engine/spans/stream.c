@@ -1,0 +1,235 @@
+#include "spans/stream.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+enum { LARGEST_SPARE_BUFFER = 64 * 1024 };
+
+static void put_back(kp_workshop *shop, kp_frame *frame) {
+    if (frame->kept_term.capacity + frame->kept_message.capacity > LARGEST_SPARE_BUFFER) {
+        kp_buffer_free(&frame->kept_term);
+        kp_buffer_free(&frame->kept_message);
+    }
+    frame->outer = shop->spare;
+    shop->spare = frame;
+    shop->spare_count++;
+}
+
+bool kp_workshop_reserve(kp_workshop *shop, size_t count) {
+    while (shop->spare_count < count) {
+        kp_frame *frame = calloc(1, sizeof *frame);
+        if (!frame) {
+            return kp_fail_memory(shop->profile->error);
+        }
+        put_back(shop, frame);
+    }
+    return true;
+}
+
+void kp_workshop_free(kp_workshop *shop) {
+    while (shop->spare) {
+        kp_frame *frame = shop->spare;
+        shop->spare = frame->outer;
+        kp_buffer_free(&frame->kept_message);
+        kp_buffer_free(&frame->kept_term);
+        kp_buffer_free(&frame->kept_reason);
+        free(frame);
+    }
+    free(shop->rule_by_name);
+    kp_buffer_free(&shop->scratch);
+}
+
+static kp_phase phase_of(kp_kind kind, const kp_frame *outer) {
+    switch (kind) {
+    case KP_KIND_MATCH: return KP_PHASE_MATCH;
+    case KP_KIND_CONDITION: return KP_PHASE_CONDITION;
+    case KP_KIND_HOOK: return KP_PHASE_HOOK;
+    case KP_KIND_SMT: return KP_PHASE_SMT;
+    case KP_KIND_SOLVER: return KP_PHASE_SMT_STARTUP;
+    case KP_KIND_LLVM: return KP_PHASE_LLVM;
+    case KP_KIND_GC: return KP_PHASE_GC;
+    case KP_KIND_CONTEXT:
+    case KP_KIND_CACHE:
+    case KP_KIND_WARNING: return outer ? (kp_phase)outer->span.phase : KP_PHASE_OTHER;
+    default: return KP_PHASE_OTHER;
+    }
+}
+
+kp_frame *kp_stream_open(kp_stream *stream, kp_kind kind, size_t anchor) {
+    kp_frame *frame = stream->shop->spare;
+    stream->shop->spare = frame->outer;
+    stream->shop->spare_count--;
+    memset(frame, 0, offsetof(kp_frame, kept_message));
+
+    kp_frame *outer = stream->top;
+    kprof_span *span = &frame->span;
+    span->profile = stream->profile;
+    span->origin = &stream->origin;
+    span->id = ++stream->profile->last_span_id;
+    span->line = stream->line;
+    span->start = span->end = stream->clock;
+    span->term_hash = stream->term_hash;
+    span->kind = (uint8_t)kind;
+    span->phase = (uint8_t)phase_of(kind, outer);
+    span->counted = true;
+    if (outer) {
+        span->parent = &outer->span;
+        span->depth = outer->span.depth + 1;
+        span->inside = outer->span.inside | KP_KIND_BIT(outer->span.kind);
+        span->stack_hash = outer->span.stack_hash;
+        span->engine = outer->span.engine;
+        span->method = outer->span.method;
+        span->internal = outer->span.internal;
+        frame->attempt = outer->attempt;
+        span->rule = outer->attempt ? outer->attempt->span.rule : NULL;
+    }
+    frame->outer = outer;
+    frame->anchor = anchor;
+    stream->top = frame;
+    return frame;
+}
+
+void kp_stream_announce(kp_stream *stream, const kp_frame *frame) {
+    kp_profile *profile = stream->profile;
+    if ((profile->starts & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
+        kp_profile_start(profile, &frame->span);
+    }
+}
+
+void kp_stream_charge_to(kp_stream *stream, int64_t until) {
+    kprof_span *span = &stream->top->span;
+    kp_cost gap = stream->unpaid;
+    if (until > stream->clock) {
+        gap.raw = until - stream->clock;
+        stream->clock = until;
+        if (stream->gap_is_logging) {
+            gap.logging = gap.raw;
+        } else {
+            span->own_ticks += span->own_ticks < INT32_MAX;
+        }
+    }
+    kp_cost_add(&span->cost[KP_PART_OWN], &gap);
+    stream->unpaid = (kp_cost){0};
+    stream->gap_is_logging = false;
+}
+
+/* The total, less what is accounted for elsewhere. */
+static kp_cost without_outside_work(const kp_cost *cost) {
+    kp_cost rest = cost[KP_PART_TOTAL];
+    kp_cost_subtract(&rest, &cost[KP_PART_SMT]);
+    kp_cost_subtract(&rest, &cost[KP_PART_LLVM]);
+    kp_cost_subtract(&rest, &cost[KP_PART_GC]);
+    return rest;
+}
+
+static void cut_into_parts(kp_frame *frame) {
+    kp_cost *cost = frame->span.cost;
+    kp_cost_add(&cost[KP_PART_TOTAL], &cost[KP_PART_OWN]);
+    cost[KP_PART_SELF] = cost[KP_PART_OWN];
+    switch (frame->span.kind) {
+    case KP_KIND_REWRITE:
+    case KP_KIND_FUNCTION:
+    case KP_KIND_SIMPLIFICATION:
+        cost[KP_PART_SELF] = cost[KP_PART_TOTAL];
+        kp_cost_subtract(&cost[KP_PART_SELF], &cost[KP_PART_GC]);
+        kp_cost_subtract(&cost[KP_PART_SELF], &frame->nested);
+        kp_cost_add(&frame->nested, &cost[KP_PART_SELF]);
+        break;
+    case KP_KIND_MATCH:
+        cost[KP_PART_MATCH] = without_outside_work(cost);
+        cost[KP_PART_CONDITION] = (kp_cost){0};
+        break;
+    case KP_KIND_CONDITION:
+        cost[KP_PART_CONDITION] = without_outside_work(cost);
+        cost[KP_PART_MATCH] = (kp_cost){0};
+        break;
+    case KP_KIND_SMT:
+    case KP_KIND_SOLVER: kp_cost_add(&cost[KP_PART_SMT], &cost[KP_PART_OWN]); break;
+    case KP_KIND_LLVM: cost[KP_PART_LLVM] = cost[KP_PART_TOTAL]; break;
+    case KP_KIND_GC: cost[KP_PART_GC] = cost[KP_PART_TOTAL]; break;
+    case KP_KIND_CALL:
+        if (frame->span.engine == KP_ENGINE_KORE) {
+            cost[KP_PART_KORE] = cost[KP_PART_TOTAL];
+        }
+        break;
+    default: break;
+    }
+}
+
+static int32_t add_ticks(int32_t ticks, int32_t more) {
+    return more < INT32_MAX - ticks ? ticks + more : INT32_MAX;
+}
+
+static void hand_up(const kp_frame *frame, kp_frame *outer) {
+    const kp_cost *cost = frame->span.cost;
+    kp_cost *sum = outer->span.cost;
+    kp_cost_add(&sum[KP_PART_TOTAL], &cost[KP_PART_TOTAL]);
+    for (int part = KP_PART_SMT; part <= KP_PART_GC; part++) {
+        kp_cost_add(&sum[part], &cost[part]);
+    }
+    if (frame->attempt != frame && outer->attempt) {
+        kp_cost_add(&sum[KP_PART_MATCH], &cost[KP_PART_MATCH]);
+        kp_cost_add(&sum[KP_PART_CONDITION], &cost[KP_PART_CONDITION]);
+    }
+    kp_cost_add(&outer->nested, &frame->nested);
+    outer->span.ticks = add_ticks(outer->span.ticks, frame->span.ticks);
+    outer->span.attempts += frame->span.attempts;
+    outer->span.fallbacks += frame->span.fallbacks;
+}
+
+kp_frame *kp_stream_detach(kp_stream *stream) {
+    kp_frame *frame = stream->top;
+    frame->span.end = stream->clock;
+    frame->span.ticks = add_ticks(frame->span.ticks, frame->span.own_ticks);
+    if (frame->span.end_line == 0) {
+        frame->span.end_line =
+            stream->previous_line > frame->span.line ? stream->previous_line : frame->span.line;
+    }
+    cut_into_parts(frame);
+    if (frame->outer) {
+        hand_up(frame, frame->outer);
+    }
+    /* A later line with the same entry opens a span anew. */
+    if (frame->anchor > 0 && frame->anchor <= stream->path_depth) {
+        stream->path_depth = frame->anchor - 1;
+    }
+    stream->top = frame->outer;
+    return frame;
+}
+
+void kp_stream_deliver(kp_stream *stream, kp_frame *frame) {
+    kp_profile *profile = stream->profile;
+    if ((profile->ends & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
+        kp_profile_emit(profile, &frame->span);
+    }
+    put_back(stream->shop, frame);
+}
+
+kp_message kp_stream_keep(kp_stream *stream, kp_buffer *buffer, kp_message message) {
+    kp_buffer_truncate(buffer, 0);
+    kp_buffer_add(buffer, message.text);
+    if (buffer->failed) {
+        kp_fail_memory(stream->profile->error);
+    }
+    return (kp_message){kp_buffer_text(buffer), message.form};
+}
+
+static void put_back_all(kp_workshop *shop, kp_frame *frame) {
+    while (frame) {
+        kp_frame *outer = frame->outer;
+        put_back(shop, frame);
+        frame = outer;
+    }
+}
+
+void kp_stream_free(kp_stream *stream) {
+    put_back_all(stream->shop, stream->top);
+    put_back_all(stream->shop, stream->stepping.undecided);
+    kp_buffer_free(&stream->id);
+    kp_buffer_free(&stream->kept_llvm_term);
+    kp_buffer_free(&stream->stepping.kept);
+    kp_index_free(&stream->open_rules);
+    free(stream->ledger.claims);
+    free(stream->path);
+    free(stream);
+}

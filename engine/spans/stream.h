@@ -1,0 +1,154 @@
+/* One request's lines: its stack of open spans and its clock.
+ *
+ * Each gap between two lines is charged once, to the span on top of the stack at that moment, so
+ * spans' own times add up to the request. Nothing here returns an error: frames are reserved before
+ * each line, and any other failure stays in the profile's error, which the caller checks. */
+#ifndef KP_SPANS_STREAM_H
+#define KP_SPANS_STREAM_H
+
+#include "spans/profile.h"
+
+typedef struct kp_frame kp_frame;
+
+/* An open span. */
+struct kp_frame {
+    kprof_span span;
+    kp_frame *outer;
+    kp_frame *attempt; /* the innermost attempt: itself, or one around it */
+    size_t anchor;     /* it ends with a line that shares fewer context entries than this */
+    kp_cost nested;    /* of the attempts in it */
+    int64_t lead;      /* a call's time before its first line */
+    bool awaits_line;  /* nothing inside it was logged yet, so the next gap is its own */
+    bool match_logged;
+    bool saw_false;  /* the last thing its condition evaluated to was `false` */
+    bool refuted;    /* its last SMT query showed the condition to be false */
+    bool unwound;    /* a loop or limit ended it */
+    bool registered; /* in the stream's count of open rules */
+    bool finished;   /* a pass or fallback that only waits for lines that comment on it */
+    /* These outlive the span, as the frame is used again. */
+    kp_buffer kept_message, kept_term, kept_reason;
+};
+
+/* What a server run's lines have shown its log filter to let through. */
+typedef struct kp_evidence {
+    bool proxy, timing, differences;
+    bool chatter; /* lines that only a broad filter has */
+    bool failures, kore_failures;
+    bool rewrite_successes, equation_successes, kore_successes;
+    bool microseconds;
+} kp_evidence;
+
+/* What all streams share. */
+typedef struct kp_workshop {
+    kp_profile *profile;
+    kp_logger logger;
+    kp_frame *spare; /* linked by `outer` */
+    size_t spare_count;
+    kp_rule **rule_by_name; /* by the number of its id in the profile's names */
+    size_t rule_capacity;
+    kp_buffer scratch;
+} kp_workshop;
+
+/* The step in progress, and what it leaves for a fallback. */
+typedef struct kp_stepping {
+    kp_frame *step;
+    kp_frame *undecided; /* rewrites that matched and got no verdict, newest first */
+    size_t undecided_count;
+    bool obstructed;   /* an attempt in this step made Booster give up or retry */
+    bool remainder;    /* a rule applied to only a part of the state */
+    bool numbered;     /* this call has `depth` lines */
+    int64_t in_call;   /* steps of this call of Booster */
+    int64_t before;    /* steps of the request before this call; -1 while the log has not told */
+    kp_cause cause;    /* why Booster gave up, */
+    kp_rule *aborter;  /* at which rule, */
+    kp_rule *blocker;  /* and the last equation that left a function unevaluated */
+    kp_message reason; /* of the abort; its text is in `kept` */
+    kp_buffer kept;
+} kp_stepping;
+
+/* A stretch before a `timing` line that Booster may turn out to have spent executing. */
+typedef struct kp_claim {
+    int64_t start, end;
+} kp_claim;
+
+/* What the proxy's `timing` lines are to be squared with. */
+typedef struct kp_ledger {
+    int64_t booster, kore; /* in calls since the last such line */
+    int64_t executing;     /* in Booster's execute calls */
+    kp_claim *claims;
+    size_t claim_count, claim_capacity;
+    /* A SimplifyM line, until the next shows whether the proxy or the client asked for it. */
+    bool postponed;
+    int64_t postponed_stamp, postponed_booster, postponed_kore;
+    kp_text postponed_reason;
+} kp_ledger;
+
+enum {
+    KP_RECENT_EQUATIONS = 32,
+    KP_FRAMES_FOR_A_LINE = 8 /* the most that a line opens, besides one for each context entry */
+};
+
+typedef struct kp_stream {
+    kp_workshop *shop;
+    kp_profile *profile;
+    kp_evidence *evidence;
+    kp_origin origin;
+    kp_buffer id;
+    kp_frame *top, *request;
+    kp_frame *fallback, *pass, *call; /* NULL unless open */
+    kp_entry *path;                   /* the context that the open frames stand for */
+    size_t path_depth, path_capacity;
+    kp_index open_rules;
+    int64_t clock; /* all time up to here is charged; measured durations can put it ahead */
+    int64_t until; /* the current line's time */
+    int64_t stamp;
+    uint64_t line, previous_line;
+    uint32_t term_hash;
+    kp_written written; /* the line before the gap */
+    kp_cost unpaid;     /* its bytes, until the gap is charged */
+    bool gap_is_logging;
+    bool announced;                       /* by "Processing request" */
+    bool unnamed;                         /* no line has given its id */
+    bool narrated;                        /* the proxy tells what it does */
+    bool finished;                        /* its last `timing` line was read */
+    bool mixed;                           /* it has lines of several requests */
+    int64_t retries;                      /* of the next SMT query */
+    kp_rule *recent[KP_RECENT_EQUATIONS]; /* the equations applied last */
+    size_t recent_count;
+    kp_message llvm_term;
+    kp_buffer kept_llvm_term;
+    kp_stepping stepping;
+    kp_ledger ledger;
+} kp_stream;
+
+/* Makes sure that `count` frames can be opened. */
+bool kp_workshop_reserve(kp_workshop *shop, size_t count);
+void kp_workshop_free(kp_workshop *shop);
+
+/* Puts a span on the stack, starting at the clock. Fill it in, then announce it. */
+kp_frame *kp_stream_open(kp_stream *stream, kp_kind kind, size_t anchor);
+void kp_stream_announce(kp_stream *stream, const kp_frame *frame);
+
+/* Charges the time up to `until` to the span on top. */
+void kp_stream_charge_to(kp_stream *stream, int64_t until);
+
+/* Charges what is left of the gap before the current line. */
+static inline void kp_stream_charge(kp_stream *stream) {
+    kp_stream_charge_to(stream, stream->until);
+}
+
+/* Ends the span on top at the clock and takes it off the stack, to be delivered later. */
+kp_frame *kp_stream_detach(kp_stream *stream);
+void kp_stream_deliver(kp_stream *stream, kp_frame *frame);
+
+static inline void kp_stream_close(kp_stream *stream) {
+    kp_stream_deliver(stream, kp_stream_detach(stream));
+}
+
+/* Copies a message that has to outlive its line. */
+kp_message kp_stream_keep(kp_stream *stream, kp_buffer *buffer, kp_message message);
+
+/* Gives back the frames of a stream that is abandoned, and frees the rest. */
+void kp_stream_free(kp_stream *stream);
+
+#endif

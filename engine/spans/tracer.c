@@ -1,0 +1,137 @@
+#include "spans/tracer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "spans/run.h"
+#include "spans/window.h"
+
+struct kp_tracer {
+    kp_workshop shop;
+    kp_run_setting setting;
+    kp_window window;
+    kp_buffer name, stem;
+    kp_run **runs; /* one for each server in this source; those past `count` are spare */
+    size_t count, capacity;
+    kp_index by_server;
+    kp_run *latest;
+    uint32_t latest_server;
+};
+
+static kp_run *add_run(kp_tracer *tracer, uint64_t hash) {
+    kp_error *error = tracer->shop.profile->error;
+    if (tracer->count >= KP_MAX_SERVERS) {
+        kp_fail(error, KPROF_ERROR_LIMIT, "more than %d servers in one file", KP_MAX_SERVERS);
+        return NULL;
+    }
+    if (KP_GROW(&tracer->runs, &tracer->capacity, tracer->count + 1)) {
+        kp_run **run = &tracer->runs[tracer->count];
+        *run = *run ? *run : kp_run_new(&tracer->setting);
+        if (*run && kp_index_put(&tracer->by_server, hash, (uint32_t)tracer->count)) {
+            tracer->count++;
+            return *run;
+        }
+    }
+    kp_fail_memory(error);
+    return NULL;
+}
+
+static kp_run *run_of(kp_tracer *tracer, uint32_t server) {
+    if (!tracer->latest || tracer->latest_server != server) {
+        uint64_t hash = kp_hash_mix(0, server);
+        uint32_t at = kp_index_get(&tracer->by_server, hash);
+        tracer->latest = at == KP_ABSENT ? add_run(tracer, hash) : tracer->runs[at];
+        tracer->latest_server = server;
+    }
+    return tracer->latest;
+}
+
+/* Limits are met deep inside, where the file and line are not at hand. */
+static bool locate_error(const kp_tracer *tracer, uint64_t line) {
+    kp_error *error = tracer->shop.profile->error;
+    if (error->status == KPROF_ERROR_LIMIT && !strstr(error->message, tracer->name.at)) {
+        kp_error cause = *error;
+        error->status = KPROF_OK;
+        kp_fail(error, cause.status, "%s:%" PRIu64 ": %s", tracer->name.at, line, cause.message);
+    }
+    return false;
+}
+
+static bool deliver(void *self, const kp_record *record) {
+    kp_run *run = run_of(self, record->server);
+    return (run && kp_run_follow(run, record)) || locate_error(self, record->line);
+}
+
+kp_tracer *kp_tracer_new(kp_profile *profile, kp_definition_named named, void *self) {
+    kp_tracer *tracer = calloc(1, sizeof *tracer);
+    if (tracer) {
+        tracer->shop.profile = profile;
+        tracer->setting =
+            (kp_run_setting){.shop = &tracer->shop, .definition_named = named, .self = self};
+        tracer->window = (kp_window){.profile = profile, .deliver = deliver, .self = tracer};
+    }
+    return tracer;
+}
+
+void kp_tracer_free(kp_tracer *tracer) {
+    if (!tracer) {
+        return;
+    }
+    for (size_t i = 0; i < tracer->capacity; i++) {
+        kp_run_free(tracer->runs[i]);
+    }
+    free(tracer->runs);
+    kp_index_free(&tracer->by_server);
+    kp_window_free(&tracer->window);
+    kp_workshop_free(&tracer->shop);
+    kp_buffer_free(&tracer->name);
+    kp_buffer_free(&tracer->stem);
+    free(tracer);
+}
+
+bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem) {
+    kp_buffer_truncate(&tracer->name, 0);
+    kp_buffer_truncate(&tracer->stem, 0);
+    kp_buffer_add(&tracer->name, name);
+    kp_buffer_add(&tracer->stem, stem);
+    tracer->setting.file = kp_buffer_text(&tracer->name);
+    tracer->setting.stem = kp_buffer_text(&tracer->stem);
+    tracer->shop.logger = kp_logger_start();
+    return !(tracer->name.failed || tracer->stem.failed) ||
+           kp_fail_memory(tracer->shop.profile->error);
+}
+
+bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
+    kp_window *window = &tracer->window;
+    int64_t *facts = tracer->shop.profile->facts;
+    if (record->stamp == KP_NO_STAMP) {
+        facts[KP_FACT_UNTIMED_LINES]++;
+        return kp_window_flush(window) && deliver(tracer, record);
+    }
+    facts[KP_FACT_TIMED_LINES]++;
+    /* Logs joined with `cat` can come in any order of time. */
+    if (record->server == 0 && kp_window_is_behind(window, record->stamp)) {
+        if (!kp_tracer_end(tracer)) {
+            return false;
+        }
+    } else if (kp_record_starts_run(record) && !kp_window_flush(window)) {
+        return false;
+    }
+    return kp_window_add(window, record);
+}
+
+bool kp_tracer_end(kp_tracer *tracer) {
+    if (!kp_window_flush(&tracer->window)) {
+        return false;
+    }
+    for (size_t i = 0; i < tracer->count; i++) {
+        if (!kp_run_end(tracer->runs[i])) {
+            return false;
+        }
+    }
+    tracer->count = 0;
+    tracer->latest = NULL;
+    kp_index_clear(&tracer->by_server);
+    return true;
+}

@@ -1,0 +1,182 @@
+#include "spans/window.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+enum {
+    CHUNK_BYTES = 512 * 1024,
+    MOST_BYTES = 12 * 1024 * 1024,
+    STEPS_FOR_EACH_LINE = 200,
+    MOST_STEPS = 1000000
+};
+static const int64_t HELD_FOR = 1500000000;
+static const int64_t ANOTHER_RUN = 10000000000;
+
+struct kp_held {
+    kp_held *before, *after;
+    kp_chunk *chunk;
+    kp_record record;
+};
+
+struct kp_chunk {
+    kp_chunk *next_spare;
+    size_t size, used;
+    size_t holds; /* records in it, and one while it is being filled */
+    alignas(kp_held) char bytes[];
+};
+
+static void let_go(kp_window *window, kp_chunk *chunk) {
+    if (!chunk || --chunk->holds > 0) {
+        return;
+    }
+    window->bytes -= chunk->size;
+    if (chunk->size == CHUNK_BYTES) {
+        chunk->next_spare = window->spare;
+        window->spare = chunk;
+    } else {
+        free(chunk);
+    }
+}
+
+static bool start_chunk(kp_window *window, size_t needed) {
+    let_go(window, window->filling);
+    size_t size = needed > CHUNK_BYTES ? needed : CHUNK_BYTES;
+    kp_chunk *chunk = size == CHUNK_BYTES ? window->spare : NULL;
+    if (chunk) {
+        window->spare = chunk->next_spare;
+    } else {
+        chunk = malloc(sizeof *chunk + size);
+    }
+    window->filling = chunk;
+    if (!chunk) {
+        return false;
+    }
+    *chunk = (kp_chunk){.size = size, .holds = 1};
+    window->bytes += size;
+    return true;
+}
+
+static char *put(char *at, const void *bytes, size_t size) {
+    if (size > 0) {
+        memcpy(at, bytes, size);
+    }
+    return at + size;
+}
+
+static kp_held *copy(kp_window *window, const kp_record *record) {
+    size_t context_size = record->depth * sizeof(kp_entry);
+    size_t size = sizeof(kp_held) + context_size + record->request.size + record->message.text.size;
+    size = (size + alignof(kp_held) - 1) & ~(alignof(kp_held) - 1);
+    if ((!window->filling || window->filling->size - window->filling->used < size) &&
+        !start_chunk(window, size)) {
+        return NULL;
+    }
+    kp_chunk *chunk = window->filling;
+    kp_held *held = (kp_held *)(void *)(chunk->bytes + chunk->used);
+    chunk->used += size;
+    chunk->holds++;
+    held->chunk = chunk;
+    held->record = *record;
+    held->record.raw = KP_NO_TEXT;
+    held->record.context = (const kp_entry *)(const void *)(held + 1);
+    char *at = put((char *)(held + 1), record->context, context_size);
+    held->record.request.at = at;
+    at = put(at, record->request.at, record->request.size);
+    held->record.message.text.at = at;
+    put(at, record->message.text.at, record->message.text.size);
+    return held;
+}
+
+/* The record that one with this stamp goes after; NULL for the front. The clock is cached, so
+ * many stamps are equal: a line stays right behind the one it arrived after where it can. */
+static kp_held *place_for(kp_window *window, int64_t stamp) {
+    kp_held *place = window->newest;
+    if (place && place->record.stamp <= stamp &&
+        (!place->after || place->after->record.stamp >= stamp)) {
+        return place;
+    }
+    for (place = window->last; place && place->record.stamp > stamp; place = place->before) {
+        if (window->patience == 0) {
+            window->profile->facts[KP_FACT_LATE_LINES]++;
+            return window->last;
+        }
+        window->patience--;
+    }
+    return place;
+}
+
+static void insert(kp_window *window, kp_held *held) {
+    kp_held *place = place_for(window, held->record.stamp);
+    if (held->record.stamp < window->delivered) {
+        window->profile->facts[KP_FACT_LATE_LINES]++;
+    } else if (place != window->last) {
+        window->profile->facts[KP_FACT_REORDERED_LINES]++;
+    }
+    held->before = place;
+    held->after = place ? place->after : window->first;
+    *(held->before ? &held->before->after : &window->first) = held;
+    *(held->after ? &held->after->before : &window->last) = held;
+    window->newest = held;
+    window->patience += window->patience < MOST_STEPS ? STEPS_FOR_EACH_LINE : 0;
+}
+
+static kp_held *take_first(kp_window *window) {
+    kp_held *held = window->first;
+    window->first = held->after;
+    *(held->after ? &held->after->before : &window->last) = NULL;
+    if (window->newest == held) {
+        window->newest = NULL;
+    }
+    return held;
+}
+
+static bool deliver_first(kp_window *window) {
+    kp_held *held = take_first(window);
+    if (held->record.stamp > window->delivered) {
+        window->delivered = held->record.stamp;
+    }
+    bool delivered = window->deliver(window->self, &held->record);
+    let_go(window, held->chunk);
+    return delivered;
+}
+
+bool kp_window_add(kp_window *window, const kp_record *record) {
+    kp_held *held = copy(window, record);
+    if (!held) {
+        return kp_fail_memory(window->profile->error);
+    }
+    insert(window, held);
+    while (window->first &&
+           (window->bytes > MOST_BYTES || window->first->record.stamp < record->stamp - HELD_FOR)) {
+        if (!deliver_first(window)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kp_window_is_behind(const kp_window *window, int64_t stamp) {
+    return stamp < (window->last ? window->last->record.stamp : window->delivered) - ANOTHER_RUN;
+}
+
+bool kp_window_flush(kp_window *window) {
+    while (window->first) {
+        if (!deliver_first(window)) {
+            return false;
+        }
+    }
+    window->delivered = 0;
+    return true;
+}
+
+void kp_window_free(kp_window *window) {
+    while (window->first) {
+        let_go(window, take_first(window)->chunk);
+    }
+    let_go(window, window->filling);
+    while (window->spare) {
+        kp_chunk *next = window->spare->next_spare;
+        free(window->spare);
+        window->spare = next;
+    }
+}

@@ -1,0 +1,26 @@
+-- What a report script gets from `require "kprof"`. docs/lua-api.md is the reference.
+local core = require "kprof.core"
+local reports = require "kprof.reports"
+
+---@class kprof
+---@field version string
+---@field rules fun(): kprof.Rule[] every rule that a log or the definition names
+---@field rule fun(key: string): kprof.Rule?
+---@field term fun(text: string): kprof.Term
+local kprof = {
+  version = core.version,
+  report = reports.new,
+  use = reports.use,
+  rules = core.rules,
+  rule = core.rule,
+  term = core.term,
+}
+
+---Every outcome of an attempt, in the order of the `rules` table.
+---@type string[]
+kprof.outcomes = {
+  "applied", "no_match", "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear",
+  "unknown",
+}
+
+return kprof

@@ -1,0 +1,111 @@
+-- What stands at the top of every report, whichever scripts ran: what was read, and how far to trust it.
+local format = require "kprof.format"
+
+local preface = {}
+
+local LEAN = "kprof record --print-flags"
+
+-- Below this share of the busy time, cheaper flags would not be worth the trouble.
+local NOTABLE_LOGGING = 0.1
+
+---@param doc kprof.Document
+---@param profile kprof.Profile
+local function describe_inputs(doc, profile)
+  local names, lines, bytes = {}, 0, 0
+  for position, input in ipairs(profile.inputs) do
+    if position <= 3 then names[position] = format.code(input.name) end
+    lines, bytes = lines + input.lines, bytes + input.bytes
+  end
+  if #profile.inputs > 3 then names[4] = format.count(#profile.inputs - 3) .. " more" end
+  local sizes = { format.bytes(bytes), lines > 0 and format.count(lines, "line") or nil }
+  if profile.requests > 0 then sizes[#sizes + 1] = format.count(profile.requests, "request") end
+  if profile.facts.runs > 1 and profile.logged.timestamps then
+    sizes[#sizes + 1] = format.count(profile.facts.runs, "server run")
+  end
+  doc:text(format.series(names), ": ", table.concat(sizes, ", "), ".")
+  doc:table {
+    id = "input",
+    hidden = true,
+    columns = { "name", "format", "files", "lines", "bytes", "records", "skipped_lines", "partial" },
+    rows = profile.inputs,
+  }
+end
+
+---@param doc kprof.Document
+---@param input kprof.Input
+local function warn_of_losses(doc, input)
+  if input.partial then doc:note(format.strong("Partial: "), format.code(input.name), ": ", input.partial) end
+  if input.skipped_lines > 0 then
+    local shown = #input.skipped < input.skipped_lines and ", the first of them:" or ":"
+    doc:note("Skipped ", format.count(input.skipped_lines, "line"), " of ", format.code(input.name), shown)
+    doc:code(table.concat(input.skipped, "\n"))
+  end
+end
+
+---@param logger kprof.Logger
+---@param facts table<string, integer>
+---@return string
+local function calibration(logger, facts)
+  if logger.plain_measured and (logger.structured_measured or facts.large_lines == 0) then
+    return "estimated from the log itself"
+  elseif logger.structured_measured then
+    return ("estimated from the log, and for short lines at a default of %.0f ns a byte"):format(logger.plain_rate)
+  end
+  return ("estimated at the default of %.0f ns a byte of terms and %.0f for the rest, with %s to calibrate on"):format(
+    logger.structured_rate, logger.plain_rate, facts.timed_lines > 0 and "too little" or "no timestamps")
+end
+
+---@param doc kprof.Document
+---@param profile kprof.Profile
+local function describe_times(doc, profile)
+  local logged, logger = profile.logged, profile.logger
+  if not logged.timestamps then
+    doc:note("The log has no timestamps, so ",
+      logged.llvm and "the only times are those that the server measured" or "it gives counts and no times",
+      ". Add ", format.code(profile.flags.timestamps), " for times by rule and phase.")
+  elseif profile.facts.untimed_lines > 0 then
+    doc:note(format.count(profile.facts.untimed_lines, "line"), " without a timestamp add to counts, not to times.")
+  end
+  if profile.raw_times then
+    doc:note("These are raw times: they include the cost of writing the log, which can be most of them.")
+  elseif logger.seconds > 0 then
+    local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
+    local cheaper = logged.terms and { " Whole terms are most of that: ", format.code(LEAN), " shows cheaper flags." }
+      or { " For less of it, log only ", format.code("-l Aborts -l Timing"), "." }
+    doc:text("Writing the log cost the server about ", format.seconds(logger.seconds), " (",
+      calibration(logger, profile.facts), "), which is kept out of all other times.", costly and cheaper or "")
+  end
+end
+
+---@param doc kprof.Document
+---@param facts table<string, integer>
+local function warn_of_disorder(doc, facts)
+  if facts.mixed_requests > 0 then
+    doc:note("Several clients used the same request id at once, and their lines cannot be told apart. Attempts are ",
+      "right; outcomes, steps, fallbacks' causes, requests and all times are affected.")
+  end
+  if facts.late_lines > 0 then
+    doc:note(format.count(facts.late_lines, "line"), " came too late to be put back in order. Attempts are right; ",
+      "outcomes and times near those lines are affected.")
+  elseif facts.reordered_lines > 0 and facts.mixed_requests == 0 then
+    doc:text(format.count(facts.reordered_lines, "line"), " came out of order, from several runtime threads, and ",
+      facts.reordered_lines == 1 and "was" or "were", " put back.")
+  end
+  if facts.microsecond_timings > 0 then doc:text("This older server's timings were read as microseconds.") end
+end
+
+---@param doc kprof.Document
+---@param profile kprof.Profile
+function preface.write(doc, profile)
+  doc:title("Profile")
+  describe_inputs(doc, profile)
+  if profile.narrowed then doc:note("Narrowed by ", format.code(profile.narrowed), ".") end
+  for position, input in ipairs(profile.inputs) do
+    if position <= 100 then warn_of_losses(doc, input) end
+  end
+  if profile.requests > 0 then describe_times(doc, profile) end
+  warn_of_disorder(doc, profile.facts)
+  for _, note in ipairs(profile.notes) do doc:note(note) end
+end
+
+return preface

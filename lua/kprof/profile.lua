@@ -1,0 +1,105 @@
+-- What is known of the input as a whole: the second argument of `on_finish`.
+local core = require "kprof.core"
+
+---@class kprof.Input
+---@field name string
+---@field format string?
+---@field files integer
+---@field lines integer
+---@field bytes integer
+---@field records integer
+---@field skipped_lines integer
+---@field skipped string[] the first few, each as "FILE:LINE: cause"
+---@field partial string? why it was not read to its end
+
+---@class kprof.Logger
+---@field seconds number the estimated cost of writing the log
+---@field structured_rate number nanoseconds for a byte of a term
+---@field plain_rate number nanoseconds for any other byte
+---@field structured_measured boolean false where the rate is a default
+---@field plain_measured boolean
+
+---@class kprof.Profile
+---@field inputs kprof.Input[]
+---@field requests integer
+---@field logged table<string, boolean> what the log's filter let through
+---@field flags table<string, string> for each of those, the server's flags that would
+---@field logger kprof.Logger
+---@field raw_times boolean
+---@field resolution number? the clock's usual step, in seconds
+---@field startup_seconds number?
+---@field idle_seconds number?
+---@field wall_seconds number? in which at least one request ran
+---@field definition string?
+---@field narrowed string?
+---@field notes string[]
+---@field facts table<string, integer> the counters that all this is worked out from
+
+local profile = {}
+
+local FLAGS = {
+  timestamps = "--log-timestamps",
+  timing = "-l Timing",
+  llvm = "-l Timing",
+  rewrites = "--log-context 'request*,booster>rewrite*,detail.'",
+  equations = "-l Simplify",
+  kore = "-l SimplifyKore",
+  failures = "-l TimeProfile",
+  successes = "--log-context 'request*>success>kore-term.'",
+  matches = "--log-context '*>!(kore-term|substitution).'",
+  steps = "-l Aborts",
+  narration = "-l Aborts",
+  aborts = "-l Aborts --log-context 'request*,booster>remainder,abort.'",
+  differences = "--log-context 'request*,proxy'",
+  terms = "--log-context '*'",
+  smt = "-l SMT",
+  caches = "--log-context 'request*>success,cached*>kore-term.'",
+  kore_smt = "GHCRTS=-l",
+}
+
+-- A sort of line is known to be let through if there is one, or one of a sort that only a broader filter has.
+---@param facts table<string, integer>
+---@return table<string, boolean>
+local function logged(facts)
+  local function any(...)
+    for _, name in ipairs { ... } do
+      if facts[name .. "_lines"] > 0 then return true end
+    end
+    return false
+  end
+  local broad = any("matched", "depth")
+  return {
+    timestamps = any("timed"),
+    timing = any("timing"),
+    llvm = any("timing", "llvm"),
+    rewrites = any("rewrite"),
+    equations = broad or any("equation"),
+    kore = any("kore", "kore_success"),
+    failures = broad or any("failure", "kore_failure"),
+    successes = any("rewrite_success", "equation_success"),
+    matches = broad,
+    steps = any("depth", "narration"),
+    narration = any("narration"),
+    aborts = broad or any("abort", "narration"),
+    differences = any("difference") or broad and any("narration"),
+    terms = any("configuration"),
+    smt = any("smt"),
+    caches = any("cache", "configuration"),
+    kore_smt = facts.kore_solver_calls > 0,
+  }
+end
+
+---@return kprof.Profile
+function profile.get()
+  local known = core.profile()
+  local facts = known.facts
+  known.requests = facts.requests
+  known.logged, known.flags = logged(facts), FLAGS
+  if known.logged.timestamps then
+    known.startup_seconds = facts.startup_ns > 0 and facts.startup_ns / 1e9 or nil
+    known.idle_seconds, known.wall_seconds = facts.idle_ns / 1e9, facts.busy_wall_ns / 1e9
+  end
+  return known
+end
+
+return profile

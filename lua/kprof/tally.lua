@@ -1,0 +1,153 @@
+-- Tallies: group-bys that the engine keeps, fills and settles.
+local core = require "kprof.core"
+local selector = require "kprof.selector"
+
+---@class kprof.TallySpec
+---@field of kprof.Kinds? the spans that fill it, or "time"; without it the script feeds it
+---@field name string? of a tally that the script feeds
+---@field where kprof.Where?
+---@field by string[]?
+---@field measure string[]?
+---@field example string[]?
+---@field percentiles boolean?
+---@field each boolean?
+---@field limit integer?
+---@field keep "count"|"seconds"|nil
+
+---@class kprof.Tally
+---@field private handle userdata
+---@field private fed boolean
+local Tally = {}
+Tally.__index = Tally
+
+local DEFAULT_LIMIT = 20000
+
+local function set(words)
+  local members = {}
+  for word in words:gmatch("%S+") do members[word] = true end
+  return members
+end
+
+local SPEC_FIELDS = set "of name where by measure example percentiles each limit keep"
+
+-- Keys of which there can only be as many as there are rules.
+local BOUNDED = set [[kind engine method phase outcome cause internal counted matched inferred cut measured
+  rule caller culprit]]
+
+---@param spec kprof.TallySpec
+---@return integer
+local function limit_of(spec)
+  if spec.limit then return spec.limit end
+  for _, key in ipairs(spec.each and {} or spec.by or {}) do
+    if not BOUNDED[key] then return DEFAULT_LIMIT end
+  end
+  return 0
+end
+
+---@param spec kprof.TallySpec
+---@return string? problem
+local function check(spec)
+  for field in pairs(spec) do
+    if not SPEC_FIELDS[field] then return ("a tally has no option '%s'"):format(field) end
+  end
+  if (spec.of == nil) == (spec.name == nil) then
+    return "a tally needs either `of`, the spans that fill it, or a `name`, if the script feeds it"
+  elseif spec.keep ~= nil and spec.keep ~= "count" and spec.keep ~= "seconds" then
+    return 'a tally\'s `keep` is "count" or "seconds"'
+  elseif spec.limit ~= nil and (math.type(spec.limit) ~= "integer" or spec.limit < 0) then
+    return "a tally's `limit` is a whole number"
+  end
+end
+
+-- Saved profiles know a tally by this text, so its form must not change.
+---@param spec kprof.TallySpec
+---@param subject string
+---@param where string
+---@return string
+local function signature(spec, subject, where)
+  local parts = { subject }
+  local function add(name, value)
+    if value ~= "" then parts[#parts + 1] = name .. "(" .. value .. ")" end
+  end
+  add("where", where)
+  for _, list in ipairs { "by", "measure", "example" } do add(list, table.concat(spec[list] or {}, ",")) end
+  for _, option in ipairs { "percentiles", "each", "limit", "keep" } do add(option, tostring(spec[option] or "")) end
+  return table.concat(parts, " ")
+end
+
+---@param owner string the report's name, which keeps the names of fed tallies apart
+---@param spec kprof.TallySpec
+---@return kprof.Tally
+function Tally.new(owner, spec)
+  local problem = check(spec)
+  if problem then error(problem, 3) end
+  local own_time = spec.of == "time"
+  local chosen, where = selector.compile(own_time and "all" or spec.of, spec.where or {})
+  local subject = spec.name and ("fed(%s.%s)"):format(owner, spec.name)
+    or ("of(%s)"):format(own_time and "time" or chosen.of)
+  local made, handle = pcall(core.tally, signature(spec, subject, where), {
+    selector = chosen,
+    by = spec.by or {},
+    measure = spec.measure or {},
+    example = spec.example or {},
+    limit = limit_of(spec),
+    by_time = spec.keep == "seconds",
+    own_time = own_time,
+    each = spec.each,
+    percentiles = spec.percentiles,
+  })
+  if not made then error(handle, 3) end
+  return setmetatable({ handle = handle, fed = spec.name ~= nil }, Tally)
+end
+
+---Counts once in the row with these keys, adds the measures, and adds the span's time.
+---@param values table<string, string|number|boolean|kprof.Rule>
+---@param span kprof.Span?
+function Tally:add(values, span)
+  if not self.fed then error("the engine fills this tally; only one with a `name` can be fed", 2) end
+  return core.add(self.handle, values, span)
+end
+
+---Goes through the rows, in the order their keys first came, without holding them all.
+---@return fun(): kprof.Row?
+function Tally:each()
+  local position = 0
+  return function()
+    position = position + 1
+    return core.row(self.handle, position)
+  end
+end
+
+---@return kprof.Row[]
+function Tally:rows()
+  local rows = {}
+  for row in self:each() do rows[#rows + 1] = row end
+  return rows
+end
+
+---@param count integer
+---@param field string? "count" unless given
+---@return kprof.Row[] rows those with the largest `field`, largest first
+function Tally:top(count, field)
+  field = field or "count"
+  local rows, order = self:rows(), {}
+  for position, row in ipairs(rows) do order[row] = position end
+  table.sort(rows, function(a, b)
+    local left, right = a[field] or -math.huge, b[field] or -math.huge
+    if left ~= right then return left > right end
+    return order[a] < order[b]
+  end)
+  return table.move(rows, 1, math.min(count, #rows), 1, {})
+end
+
+---@return kprof.Row? rest the sum of the rows that were folded away to stay within the limit
+function Tally:rest()
+  return (core.row(self.handle, 0))
+end
+
+---@return boolean missing whether a saved profile was read that does not have this tally
+function Tally:missing()
+  return core.missing(self.handle)
+end
+
+return Tally

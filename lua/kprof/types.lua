@@ -1,0 +1,96 @@
+---@meta
+-- The types of what the engine hands to scripts, for editors. docs/lua-api.md explains the fields.
+
+---@class kprof.Rule
+---@field key string unique, and never changes
+---@field id string
+---@field name string its label, else its location, else its short id
+---@field kind "rewrite"|"function"|"simplification"
+---@field label string?
+---@field location string?
+---@field file string?
+---@field line integer?
+---@field column integer?
+---@field end_line integer?
+---@field module string?
+---@field head string?
+---@field attributes string?
+---@field defined boolean
+---@field attempted boolean
+
+---@class kprof.Times
+---@field seconds number?
+---@field raw_seconds number?
+---@field logging_seconds number?
+---@field own_seconds number?
+---@field self_seconds number?
+---@field match_seconds number?
+---@field condition_seconds number?
+---@field smt_seconds number?
+---@field llvm_seconds number?
+---@field kore_seconds number?
+---@field gc_seconds number?
+
+---@class kprof.Span: kprof.Times
+---@field kind string
+---@field engine "booster"|"kore"|"proxy"|"unknown"|nil
+---@field method string?
+---@field phase string?
+---@field outcome string?
+---@field cause string?
+---@field reason string?
+---@field name string?
+---@field internal boolean
+---@field counted boolean
+---@field matched boolean
+---@field inferred boolean
+---@field cut boolean
+---@field measured boolean
+---@field rule kprof.Rule?
+---@field caller kprof.Rule?
+---@field culprit kprof.Rule?
+---@field parent kprof.Span?
+---@field id integer
+---@field depth integer
+---@field recursion integer
+---@field number integer
+---@field steps integer?
+---@field fallbacks integer
+---@field attempts integer
+---@field ticks integer
+---@field start number?
+---@field request string?
+---@field serial integer?
+---@field file string?
+---@field line integer?
+---@field end_line integer?
+---@field message string|table|nil
+---@field text string?
+---@field term kprof.Term?
+---@field head string?
+---@field term_hash string?
+---@field stack string?
+---@field source string?
+---@field module string?
+---@field location string?
+---@field track string?
+---@field weight number
+---@field bytes number
+
+---@class kprof.Line
+---@field number integer
+---@field file string
+---@field request string?
+---@field stamp integer? Unix nanoseconds
+---@field bytes integer
+---@field context (string|table<string, string>)[]
+---@field message string|table|nil
+---@field text string?
+---@field term kprof.Term
+---@field span kprof.Span?
+
+---@class kprof.Row: kprof.Times
+---@field count integer
+---@field rough boolean?
+---@field example table<string, any>?
+---@field [string] any the keys, and sum_NAME, max_NAME and so on for each measure

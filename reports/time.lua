@@ -1,0 +1,171 @@
+-- Where the busy time went, by method, engine and phase.
+local kprof = require "kprof"
+local format = require "kprof.format"
+
+local report = kprof.report { name = "time", about = "Time by method, engine and phase" }
+
+-- Each span gives only its own time, so the rows add up to the requests.
+local times = report:tally { of = "time", by = { "method", "internal", "engine", "phase" } }
+local calls = report:tally { of = "call", by = { "method", "internal", "engine" }, where = { counted = true } }
+
+local PHASES = {
+  "match", "condition", "apply", "hook", "smt", "smt_startup", "llvm", "gc", "other", "logging",
+}
+local TITLES = { smt = "SMT", smt_startup = "z3 start", llvm = "LLVM", gc = "GC" }
+
+local function work_of(row)
+  return (row.internal and "internal " or "") .. (row.method or "unknown")
+end
+
+-- A group is one engine's work for one method. Its logging is a phase like the others.
+local function groups_of_rows()
+  local groups, by_key = {}, {}
+  local function group_of(row)
+    local key = work_of(row) .. " " .. row.engine
+    if not by_key[key] then
+      by_key[key] = { method = row.method, internal = row.internal, engine = row.engine, phases = {} }
+      groups[#groups + 1] = by_key[key]
+    end
+    return by_key[key]
+  end
+  for row in times:each() do
+    local group = group_of(row)
+    group.phases[row.phase] = { seconds = row.seconds, calls = row.count, rough = row.rough }
+    if row.seconds then
+      group.seconds = (group.seconds or 0) + row.seconds
+      group.phases.logging = group.phases.logging or { seconds = 0 }
+      group.phases.logging.seconds = group.phases.logging.seconds + row.logging_seconds
+    end
+  end
+  for row in calls:each() do group_of(row).calls = row.count end
+  return groups
+end
+
+-- The phases that the log cannot show, which must not be taken for 0.
+local function hidden_phases(group, logged)
+  local by_rules = group.method == "execute" or group.method == "simplify"
+  if not by_rules or group.engine ~= "booster" and group.engine ~= "kore" then return {} end
+  return {
+    match = not logged.failures,
+    condition = not logged.equations and not logged.kore,
+    smt = not logged[group.engine == "kore" and "kore_smt" or "smt"],
+    llvm = group.engine == "booster" and not logged.llvm,
+  }
+end
+
+local function rows_of(groups, logged)
+  local rows = {}
+  for _, group in ipairs(groups) do
+    local hidden = hidden_phases(group, logged)
+    for _, name in ipairs(PHASES) do
+      local phase = group.phases[name]
+      group.hidden = hidden
+      if phase then
+        rows[#rows + 1] = {
+          method = group.method, internal = group.internal, engine = group.engine, phase = name,
+          seconds = phase.seconds, calls = name == "other" and group.calls or name ~= "other" and phase.calls or nil,
+        }
+      end
+    end
+  end
+  return rows
+end
+
+local function phase_column(name)
+  return {
+    name .. "_seconds",
+    title = TITLES[name] or name,
+    value = function(group)
+      local phase = group.phases[name]
+      if phase then return phase.seconds end
+      return not group.hidden[name] and format.none or nil
+    end,
+    show = function(group)
+      local phase = group.phases[name]
+      return phase and phase.seconds and format.seconds(phase.seconds, phase.rough)
+    end,
+  }
+end
+
+local function write_totals(doc, profile, busy)
+  local parts = { "The server worked for ", format.strong(format.seconds(busy)) }
+  local summed = busy + profile.logger.seconds
+  if profile.wall_seconds and summed > 1.01 * profile.wall_seconds and profile.facts.untimed_lines == 0 then
+    parts[#parts + 1] = { ", summed over requests that overlap: with logging that is ", format.seconds(summed), " in ",
+      format.seconds(profile.wall_seconds), " of wall time, and each request's times include waiting for the others" }
+  end
+  parts[#parts + 1] = "."
+  if profile.startup_seconds then parts[#parts + 1] = { " Start-up took ", format.seconds(profile.startup_seconds), "." } end
+  if profile.idle_seconds and profile.requests > 1 then
+    parts[#parts + 1] = { " Between requests ", format.seconds(profile.idle_seconds), " passed." }
+  end
+  if profile.resolution then parts[#parts + 1] = { " The log's clock ticks every ", format.seconds(profile.resolution), "." } end
+  doc:text(parts)
+end
+
+local function write_shares(doc, rows)
+  local shares, by_label = {}, {}
+  for _, row in ipairs(rows) do
+    local label = row.phase == "other" and row.engine or row.phase
+    if row.phase ~= "logging" and (row.seconds or 0) > 0 then
+      if not by_label[label] then
+        by_label[label] = { label = label, value = 0 }
+        shares[#shares + 1] = by_label[label]
+      end
+      by_label[label].value = by_label[label].value + row.seconds
+    end
+  end
+  doc:stack { rows = shares, format = "seconds", only = "html" }
+end
+
+local function write_groups(doc, groups, profile)
+  local columns = { { "work", value = work_of }, "engine", { "calls", value = function(group) return group.calls or format.none end },
+    { "seconds", title = "time" } }
+  for _, name in ipairs(PHASES) do
+    local shown = false
+    for _, group in ipairs(groups) do shown = shown or group.hidden[name] or ((group.phases[name] or {}).seconds or 0) > 0 end
+    if shown then columns[#columns + 1] = phase_column(name) end
+  end
+  doc:table { columns = columns, rows = groups, sort = "seconds", top = false }
+  local logged, flags = profile.logged, profile.flags
+  doc:text("Internal simplifications are those that the proxy asks for inside an execute request. ",
+    format.code("other"), " is what no line explains, such as Kore loading a request.",
+    logged.kore_smt and "" or { " Kore's solver time is in it too, unless you add an eventlog (",
+      format.code(flags.kore_smt), ")." },
+    logged.smt and "" or { " For Booster's, add ", format.code(flags.smt), "." })
+end
+
+report:on_finish(function(doc, profile)
+  if profile.requests == 0 then return end
+  local groups = groups_of_rows()
+  local rows = rows_of(groups, profile.logged)
+  local busy, timed = 0, {}
+  for _, group in ipairs(groups) do
+    busy = busy + (group.seconds or 0)
+    if (group.seconds or 0) > 0 then timed[#timed + 1] = group end
+  end
+
+  doc:heading("Time")
+  if busy > 0 then
+    write_totals(doc, profile, busy)
+    write_shares(doc, rows)
+    write_groups(doc, timed, profile)
+  else
+    doc:text("Not logged. Add ", format.code(profile.flags.timestamps .. " " .. profile.flags.timing), ".")
+  end
+  doc:table {
+    id = "time", hidden = true, rows = rows, sort = "seconds",
+    columns = { "method", "internal", "engine", "phase", "seconds", "calls" },
+  }
+  doc:table {
+    id = "totals", hidden = true,
+    columns = { "seconds", "logging_seconds", "wall_seconds", "startup_seconds", "idle_seconds", "resolution_seconds" },
+    rows = { {
+      seconds = busy > 0 and busy or nil, logging_seconds = busy > 0 and profile.logger.seconds or nil,
+      wall_seconds = profile.wall_seconds, startup_seconds = profile.startup_seconds,
+      idle_seconds = profile.idle_seconds, resolution_seconds = profile.resolution,
+    } },
+  }
+end)
+
+return report
