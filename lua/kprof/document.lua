@@ -101,12 +101,17 @@ for _, name in ipairs { "bars", "stack", "flame", "timeline", "lines", "histogra
   end
 end
 
----A document of its own for what HTML alone shows, in this place.
----@return kprof.Document
-function Document:html_only()
-  local part = setmetatable({ blocks = {}, tables = self.tables }, class)
-  add(self, { kind = "part", only = "html", blocks = part.blocks })
-  return part
+---Content for HTML alone, in this place. `write` is called with a document of its own when HTML is first asked for.
+---@param write fun(html: kprof.Document)
+function Document:html_only(write)
+  misuse.check(type(write) == "function", "expected a function, got %s", type(write))
+  local part, block = document.new(), { kind = "part", only = "html" }
+  block.blocks = part.blocks
+  function block.fill()
+    block.fill = nil
+    write(part)
+  end
+  add(self, block)
 end
 
 ---A document of its own for a rule's details. HTML folds it away here, and links the rule's name to it everywhere.
@@ -115,9 +120,8 @@ end
 ---@return kprof.Document
 function Document:details(rule, ...)
   misuse.check(format.is_rule(rule), "expected a rule, got %s", type(rule))
-  local part = self:html_only()
-  local block = self.blocks[#self.blocks]
-  block.rule, block.text = rule, format.join(...)
+  local part = document.new()
+  add(self, { kind = "part", only = "html", blocks = part.blocks, rule = rule, text = format.join(...) })
   return part
 end
 

@@ -145,12 +145,12 @@ describe("a document", function()
     assert.same({ UNLABELLED, LABELLED }, doc:rules())
   end)
 
-  it("keeps details and HTML's own parts out of Markdown, but their tables in JSON", function()
+  it("keeps details and HTML's own parts out of Markdown and JSON, at no cost", function()
     local doc = document.new()
     doc:details(LABELLED):text("a")
-    doc:html_only():table { id = "t", rows = { { a = 1 } } }
+    doc:html_only(error)
     assert.equal("", output.render(doc, "md"))
-    assert.same({ t = { { a = 1 } } }, cjson.decode(output.render(doc, "json")).tables)
+    assert.same({}, cjson.decode(output.render(doc, "json")).tables)
   end)
 
   it("names the script's line and the mistake", function()

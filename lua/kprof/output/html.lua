@@ -30,6 +30,7 @@ local function new_anchor(page, name)
   return anchor
 end
 
+-- Also has the parts for HTML alone written, since they may hold headings and details.
 local function place_anchors(page, blocks)
   for _, block in ipairs(blocks) do
     if block.kind == "heading" then
@@ -39,6 +40,7 @@ local function place_anchors(page, blocks)
       page.anchors[block] = new_anchor(page, "rule " .. tostring(format.rule(block.rule)))
       page.links[block.rule.key] = page.links[block.rule.key] or "#" .. page.anchors[block]
     elseif block.blocks then
+      if block.fill then block.fill() end
       place_anchors(page, block.blocks)
     end
   end
