@@ -18,6 +18,11 @@ bool kp_starts_json_array(kp_text head) {
            kp_text_starts(kp_text_trim(kp_text_from(head, 1)), KP_TEXT("{"));
 }
 
+bool kp_ends_lines_in_returns(kp_text head) {
+    return !kp_starts_json_log(head) && !kp_text_find(head, KP_TEXT("\n")) &&
+           kp_text_find(kp_text_trim(head), KP_TEXT("\r"));
+}
+
 const kp_format *kp_detect_format(const kp_format *const *formats, kp_text head) {
     if (!formats || kp_starts_json_log(head)) {
         return NULL;

@@ -294,15 +294,16 @@ static bool read_bare_line(kp_log *log, const line_parts *line) {
                           : hold(log, held, line);
 }
 
-static kp_text without_returns(kp_text line) {
-    while (line.size > 0 && line.at[line.size - 1] == '\r') {
+static kp_text without_trailing_space(kp_text line) {
+    while (line.size > 0 && (line.at[line.size - 1] == '\r' || line.at[line.size - 1] == ' ' ||
+                             line.at[line.size - 1] == '\t')) {
         line.size--;
     }
     return line;
 }
 
 static bool read_any_line(kp_log *log, kp_text raw) {
-    line_parts line = {raw, without_returns(kp_without_colours(raw, &log->uncoloured)), 0};
+    line_parts line = {raw, without_trailing_space(kp_without_colours(raw, &log->uncoloured)), 0};
     if (log->uncoloured.failed) {
         return kp_fail_memory(log->settings->error);
     }
@@ -325,7 +326,7 @@ bool kp_log_line(kp_log *log, kp_text line) {
         return kp_log_fail_long_line(log);
     }
     log->line++;
-    line = without_returns(line);
+    line = without_trailing_space(line);
     if (log->held_count == 0 && log->objects.depth == 0) {
         kp_record record; /* the reader fills the rest; zeroing it first is slow */
         record.raw = line;

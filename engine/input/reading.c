@@ -15,7 +15,7 @@ enum {
     CACHE_LINE_BYTES = 64
 };
 
-typedef enum stage { DETECTING, IN_LINES, IN_ARRAY, IN_FORMAT, GAVE_UP } stage;
+typedef enum stage { DETECTING, IN_LINES, IN_RETURNS, IN_ARRAY, IN_FORMAT, GAVE_UP } stage;
 
 struct kp_reading {
     const kp_input_settings *settings;
@@ -140,9 +140,24 @@ static bool read_lines(kp_reading *reading, kp_chunk chunk) {
     return extend_open_line(reading, kp_text_between(at, end));
 }
 
+/* For a log whose lines end in a carriage return alone. */
+static bool read_returns(kp_reading *reading, kp_text bytes) {
+    size_t start = 0;
+    for (size_t i = 0; i < bytes.size; i++) {
+        if (bytes.at[i] == '\r' || bytes.at[i] == '\n') {
+            if (!end_line(reading, (kp_text){bytes.at + start, i - start})) {
+                return false;
+            }
+            start = i + 1;
+        }
+    }
+    return extend_open_line(reading, kp_text_from(bytes, start));
+}
+
 static bool dispatch(kp_reading *reading, kp_chunk chunk) {
     switch (chunk.bytes.size > 0 ? reading->stage : GAVE_UP) {
     case IN_LINES: return read_lines(reading, chunk);
+    case IN_RETURNS: return read_returns(reading, chunk.bytes);
     case IN_ARRAY: return kp_log_array_bytes(&reading->log, chunk.bytes);
     case IN_FORMAT: return reading->format->feed(reading->format_reader, chunk.bytes);
     default: return true;
@@ -163,8 +178,10 @@ static bool detect(kp_reading *reading) {
     } else if (reading->is_member && !kp_starts_json_log(head) &&
                memchr(head.at, '\0', head.size)) {
         reading->stage = GAVE_UP;
+    } else if (kp_starts_json_array(head)) {
+        reading->stage = IN_ARRAY;
     } else {
-        reading->stage = kp_starts_json_array(head) ? IN_ARRAY : IN_LINES;
+        reading->stage = kp_ends_lines_in_returns(head) ? IN_RETURNS : IN_LINES;
     }
     return dispatch(reading, (kp_chunk){.bytes = head});
 }

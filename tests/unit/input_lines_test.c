@@ -92,19 +92,21 @@ static void re_saved_json_gives_the_same_records_and_sizes(void **state) {
         "\"booster\", {\"term\": \"0a1b2c3\"} ], \"message\": \"a b\" }",
     };
     expect_same_as(LINE, forms, KP_COUNT(forms));
+    expect(LINE "\r" LINE "\r", RECORD RECORD, NULL);
 }
 
 static void re_saved_text_gives_the_same_records_and_sizes(void **state) {
     (void)state;
     static const char *const forms[] = {
         ENTRY,
-        ENTRY "\r\n\r",
+        ENTRY " \t\r\n\r",
         "\033[32m" ENTRY "\033[0m",
         "2025-03-01T10:00:00.1234567Z " ENTRY,
         "[10:00:00] " ENTRY,
         PYK("12") ENTRY,
     };
     expect_same_as(ENTRY, forms, KP_COUNT(forms));
+    expect(ENTRY "\r" ENTRY "\r", RECORD RECORD, "text files=1 lines=2 records=2 skipped=0");
 }
 
 static void other_spellings_give_the_same_records(void **state) {
