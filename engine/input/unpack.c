@@ -153,6 +153,10 @@ void kp_unpack(kp_unpacker *unpacker, const char *path, const char *name) {
             fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES); /* fewer wake-ups; refusal does no harm */
         }
 #endif
+        if (S_ISREG(status.st_mode) && !is_standard_input) {
+            lseek(descriptor, 0,
+                  SEEK_SET); /* on macOS, /dev/fd/N keeps its place between openings */
+        }
         open_file file = {unpacker, descriptor, !S_ISREG(status.st_mode)};
         kp_stream stream = {.pull = pull_file, .self = &file};
         unwrap(unpacker, &stream, (place){name, 0, false});

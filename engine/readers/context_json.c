@@ -1,6 +1,7 @@
 #include "readers/context_json.h"
 
 #include "base/json.h"
+#include "readers/context_size.h"
 
 typedef enum member { STAMP = 1, CONTEXT = 2, MESSAGE = 4, OTHER = 8 } member;
 
@@ -239,18 +240,6 @@ static kp_verdict read_members(kp_json_reader *reader, cursor *line, bool thorou
     return KP_LINE_READ;
 }
 
-/* The line's size as the server writes it: with no white space between tokens. */
-static size_t compact_size(kp_text line) {
-    size_t size = line.size;
-    bool in_string = false;
-    for (size_t i = 0; i < line.size; i++) {
-        in_string ^= line.at[i] == '"';
-        size -= !in_string && (unsigned char)line.at[i] <= ' ';
-        i += line.at[i] == '\\';
-    }
-    return size;
-}
-
 kp_verdict kp_json_read_record(kp_json_reader *reader, kp_text line, bool thorough,
                                kp_record *record) {
     if (line.size < 2 || line.at[0] != '{' || line.at[line.size - 1] != '}') {
@@ -264,9 +253,7 @@ kp_verdict kp_json_read_record(kp_json_reader *reader, kp_text line, bool thorou
         bool starved = reader->unescaped[0].failed || reader->unescaped[1].failed;
         return starved ? KP_LINE_NO_MEMORY : verdict;
     }
-    /* The size serves to estimate the logger's share of the time, so it needs a stamp to matter. */
-    bool respaced = place.spaced && record->stamp != KP_NO_STAMP;
-    record->bytes = (uint32_t)(respaced ? compact_size(line) : line.size);
+    record->bytes = (uint32_t)(place.spaced ? kp_compact_size(line) : line.size);
     return KP_LINE_READ;
 }
 

@@ -2,6 +2,7 @@
 #include "support/unit.h"
 
 #include "base/limits.h"
+#include "readers/context_size.h"
 #include "support/transcript.h"
 
 #define STAMP "\"timestamp\":\"2025-01-15T15:01:33.215\""
@@ -359,6 +360,30 @@ static void random_contexts_come_back_as_written(void **state) {
     kp_buffer_free(&expected);
 }
 
+static void random_spacing_does_not_count_as_size(void **state) {
+    (void)state;
+    static const char *const tokens[][2] = {
+        {" ", ""},
+        {"\t", ""},
+        {"[1,", "[1,"},
+        {"\"\"", "\"\""},
+        {"\"a, b: \xCE\xBC\xA2 \"", "\"a, b: \xCE\xBC\xA2 \""},
+        {"\"\\\" \\\\\"", "\"\\\" \\\\\""},
+        {"\"\\u001b\\u03bc\\u2227\\uD83D\\ude00\"",
+         "\"\\u001b\xCE\xBC\xE2\x88\xA7\xF0\x9F\x98\x80\""},
+    };
+    kp_buffer spaced = {0};
+    size_t expected = 0;
+    uint64_t seed = 2;
+    for (int i = 0; i < 2000; i++) {
+        const char *const *token = tokens[draw(&seed, KP_COUNT(tokens))];
+        kp_buffer_add(&spaced, kp_text_of(token[0]));
+        expected += strlen(token[1]);
+        assert_int_equal(kp_compact_size(kp_buffer_text(&spaced)), expected);
+    }
+    kp_buffer_free(&spaced);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(re_saved_json_gives_the_same_records_and_sizes),
@@ -378,6 +403,7 @@ int main(void) {
         cmocka_unit_test(wrong_things_are_named),
         cmocka_unit_test(limits_are_refused),
         cmocka_unit_test(random_contexts_come_back_as_written),
+        cmocka_unit_test(random_spacing_does_not_count_as_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
