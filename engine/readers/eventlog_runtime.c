@@ -3,12 +3,12 @@
 
 /* Activities are cut at the edges of slices and carry their slice's start as their number, so that
  * a tally of bounded size holds the whole timeline. */
-enum { MOST_SLICES = 2000, FEWEST_SLICES = 200, SLICES_OF_ALL_CAPABILITIES = 8000 };
+enum { FEWEST_SLICES = 100, SLICES_OF_ALL_CAPABILITIES = 750 };
 
 void kp_runtime_begin(kp_eventlog *log) {
-    int64_t slices = SLICES_OF_ALL_CAPABILITIES / ((int64_t)log->capability_count + 1);
-    slices = slices > MOST_SLICES ? MOST_SLICES : slices < FEWEST_SLICES ? FEWEST_SLICES : slices;
-    log->runtime.slice = log->last / slices + 1;
+    int64_t slices = SLICES_OF_ALL_CAPABILITIES /
+                     (log->capability_count > 0 ? (int64_t)log->capability_count : 1);
+    log->runtime.slice = log->last / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
 }
 
 static int64_t slice_start(const kp_eventlog *log, int64_t time) {

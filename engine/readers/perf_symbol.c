@@ -1,9 +1,7 @@
 #include "readers/perf_symbol.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
-#include "base/json.h"
 #include "readers/reader.h"
 
 enum { MAX_TUPLE = 64 };
@@ -26,10 +24,8 @@ static size_t decode_number(kp_buffer *out, kp_text code) {
                  (uint32_t)(isdigit(digit) ? digit - '0' : digit - 'a' + 10);
     }
     int mark = end < code.size ? code.at[end] : 0;
-    if (character && mark == 'U' && number >= ' ' && number <= UINT16_MAX) {
-        char escape[8];
-        snprintf(escape, sizeof escape, "\\u%04x", number);
-        kp_json_unescape(out, kp_text_of(escape));
+    if (character && mark == 'U' && number >= ' ' && number <= 0x10FFFF) {
+        kp_buffer_add_character(out, number);
     } else if (!character && (mark == 'T' || mark == 'H') && number <= MAX_TUPLE) {
         kp_buffer_add(out, kp_text_of(mark == 'H' ? "(#" : "("));
         for (uint32_t i = 1; i < number; i++) {

@@ -96,7 +96,8 @@ void kp_reader_close(void *reader) {
 }
 
 kprof_span kp_reader_span(const kp_reader *reader, kp_kind kind, int64_t start, int64_t end) {
-    kprof_span span = {.origin = &reader->origin,
+    kprof_span span = {.profile = reader->sink.profile,
+                       .origin = &reader->origin,
                        .kind = (uint8_t)kind,
                        .source = kp_text_of(reader->type->source),
                        .start = start,

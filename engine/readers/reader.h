@@ -12,6 +12,7 @@ enum { KP_MAX_STACK_BYTES = 1024 * 1024 }; /* of the names in one sample */
 /* A function that returns false has filled the error. */
 typedef struct kp_span_sink {
     void *self;
+    kp_profile *profile; /* only to be put in the spans */
     kp_error *error;
     bool strict;
     /* Where given, only the cost-centre samples between messages that start so are kept. */

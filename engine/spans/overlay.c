@@ -1,0 +1,220 @@
+#include "spans/overlay.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_PAUSES = 1 << 19,
+    MOST_SOLVER_CALLS = 1 << 18,
+    MOST_SAMPLES = 1 << 19,
+    MOST_TEXT_BYTES = 12 * 1024 * 1024,
+    MOST_TEXTS = 100000,
+    SHAPE_TEXTS = 8
+};
+
+/* Samples that differ only in their time share one packed text: this, then the fields. */
+typedef struct shape {
+    int64_t nanoseconds;
+    uint32_t sizes[SHAPE_TEXTS];
+    uint64_t depth;
+} shape;
+
+static void release(void *self) {
+    kp_overlay *overlay = self;
+    free(overlay->pauses.items);
+    free(overlay->solver_calls.items);
+    free(overlay->samples);
+    free(overlay->extents);
+    kp_names_free(&overlay->texts);
+    kp_buffer_free(&overlay->scratch);
+    kp_buffer_free(&overlay->start_marker);
+    kp_buffer_free(&overlay->end_marker);
+    free(overlay);
+}
+
+kp_overlay *kp_overlay_of(kp_profile *profile) {
+    if (profile->overlay) {
+        return profile->overlay;
+    }
+    kp_overlay *overlay = calloc(1, sizeof *overlay);
+    if (!overlay) {
+        kp_fail_memory(profile->error);
+        return NULL;
+    }
+    overlay->profile = profile;
+    if (kp_profile_listen(profile, &(kp_listener){.self = overlay, .release = release})) {
+        profile->overlay = overlay;
+    }
+    return profile->overlay;
+}
+
+static bool has_room(kp_overlay *overlay, size_t count, size_t most, kp_text text) {
+    const kp_names *texts = &overlay->texts;
+    bool room = count < most &&
+                (text.size == 0 || kp_names_find(texts, text) != KP_ABSENT ||
+                 (texts->count < MOST_TEXTS && texts->bytes + text.size <= MOST_TEXT_BYTES));
+    overlay->capped |= !room;
+    overlay->sorted = false;
+    return room;
+}
+
+static bool keep_interval(kp_overlay *overlay, kp_intervals *list, const kprof_span *span,
+                          int64_t tag) {
+    if (tag == KP_ABSENT || !KP_GROW(&list->items, &list->capacity, list->count + 1)) {
+        return kp_fail_memory(overlay->profile->error);
+    }
+    list->items[list->count++] =
+        (kp_interval){.start = span->start, .end = span->end, .tag = (int32_t)tag};
+    return true;
+}
+
+static bool is_solver_call(const kprof_span *span) {
+    return span && span->kind == KP_KIND_FRAME && kp_text_starts(span->name, KP_KORE_SOLVER_FRAME);
+}
+
+static bool keep_time(kp_overlay *overlay, const kprof_span *span) {
+    if (span->kind == KP_KIND_GC) {
+        return !has_room(overlay, overlay->pauses.count, MOST_PAUSES, KP_NO_TEXT) ||
+               keep_interval(overlay, &overlay->pauses, span, span->number);
+    }
+    /* The end of a call that was never closed is not known. */
+    if (!is_solver_call(span) || is_solver_call(span->parent) || span->cut ||
+        !has_room(overlay, overlay->solver_calls.count, MOST_SOLVER_CALLS, span->name)) {
+        return true;
+    }
+    return keep_interval(overlay, &overlay->solver_calls, span,
+                         kp_names_intern(&overlay->texts, span->name));
+}
+
+static void list_texts(kprof_span *span, kp_text *file, kp_text *texts[SHAPE_TEXTS]) {
+    kp_text *all[SHAPE_TEXTS] = {&span->name,  &span->stack,  &span->module, &span->location,
+                                 &span->track, &span->reason, &span->source, file};
+    memcpy(texts, all, sizeof all);
+}
+
+static kp_text pack(kp_buffer *out, const kprof_span *sample) {
+    kprof_span copy = *sample;
+    kp_text file = sample->origin->file;
+    kp_text *texts[SHAPE_TEXTS];
+    list_texts(&copy, &file, texts);
+    shape head = {.nanoseconds = sample->end - sample->start, .depth = sample->depth};
+    for (size_t i = 0; i < SHAPE_TEXTS; i++) {
+        head.sizes[i] = (uint32_t)texts[i]->size;
+    }
+    kp_buffer_truncate(out, 0);
+    kp_buffer_add(out, (kp_text){(const char *)&head, sizeof head});
+    for (size_t i = 0; i < SHAPE_TEXTS; i++) {
+        kp_buffer_add(out, *texts[i]);
+    }
+    return kp_buffer_text(out);
+}
+
+static void unpack(kp_text packed, kprof_span *sample, kp_text *file) {
+    kp_text *texts[SHAPE_TEXTS];
+    list_texts(sample, file, texts);
+    shape head;
+    memcpy(&head, packed.at, sizeof head);
+    const char *at = packed.at + sizeof head;
+    for (size_t i = 0; i < SHAPE_TEXTS; at += head.sizes[i++]) {
+        *texts[i] = (kp_text){at, head.sizes[i]};
+    }
+    sample->depth = (uint32_t)head.depth;
+    sample->end = sample->start + head.nanoseconds;
+    sample->cost[KP_PART_TOTAL].raw = head.nanoseconds;
+    sample->cost[KP_PART_OWN] = sample->cost[KP_PART_SELF] = sample->cost[KP_PART_TOTAL];
+}
+
+static bool hold_sample(kp_overlay *overlay, const kprof_span *sample) {
+    kp_text packed = pack(&overlay->scratch, sample);
+    if (!has_room(overlay, overlay->sample_count, MOST_SAMPLES, packed)) {
+        return kp_profile_emit(overlay->profile, sample);
+    }
+    uint32_t number = kp_names_intern(&overlay->texts, packed);
+    if (overlay->scratch.failed || number == KP_ABSENT ||
+        !KP_GROW(&overlay->samples, &overlay->sample_capacity, overlay->sample_count + 1)) {
+        return kp_fail_memory(overlay->profile->error);
+    }
+    overlay->samples[overlay->sample_count++] = (kp_held_sample){sample->start, number, false};
+    return true;
+}
+
+static bool take_span(void *self, const kprof_span *span) {
+    kp_overlay *overlay = self;
+    if (span->start < KP_EARLIEST_UNIX_TIME) {
+        return kp_profile_emit(overlay->profile, span);
+    }
+    return span->kind == KP_KIND_SAMPLE
+               ? hold_sample(overlay, span)
+               : keep_time(overlay, span) && kp_profile_emit(overlay->profile, span);
+}
+
+static bool take_note(void *self, const char *text) {
+    return kp_profile_note(((kp_overlay *)self)->profile, "%s", text);
+}
+
+static bool take_extent(void *self, const char *name, int64_t start, int64_t end) {
+    kp_overlay *overlay = self;
+    uint32_t number = kp_names_intern(&overlay->texts, kp_text_of(name));
+    if (number == KP_ABSENT ||
+        !KP_GROW(&overlay->extents, &overlay->extent_capacity, overlay->extent_count + 1)) {
+        return kp_fail_memory(overlay->profile->error);
+    }
+    overlay->extents[overlay->extent_count++] = (kp_extent){number, start, end, overlay->capped};
+    overlay->capped = false;
+    return true;
+}
+
+kp_span_sink kp_overlay_sink(kp_overlay *overlay) {
+    return (kp_span_sink){.self = overlay,
+                          .profile = overlay->profile,
+                          .error = overlay->profile->error,
+                          .strict = overlay->profile->strict,
+                          .start_marker = kp_buffer_text(&overlay->start_marker),
+                          .end_marker = kp_buffer_text(&overlay->end_marker),
+                          .span = take_span,
+                          .note = take_note,
+                          .extent = take_extent};
+}
+
+/* Intervals and held samples both begin with their time. */
+static int by_time(const void *a, const void *b) {
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static void sort_intervals(kp_intervals *list) {
+    if (list->count > 0) {
+        qsort(list->items, list->count, sizeof *list->items, by_time);
+    }
+    int64_t reach = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        reach = list->items[i].end > reach ? list->items[i].end : reach;
+        list->items[i].reach = reach;
+    }
+}
+
+void kp_overlay_sort(kp_overlay *overlay) {
+    if (overlay->sorted) {
+        return;
+    }
+    sort_intervals(&overlay->pauses);
+    sort_intervals(&overlay->solver_calls);
+    if (overlay->sample_count > 0) {
+        qsort(overlay->samples, overlay->sample_count, sizeof *overlay->samples, by_time);
+    }
+    overlay->sorted = true;
+}
+
+bool kp_overlay_deliver(kp_overlay *overlay, kp_held_sample *sample, const kprof_span *place) {
+    kp_origin origin = place->origin ? *place->origin : (kp_origin){.timed = true};
+    kprof_span span = *place;
+    span.profile = overlay->profile;
+    span.origin = &origin;
+    span.kind = KP_KIND_SAMPLE;
+    span.counted = span.measured = true;
+    span.start = sample->time;
+    span.weight = 1;
+    unpack(kp_names_text(&overlay->texts, sample->shape), &span, &origin.file);
+    sample->delivered = true;
+    return kp_profile_emit(overlay->profile, &span);
+}
