@@ -5,11 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30 };
+enum { BAR_WIDTH = 30, INSISTING_TENTHS = 5 };
 static const double FIRST_AFTER = 0.5;
 static const double AGAIN_AFTER = 0.1;
 
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted; /* when, in tenths of a second; 0 if not */
 
 typedef struct bar {
     bool on_terminal;
@@ -17,13 +17,25 @@ typedef struct bar {
     double began, due;
 } bar;
 
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* A wrapper that forwards Ctrl-C makes it come twice at once. Only a later one ends the process. */
 static void note_interrupt(int signal_number) {
-    (void)signal_number;
-    interrupted = 1;
+    sig_atomic_t tenths = (sig_atomic_t)((int64_t)(now() * 10) % 1000000 + 1);
+    if (interrupted == 0) {
+        interrupted = tenths;
+    } else if (tenths - interrupted >= INSISTING_TENTHS || tenths < interrupted) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
 }
 
 void kp_catch_interrupts(void) {
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction action = {.sa_handler = note_interrupt};
     sigemptyset(&action.sa_mask);
     interrupted = 0;
     sigaction(SIGINT, &action, NULL);
@@ -31,13 +43,7 @@ void kp_catch_interrupts(void) {
 }
 
 bool kp_interrupted(void) {
-    return interrupted;
-}
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return interrupted != 0;
 }
 
 static void draw(const bar *state, double time, uint64_t done, uint64_t total) {

@@ -30,6 +30,7 @@ static void end_call(kp_stream *stream) {
                    : span->method == KP_METHOD_EXECUTE ? &ledger->executing
                                                        : &ledger->booster;
     *sum += stream->clock - span->start;
+    ledger->booster_called |= sum == &ledger->booster;
     stream->call = NULL;
     stream->path_depth = 0;
 }
@@ -114,6 +115,7 @@ void kp_pass_open(kp_stream *stream) {
     frame->awaits_line = true;
     inherit_cause(stream, &frame->span);
     stream->ledger.booster = stream->ledger.kore = 0;
+    stream->ledger.booster_called = false;
     kp_stream_announce(stream, frame);
 }
 

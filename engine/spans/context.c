@@ -251,9 +251,6 @@ void kp_context_follow(kp_stream *stream, const kp_record *record, const kp_shap
         count_attempt(stream);
     } else if (verdict) {
         kp_close_above(stream, stream->top->attempt, KP_STEP_UNTOLD);
-        stream->written.idle_after = shape->first == KP_WORD_MATCH &&
-                                     (shape->words & KP_HAS(FAILURE)) &&
-                                     record->message.form != KP_MESSAGE_JSON;
         kp_attempt_hear(stream, record, shape->first, shape->words);
     } else if (shape->words & KP_HAS(SMT)) {
         kp_solver_hear(stream, record, position_of(record, shape->tail, KP_WORD_SMT) + 1);

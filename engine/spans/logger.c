@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    LARGE_BYTES = 2000,
     ENOUGH_LARGE_LINES = 10,
     ENOUGH_TICKS = 20,
     /* Nanoseconds a byte: the defaults, and the most that a logger is believed to take. */
@@ -12,7 +11,8 @@ enum {
     MOST_STRUCTURED = 5000,
     MOST_PLAIN = 1000,
     LEAST_USUAL_RATE = 50,
-    LONGEST_TICK = 50000000
+    LONGEST_TICK = 50000000,
+    LONGEST_PAUSE = 2000000000
 };
 
 /* Of the time after a failed match, the rest goes to the rule loop and to collecting garbage. */
@@ -83,41 +83,58 @@ void kp_settle(const kp_rates *rates, const kp_cost cost[KP_PART_COUNT], kp_kind
 }
 
 kp_logger kp_logger_start(void) {
-    return (kp_logger){DEFAULT_STRUCTURED, 2e6, 0};
+    return (kp_logger){.usual_rate = DEFAULT_STRUCTURED, .usual_tick = 2e6};
 }
 
-static bool observe_large(kp_logger *logger, int64_t facts[KP_FACT_COUNT], int64_t bytes,
-                          int64_t gap) {
+/* The runtime stops now and then to collect garbage, most of which is the logger's. Such a pause
+ * is known by its length: one about as long has been seen where the server had nothing to do. */
+static bool is_pause(kp_logger *logger, const kp_gap *gap) {
+    if (gap->work == KP_WORK_ANY || gap->time > LONGEST_PAUSE) {
+        return false;
+    }
+    int power = ilogb((double)gap->time);
+    if (gap->work == KP_WORK_NONE) {
+        logger->pauses |= (uint64_t)1 << power;
+    }
+    return (logger->pauses << 1 >> power & 7) != 0;
+}
+
+static bool observe_large(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_gap *gap) {
+    int64_t bytes = gap->structured + gap->plain;
     double usual = logger->usual_rate * (double)bytes;
     /* Long strides at first, so that the median is near after a handful of lines. */
     double stride = 1.02 + 1.0 / (2.0 + logger->large_lines);
     logger->large_lines += logger->large_lines < 1000;
-    logger->usual_rate = (double)gap > usual ? fmin(logger->usual_rate * stride, MOST_STRUCTURED)
-                                             : fmax(logger->usual_rate / stride, LEAST_USUAL_RATE);
-    if ((double)gap > UNUSUAL * usual + 2 * logger->usual_tick) {
-        return false;
+    logger->usual_rate = (double)gap->time > usual
+                             ? fmin(logger->usual_rate * stride, MOST_STRUCTURED)
+                             : fmax(logger->usual_rate / stride, LEAST_USUAL_RATE);
+    if ((double)gap->time > UNUSUAL * usual + 2 * logger->usual_tick) {
+        return logger->large_lines >= ENOUGH_LARGE_LINES && is_pause(logger, gap);
     }
     facts[KP_FACT_LARGE_LINES]++;
     facts[KP_FACT_LARGE_BYTES] += bytes;
-    kp_sum_add(&facts[KP_FACT_LARGE_TIME], gap);
+    kp_sum_add(&facts[KP_FACT_LARGE_TIME], gap->time);
     return true;
 }
 
-bool kp_logger_observe(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_written *before,
-                       int64_t gap) {
-    if (before->structured >= LARGE_BYTES) {
-        return before->by_booster &&
-               observe_large(logger, facts, before->structured + before->plain, gap);
+bool kp_logger_observe(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_gap *gap) {
+    if (gap->structured > 0) {
+        return gap->work != KP_WORK_ANY && observe_large(logger, facts, gap);
     }
-    if (before->idle_after && gap <= LONGEST_TICK) {
-        facts[KP_FACT_SMALL_TICKS] += gap > 0;
-        facts[KP_FACT_SMALL_BYTES] += before->plain;
-        facts[KP_FACT_SMALL_TIME] += gap;
-    }
-    if (gap > 0 && gap <= LONGEST_TICK && before->same_stamp) {
-        logger->usual_tick += ((double)gap - logger->usual_tick) / 32;
+    if (gap->time > 0 && gap->time <= LONGEST_TICK && gap->ends_tick) {
+        logger->ticks += logger->ticks < 32;
+        logger->usual_tick += ((double)gap->time - logger->usual_tick) / logger->ticks;
         facts[KP_FACT_CLOCK_TICKS]++;
-        facts[KP_FACT_CLOCK_LOGARITHMS] += (int64_t)(1000 * log((double)gap));
+        facts[KP_FACT_CLOCK_LOGARITHMS] += (int64_t)(1000 * log((double)gap->time));
+    }
+    if (gap->time > 0 && logger->ticks >= ENOUGH_TICKS &&
+        (double)gap->time > UNUSUAL * logger->usual_tick && is_pause(logger, gap)) {
+        return true;
+    }
+    if (gap->work == KP_WORK_NONE && gap->time <= LONGEST_TICK) {
+        facts[KP_FACT_SMALL_TICKS] += gap->time > 0;
+        facts[KP_FACT_SMALL_BYTES] += gap->plain;
+        facts[KP_FACT_SMALL_TIME] += gap->time;
     }
     return false;
 }

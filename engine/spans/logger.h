@@ -5,6 +5,9 @@
 #include "spans/facts.h"
 #include "spans/span.h"
 
+/* A term of this many bytes takes a good part of a clock tick to write. */
+enum { KP_LARGE_TERM = 2000 };
+
 /* Nanoseconds for each byte. */
 typedef struct kp_rates {
     double structured;
@@ -28,26 +31,33 @@ double kp_logging_of(const kp_rates *rates, const kp_cost *cost, double scale);
 void kp_settle(const kp_rates *rates, const kp_cost cost[KP_PART_COUNT], kp_kind kind,
                double seconds[KP_PART_COUNT]);
 
-/* What the lines so far in one input suggest; it only decides which gaps are taken whole. */
+/* What the lines so far in one file suggest; it only decides which gaps are taken whole. */
 typedef struct kp_logger {
-    double usual_rate; /* a running median, for large lines */
+    double usual_rate; /* a running median, for large terms */
     double usual_tick;
-    unsigned large_lines;
+    unsigned large_lines, ticks;
+    uint64_t pauses; /* bit n: the server has stood still for about 2^n ns where it had no work */
 } kp_logger;
 
 kp_logger kp_logger_start(void);
 
-/* The line before a gap, as far as the logger's cost goes. */
-typedef struct kp_written {
-    int64_t structured;
+/* What Booster does between two lines. Kore's work is never known to be slight. */
+typedef enum kp_work {
+    KP_WORK_ANY,
+    KP_WORK_SLIGHT, /* as a rule: matching, or whatever follows a large term */
+    KP_WORK_NONE    /* from a verdict to the next rule, or from a configuration to its step */
+} kp_work;
+
+/* A gap, and the line before it. */
+typedef struct kp_gap {
+    int64_t time;
+    int64_t structured; /* bytes, as in kp_cost */
     int64_t plain;
-    bool by_booster; /* whose work between two lines is slight, unlike Kore's */
-    bool idle_after; /* a failed match: nothing is done before the next attempt's line */
-    bool same_stamp; /* as the line before it */
-} kp_written;
+    kp_work work;
+    bool ends_tick; /* the line had the same stamp as the one before it */
+} kp_gap;
 
 /* Learns from a gap, and says whether all of it is to be taken as the logger's. */
-bool kp_logger_observe(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_written *before,
-                       int64_t gap);
+bool kp_logger_observe(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_gap *gap);
 
 #endif

@@ -29,15 +29,16 @@ static void hear_booster_stop(kp_stream *stream, kp_text rest) {
     kp_stepping *stepping = &stream->stepping;
     kp_text name = KP_NO_TEXT;
     kp_halt halt = kp_vocabulary_halt(rest, &name);
-    bool gave_up = halt == KP_HALT_ABORTED || halt == KP_HALT_STUCK;
-    end_call(stream, gave_up                     ? KP_STEP_FAILED
-                     : halt == KP_HALT_BRANCHING ? KP_STEP_BRANCHED
-                                                 : KP_STEP_UNTOLD);
+    int64_t steps = kp_vocabulary_steps(rest);
+    kp_step_end how = steps > stepping->in_call ? KP_STEP_TAKEN : KP_STEP_UNTOLD;
+    if (halt == KP_HALT_ABORTED || halt == KP_HALT_STUCK || halt == KP_HALT_BRANCHING) {
+        how = halt == KP_HALT_BRANCHING ? KP_STEP_BRANCHED : KP_STEP_FAILED;
+    }
+    end_call(stream, how);
     if (halt == KP_HALT_STUCK || halt == KP_HALT_BRANCHING) {
         kp_cause cause = halt == KP_HALT_STUCK ? KP_CAUSE_STUCK : KP_CAUSE_BRANCHING;
         kp_step_note_abort(stream, cause, NULL, (kp_message){0});
     }
-    int64_t steps = kp_vocabulary_steps(rest);
     if (steps >= 0) {
         stepping->in_call = steps;
         stepping->before = stepping->before < 0 ? 0 : stepping->before;

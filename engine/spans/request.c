@@ -39,38 +39,70 @@ kp_stream *kp_request_begin(kp_workshop *shop, kp_evidence *evidence, kp_text fi
     return stream;
 }
 
+static bool is_boosters(const kp_record *record) {
+    return record->depth > 0 && record->context[0].word == KP_WORD_BOOSTER;
+}
+
+static kp_work work_before(const kp_stream *stream, const kp_record *record,
+                           const kp_shape *shape) {
+    const kp_written *before = &stream->written;
+    const kp_words failed_match = KP_HAS(MATCH) | KP_HAS(FAILURE);
+    const kp_words in_step = KP_HAS(BOOSTER) | KP_HAS(EXECUTE) | KP_HAS(TERM);
+    if (!before->by_booster || !is_boosters(record)) {
+        return before->by_booster && before->gap.structured > 0 ? KP_WORK_SLIGHT : KP_WORK_ANY;
+    }
+    size_t around = shape->tail - 1;
+    bool next_rule = shape->words == KP_HAS(DETAIL) && shape->tail == before->tail &&
+                     shape->tail > 1 && around <= stream->path_depth &&
+                     stream->path[around - 1].value == record->context[around - 1].value;
+    bool concluded = (before->words & failed_match) == failed_match ||
+                     before->words == (KP_HAS(SUCCESS) | KP_HAS(TERM) | KP_HAS(KORE_TERM));
+    bool is_rewrite = next_rule && record->context[around].word == KP_WORD_REWRITE;
+    if ((next_rule && concluded && (is_rewrite || (before->words & KP_HAS(FAILURE)))) ||
+        (before->words == (in_step | KP_HAS(KORE_TERM)) && shape->words == in_step)) {
+        return KP_WORK_NONE;
+    }
+    bool matching = before->words == KP_HAS(DETAIL) && shape->first == KP_WORD_MATCH;
+    return matching || before->gap.structured > 0 ? KP_WORK_SLIGHT : KP_WORK_ANY;
+}
+
 /* A line is stamped first and encoded after, so its cost lies in the gap that follows it. */
-static void open_gap(kp_stream *stream, const kp_record *record) {
-    kp_written *written = &stream->written;
+static void open_gap(kp_stream *stream, const kp_record *record, const kp_shape *shape) {
+    kp_gap *gap = &stream->written.gap;
     stream->previous_line = stream->line;
     stream->line = record->line;
-    stream->unpaid.structured += written->structured;
-    stream->unpaid.plain += written->plain;
+    stream->unpaid.structured += gap->structured;
+    stream->unpaid.plain += gap->plain;
     if (!stream->origin.timed) {
-        /* Only calls have times here, so that is where the logger's cost has to be. */
-        kp_frame *payer = stream->call ? stream->call : stream->top;
-        kp_cost_add(&payer->span.cost[KP_PART_OWN], &stream->unpaid);
+        /* Only calls have times here, so that is where the logger's cost has to be. Of Kore's it is
+         * a share too small to put a guess against a measurement. */
+        if (stream->call && stream->call->span.engine == KP_ENGINE_BOOSTER) {
+            kp_cost_add(&stream->call->span.cost[KP_PART_OWN], &stream->unpaid);
+        }
         stream->unpaid = (kp_cost){0};
         stream->until = stream->clock;
         return;
     }
-    int64_t gap = record->stamp > stream->stamp ? record->stamp - stream->stamp : 0;
-    stream->until = stream->stamp += gap;
-    if (kp_logger_observe(&stream->shop->logger, stream->profile->facts, written, gap)) {
+    gap->time = record->stamp > stream->stamp ? record->stamp - stream->stamp : 0;
+    gap->work = work_before(stream, record, shape);
+    stream->until = stream->stamp += gap->time;
+    if (kp_logger_observe(&stream->shop->logger, stream->profile->facts, gap)) {
         stream->gap_is_logging = true;
         stream->unpaid = (kp_cost){0};
     }
-    written->same_stamp = gap == 0;
+    gap->ends_tick = gap->time == 0;
 }
 
-static void weigh_line(kp_written *written, const kp_record *record, kp_words words) {
-    bool structured = record->message.form == KP_MESSAGE_JSON ||
-                      (words & (KP_HAS(KORE_TERM) | KP_HAS(SUBSTITUTION)));
+static void weigh_line(kp_written *written, const kp_record *record, const kp_shape *shape) {
+    bool is_term = record->message.form == KP_MESSAGE_JSON ||
+                   (shape->words & (KP_HAS(KORE_TERM) | KP_HAS(SUBSTITUTION)));
     size_t size = record->message.text.size;
-    written->structured = structured ? (int64_t)(size < record->bytes ? size : record->bytes) : 0;
-    written->plain = record->bytes - written->structured;
-    written->by_booster = record->depth > 0 && record->context[0].word == KP_WORD_BOOSTER;
-    written->idle_after = false;
+    size = size < record->bytes ? size : record->bytes;
+    written->gap.structured = is_term && size >= KP_LARGE_TERM ? (int64_t)size : 0;
+    written->gap.plain = record->bytes - written->gap.structured;
+    written->words = shape->words;
+    written->tail = shape->tail;
+    written->by_booster = is_boosters(record);
 }
 
 static bool is_comment(const kp_saying *saying) {
@@ -100,8 +132,8 @@ bool kp_request_follow(kp_stream *stream, const kp_record *record, const kp_sayi
         (!is_comment(saying) || (shape.words & KP_HAS(TIMING)))) {
         carry_on(stream);
     }
-    open_gap(stream, record);
-    weigh_line(&stream->written, record, shape.words);
+    open_gap(stream, record, &shape);
+    weigh_line(&stream->written, record, &shape);
     if (!saying) {
         kp_context_follow(stream, record, &shape);
     } else if (!stream->ledger.postponed || saying->meaning == KP_SAYS_PASS_DIFFERENCE) {
@@ -151,9 +183,9 @@ bool kp_request_end(kp_stream *stream, bool outlived) {
     kp_timing_finish(stream);
     kprof_span *span = &stream->request->span;
     const kp_stepping *stepping = &stream->stepping;
-    span->steps = stepping->before >= 0            ? stepping->before + stepping->in_call
-                  : span->method == KP_METHOD_NONE ? -1
-                                                   : -(span->method == KP_METHOD_EXECUTE);
+    bool may_step = span->method == KP_METHOD_EXECUTE || span->method == KP_METHOD_NONE;
+    bool told = stepping->before >= 0 && !stream->mixed;
+    span->steps = told ? stepping->before + stepping->in_call : may_step ? -1 : 0;
     kp_stream_close(stream);
     return stream->profile->error->status == KPROF_OK;
 }

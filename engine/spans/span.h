@@ -61,8 +61,8 @@ typedef uint32_t kp_kinds;
 typedef struct kp_cost {
     int64_t raw;        /* nanoseconds, logging included */
     int64_t logging;    /* nanoseconds of those already known to be the logger's */
-    int64_t structured; /* bytes of terms and other JSON written meanwhile and not yet paid for */
-    int64_t plain;      /* the same for the rest of the lines */
+    int64_t structured; /* bytes of large terms written meanwhile and not yet paid for */
+    int64_t plain;      /* the same for all other bytes */
 } kp_cost;
 
 /* Sums wrap, as unsigned ones do, rather than overflow: only a made-up log gets there. */

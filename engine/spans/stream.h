@@ -74,7 +74,8 @@ typedef struct kp_claim {
 /* What the proxy's `timing` lines are to be squared with. */
 typedef struct kp_ledger {
     int64_t booster, kore; /* in calls since the last such line */
-    int64_t executing;     /* in Booster's execute calls */
+    bool booster_called;
+    int64_t executing; /* in Booster's execute calls */
     kp_claim *claims;
     size_t claim_count, claim_capacity;
     /* A SimplifyM line, until the next shows whether the proxy or the client asked for it. */
@@ -82,6 +83,14 @@ typedef struct kp_ledger {
     int64_t postponed_stamp, postponed_booster, postponed_kore;
     kp_text postponed_reason;
 } kp_ledger;
+
+/* The line before the gap. */
+typedef struct kp_written {
+    kp_gap gap;
+    kp_words words;
+    size_t tail; /* as in its kp_shape */
+    bool by_booster;
+} kp_written;
 
 enum {
     KP_RECENT_EQUATIONS = 32,
@@ -104,8 +113,8 @@ typedef struct kp_stream {
     int64_t stamp;
     uint64_t line, previous_line;
     uint32_t term_hash;
-    kp_written written; /* the line before the gap */
-    kp_cost unpaid;     /* its bytes, until the gap is charged */
+    kp_written written;
+    kp_cost unpaid; /* its bytes, until the gap is charged */
     bool gap_is_logging;
     bool announced;                       /* by "Processing request" */
     bool unnamed;                         /* no line has given its id */

@@ -92,19 +92,17 @@ static void add_call(kp_stream *stream, kp_engine engine, kp_method method, int6
 /* Squares the calls since the last `timing` line with what this one measured. */
 static void square(kp_stream *stream, kp_method method, int64_t booster, int64_t kore) {
     kp_ledger *ledger = &stream->ledger;
-    bool booster_seen = ledger->booster > 0 || stream->top->span.attempts > 0 ||
-                        (stream->call && !stream->origin.timed);
     if (stream->call && stream->call->span.engine == KP_ENGINE_KORE) {
         fit_call(stream, kore - ledger->kore, 0);
     } else if (stream->call) {
-        booster_seen = true;
         fit_call(stream, booster - ledger->booster, at_least_zero(kore - ledger->kore));
     }
     int64_t for_kore = room_for(stream, kore - ledger->kore);
     int64_t for_booster = room_for(stream, for_kore + at_least_zero(booster - ledger->booster));
-    add_call(stream, KP_ENGINE_BOOSTER, method, for_booster - for_kore, !booster_seen);
+    add_call(stream, KP_ENGINE_BOOSTER, method, for_booster - for_kore, !ledger->booster_called);
     add_call(stream, KP_ENGINE_KORE, method, for_kore, ledger->kore == 0);
     ledger->booster = ledger->kore = 0;
+    ledger->booster_called = false;
     kp_stream_charge(stream);
 }
 

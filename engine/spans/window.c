@@ -87,12 +87,15 @@ static kp_held *copy(kp_window *window, const kp_record *record) {
     return held;
 }
 
-/* The record that one with this stamp goes after; NULL for the front. The clock is cached, so
- * many stamps are equal: a line stays right behind the one it arrived after where it can. */
-static kp_held *place_for(kp_window *window, int64_t stamp) {
+/* The record that this one goes after; NULL for the front. The clock is cached, so
+ * many stamps are equal: where it can, a line stays right behind the one it arrived after, if that
+ * is its own request's. */
+static kp_held *place_for(kp_window *window, const kp_record *record) {
+    int64_t stamp = record->stamp;
     kp_held *place = window->newest;
-    if (place && place->record.stamp <= stamp &&
-        (!place->after || place->after->record.stamp >= stamp)) {
+    if (place && place->after && place->record.stamp <= stamp &&
+        place->after->record.stamp >= stamp && place->record.server == record->server &&
+        kp_text_equal(place->record.request, record->request)) {
         return place;
     }
     for (place = window->last; place && place->record.stamp > stamp; place = place->before) {
@@ -106,7 +109,7 @@ static kp_held *place_for(kp_window *window, int64_t stamp) {
 }
 
 static void insert(kp_window *window, kp_held *held) {
-    kp_held *place = place_for(window, held->record.stamp);
+    kp_held *place = place_for(window, &held->record);
     if (held->record.stamp < window->delivered) {
         window->profile->facts[KP_FACT_LATE_LINES]++;
     } else if (place != window->last) {

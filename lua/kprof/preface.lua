@@ -34,7 +34,7 @@ end
 ---@param doc kprof.Document
 ---@param input kprof.Input
 local function warn_of_losses(doc, input)
-  if input.partial then doc:note(format.strong("Partial: "), format.code(input.name), ": ", input.partial) end
+  if input.partial then doc:note(format.strong("Partial: "), input.partial) end
   if input.skipped_lines > 0 then
     local shown = #input.skipped < input.skipped_lines and ", the first of them:" or ":"
     doc:note("Skipped ", format.count(input.skipped_lines, "line"), " of ", format.code(input.name), shown)
