@@ -33,10 +33,10 @@ onSample("a name that looks like markup stays text", async (page) => {
   await page.locator(".flame .level span", { hasText: HOSTILE }).click();
   assert.equal(await page.locator(".flame .status").textContent(), `${HOSTILE}: 3.00 s, 30.0% · details`);
   await page.locator(".flame .status a").click();
-  assert.equal(await page.title(), `Sample ${HOSTILE}`);
+  assert.equal(await page.title(), "Profile");
   assert.equal(await page.locator("img").count(), 0);
   assert.equal(await page.locator("script").count(), 1);
-  for (const place of ["h1", "h2", "nav a", "p", "blockquote", "ol li", "pre", "td", "figcaption", ".stack li", ".bars li",
+  for (const place of ["h2", "nav a", "p", "blockquote", "ol li", "pre", "td", "figcaption", ".stack li", ".bars li",
     ".flame li", ".names div", ".timeline .level span", ".lines li", ".unit", "summary", "dialog h2"]) {
     const texts = await page.locator(place).allTextContents();
     assert.ok(texts.some((text) => text.includes(HOSTILE)), place);

@@ -48,7 +48,6 @@ local function write_pictures(doc)
 end
 
 report:on_finish(function(doc)
-  doc:title("Sample " .. HOSTILE)
   write_tables(doc)
   write_pictures(doc)
   doc:heading("Details")

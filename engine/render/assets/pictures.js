@@ -138,9 +138,8 @@ class Flame extends Frames {
   }
 
   search(text) {
-    const found = this.all.filter((frame) =>
-      frame.node.classList.toggle("found", text !== "" && frame.node.textContent.toLowerCase().includes(text)),
-    );
+    const name = ({ title }) => title.slice(0, title.lastIndexOf(": ")).toLowerCase();
+    const found = this.all.filter(({ node }) => node.classList.toggle("found", text !== "" && name(node).includes(text)));
     // Frames that lie in one another count once.
     let share = 0;
     let reached = 0;

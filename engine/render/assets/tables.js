@@ -7,7 +7,7 @@ const wordOrder = new Intl.Collator("en", { numeric: true });
 function markCells(rows) {
   for (const cell of rows.flatMap((row) => [...row.cells])) {
     if (cell.textContent.length > LONG_CELL) cell.className = "long";
-    else if (["0", "–", "?"].includes(cell.textContent)) cell.className = "faint";
+    else if (["0", "~0", "–", "?"].includes(cell.textContent)) cell.className = "faint";
   }
 }
 

@@ -87,7 +87,7 @@ local HUES = { "blue", "orange", "green", "purple", "teal", "yellow", "pink", "r
 local FIXED = {
   booster = "blue", kore = "orange", match = "green", condition = "yellow", smt = "purple", llvm = "teal", gc = "pink",
   fallback = "red", fallbacks = "red", proxy = "slate", request = "slate", requests = "slate", logging = "grey",
-  other = "pale", others = "pale", idle = "pale",
+  other = "pale", others = "pale", idle = "pale", z3 = "lilac", smt_startup = "lilac",
 }
 
 ---A colour's class for each name.
@@ -96,8 +96,8 @@ local FIXED = {
 function common.colours(names)
   local colours, used, free, count = {}, {}, {}, 0
   for _, name in ipairs(names) do
-    colours[name] = FIXED[name:lower()]
-    if colours[name] then used[colours[name]] = true end
+    local fixed = FIXED[name:lower():match("^[%w_]*")] -- by its first word, as in "Kore, other"
+    if fixed and not used[fixed] then colours[name], used[fixed] = fixed, true end
   end
   for _, hue in ipairs(HUES) do
     if not used[hue] then free[#free + 1] = hue end

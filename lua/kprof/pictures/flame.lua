@@ -3,7 +3,7 @@ local bars = require "kprof.pictures.bars"
 local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 
-local flame = { options = "stacks format" }
+local flame = { options = "stacks groups format" }
 
 local MOST_FRAMES = 1000
 local DEEPEST = 32
@@ -11,12 +11,14 @@ local FALLBACK_ROWS = 10
 local FALLBACK_COLUMNS = 52
 local FALLBACK_FRAME_COLUMNS = 36
 
-local function child_of(parent, part, nodes)
-  local key = part
-  if type(part) ~= "string" then
-    local inline = format.join(part)
-    key = "\0" .. (inline[1] and inline[1].rule and inline[1].rule.key or "") .. "\0" .. tostring(inline)
-  end
+-- Two rules of one name are two frames.
+local function key_of(part)
+  if type(part) == "string" then return part end
+  local inline = format.join(part)
+  return tostring(inline) .. "\0" .. (inline[1] and inline[1].rule and inline[1].rule.key or "")
+end
+
+local function child_of(parent, part, key, nodes)
   parent.children = parent.children or {}
   local child = parent.children[key]
   if not child then
@@ -28,13 +30,15 @@ end
 
 -- Every frame but the root, each after its parent.
 local function grow_tree(root, stacks)
-  local nodes, cut = {}, false
+  local nodes, keys, cut = {}, {}, false
   for _, stack in ipairs(stacks) do
     if common.is_figure(stack.value) and stack.value > 0 then
       local node = root
       root.value = root.value + stack.value
       for depth = 1, math.min(#stack, DEEPEST) do
-        node = child_of(node, stack[depth], nodes)
+        local part = stack[depth]
+        keys[part] = keys[part] or key_of(part)
+        node = child_of(node, part, keys[part], nodes)
         node.value = node.value + stack.value
       end
       node.own = node.own + stack.value
@@ -53,18 +57,26 @@ local function wider(a, b)
   return a.key < b.key
 end
 
+-- Frames are narrow, and the module's name would fill them.
+local function brief(part)
+  local label = common.label(part)
+  local own_name = #label == 1 and label[1].rule and label[1].text:match("^%u[%u%d-]*%.(.+)$")
+  return own_name and not label[1].text:find(":%d+$") and format.code(own_name) or label
+end
+
 local function frame_of(node, write, total)
   local label = common.label(node.part)
-  return { label = label, depth = node.depth, from = node.from, value = node.value, group = node.group,
-    rule = label[1] and label[1].rule, about = write(node.value) .. ", " .. format.percent(node.value, total) }
+  return { label = label, brief = brief(node.part), depth = node.depth, from = node.from, value = node.value,
+    group = node.group, rule = label[1] and label[1].rule,
+    about = write(node.value) .. ", " .. format.percent(node.value, total) }
 end
 
 -- "… › parent › frame", with as many frames as fit.
 local function path_to(node)
-  local path = format.shorten(node.part, FALLBACK_FRAME_COLUMNS)
+  local path = format.shorten(brief(node.part), FALLBACK_FRAME_COLUMNS)
   while node.depth > 1 do
     node = node.parent
-    local longer = format.join(format.shorten(node.part, FALLBACK_FRAME_COLUMNS), " › ", path)
+    local longer = format.join(format.shorten(brief(node.part), FALLBACK_FRAME_COLUMNS), " › ", path)
     if utf8.len(tostring(longer)) > FALLBACK_COLUMNS then return format.join("… › ", path) end
     path = longer
   end
@@ -79,7 +91,7 @@ local function hottest(nodes, options, total)
   end
   local model = bars.build { rows = rows, format = options.format, total = total, sort = false }
   local next_hottest = by_own[FALLBACK_ROWS + 1]
-  model.heading = "self " .. model.heading
+  if options.format == "seconds" then model.heading = "self time" end
   model.remark = next_hottest and next_hottest.own > 0 and { "The ", FALLBACK_ROWS, " heaviest stacks." }
   return model
 end
@@ -96,7 +108,8 @@ function flame.build(options)
   for i = 1, math.min(#nodes, MOST_FRAMES) do
     local node, parent = nodes[i], nodes[i].parent
     node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.value
-    node.group = node.group or parent.group
+    local named = options.groups and options.groups[node.part]
+    node.group = node.group or named and tostring(common.label(named)) or parent.group
     if node.group and not seen[node.group] then model.groups[#model.groups + 1], seen[node.group] = node.group, true end
     model.rows[i + 1] = frame_of(node, write, root.value)
   end
@@ -119,7 +132,7 @@ function flame.draw(model, link_of)
     local level = levels[frame.depth + 1] or {}
     level[#level + 1] = ('<span class="%s" style="--x:%s;--w:%s" title="%s: %s"%s>%s</span>'):format(colour,
       common.place(frame.from, model.total, 5), common.place(frame.value, model.total, 5), common.escape(frame.label),
-      common.escape(frame.about), link and (' data-link="%s"'):format(link) or "", common.escape(frame.label))
+      common.escape(frame.about), link and (' data-link="%s"'):format(link) or "", common.escape(frame.brief))
     levels[frame.depth + 1] = level
   end
   for depth, level in ipairs(levels) do levels[depth] = '<div class="level">' .. table.concat(level) .. "</div>\n" end
