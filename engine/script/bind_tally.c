@@ -172,6 +172,8 @@ static void set_times(lua_State *L, const kp_tally *tally, const kp_row *row) {
         }
         return;
     }
+    lua_pushinteger(L, row->ticks);
+    lua_setfield(L, -2, "ticks");
     set_number(L, "raw_seconds", times.raw);
     set_number(L, "logging_seconds", times.logging);
     for (int part = 0; part < (tally->spec.own_time ? 1 : KP_PART_COUNT); part++) {

@@ -17,6 +17,7 @@
     X(LARGE_LINES, "large_lines") X(LARGE_BYTES, "large_bytes") X(LARGE_TIME, "large_ns") \
     X(SMALL_TICKS, "small_ticks") X(SMALL_BYTES, "small_bytes") X(SMALL_TIME, "small_ns") \
     X(CLOCK_TICKS, "clock_ticks") X(CLOCK_LOGARITHMS, "clock_millilog_ns") \
+    X(PAUSE_TIME, "pause_us") X(PAUSE_SQUARES, "pause_us_squared") \
     /* lines of each sort, which show what the log's filter let through */ \
     X(REWRITE_LINES, "rewrite_lines") X(EQUATION_LINES, "equation_lines") \
     X(KORE_LINES, "kore_lines") X(MATCHED_LINES, "matched_lines") \

@@ -88,13 +88,16 @@ kp_logger kp_logger_start(void) {
 
 /* The runtime stops now and then to collect garbage, most of which is the logger's. Such a pause
  * is known by its length: one about as long has been seen where the server had nothing to do. */
-static bool is_pause(kp_logger *logger, const kp_gap *gap) {
+static bool is_pause(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp_gap *gap) {
     if (gap->work == KP_WORK_ANY || gap->time > LONGEST_PAUSE) {
         return false;
     }
     int power = ilogb((double)gap->time);
     if (gap->work == KP_WORK_NONE) {
+        int64_t microseconds = gap->time / 1000;
         logger->pauses |= (uint64_t)1 << power;
+        kp_sum_add(&facts[KP_FACT_PAUSE_TIME], microseconds);
+        kp_sum_add(&facts[KP_FACT_PAUSE_SQUARES], microseconds * microseconds);
     }
     return (logger->pauses << 1 >> power & 7) != 0;
 }
@@ -109,7 +112,7 @@ static bool observe_large(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const
                              ? fmin(logger->usual_rate * stride, MOST_STRUCTURED)
                              : fmax(logger->usual_rate / stride, LEAST_USUAL_RATE);
     if ((double)gap->time > UNUSUAL * usual + 2 * logger->usual_tick) {
-        return logger->large_lines >= ENOUGH_LARGE_LINES && is_pause(logger, gap);
+        return logger->large_lines >= ENOUGH_LARGE_LINES && is_pause(logger, facts, gap);
     }
     facts[KP_FACT_LARGE_LINES]++;
     facts[KP_FACT_LARGE_BYTES] += bytes;
@@ -128,7 +131,7 @@ bool kp_logger_observe(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const kp
         facts[KP_FACT_CLOCK_LOGARITHMS] += (int64_t)(1000 * log((double)gap->time));
     }
     if (gap->time > 0 && logger->ticks >= ENOUGH_TICKS &&
-        (double)gap->time > UNUSUAL * logger->usual_tick && is_pause(logger, gap)) {
+        (double)gap->time > UNUSUAL * logger->usual_tick && is_pause(logger, facts, gap)) {
         return true;
     }
     if (gap->work == KP_WORK_NONE && gap->time <= LONGEST_TICK) {

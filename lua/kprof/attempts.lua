@@ -1,4 +1,5 @@
 -- Attempts added up by engine and rule, with nil for what the log's filter left out.
+local chance = require "kprof.chance"
 local outcomes = require("kprof").outcomes
 
 local attempts = {}
@@ -10,16 +11,14 @@ local attempts = {}
 ---@field attempts integer?
 ---@field matched integer?
 ---@field inferred integer applications that are not logged, but follow from the step
+---@field ticks integer?
 ---@field rough boolean?
 ---@field [string] any a count for each outcome
 
 local TIMES = {
   "seconds", "raw_seconds", "self_seconds", "match_seconds", "condition_seconds", "smt_seconds", "llvm_seconds",
-  "gc_seconds",
+  "gc_seconds", "ticks",
 }
-
--- In standard errors, were the ticks evenly spaced. They are not, so this is about three.
-local CHANCE = 4
 
 ---@param row { engine: string, kind: string }
 ---@return string class rules whose lines the usual filters keep or drop together
@@ -69,23 +68,6 @@ local function blank_times(row, logged)
   end
 end
 
--- A rule's matching is sampled by the few clock ticks that happen to fall into it. Where its time is within chance of
--- what as many matches take on average, the average is the better estimate, and keeps luck out of the ranking.
----@param row kprof.RuleRow
----@param pooled kprof.Row? all matches of the row's engine
----@param tick number the clock's usual step
-local function steady_matching(row, pooled, tick)
-  if not (pooled and pooled.seconds and row.match_seconds and row.attempts and row.seconds) then return end
-  local share = row.attempts / pooled.count
-  local chance = CHANCE * math.sqrt(tick * math.max(tick, share * pooled.raw_seconds))
-  local change = math.min(share * pooled.seconds - row.match_seconds, row.raw_seconds - row.gc_seconds - row.seconds)
-  if math.abs(share * pooled.seconds - row.match_seconds) <= chance then
-    row.match_seconds, row.seconds = row.match_seconds + change, math.max(0, row.seconds + change)
-    row.self_seconds = math.max(0, math.min(row.self_seconds + change, row.seconds))
-    row.rough = row.rough or row.seconds < 2 * chance
-  end
-end
-
 ---Declares the tallies, and gives the function that reads them in `on_finish`.
 ---@param report kprof.Report
 ---@return fun(profile: kprof.Profile): kprof.RuleRow[]
@@ -95,10 +77,9 @@ function attempts.by_rule(report)
     of = "attempt",
     by = { "engine", "kind", "rule", "outcome", "counted", "matched", "inferred", "cut" },
   }
-  local matches = report:tally { of = "match", by = { "engine" } }
+  local phases = chance.declare(report)
   return function(profile)
-    local pooled = {}
-    for row in matches:each() do pooled[row.engine] = row end
+    local steady = chance.steadier(phases, profile)
     local rows, by_key, seen = {}, {}, {}
     local function key_of(row) return ("%s %s %s"):format(row.engine, row.kind, row.rule.key) end
     for timed in times:each() do
@@ -112,7 +93,7 @@ function attempts.by_rule(report)
     for _, row in ipairs(rows) do
       blank_counts(row, seen, profile.logged)
       blank_times(row, profile.logged)
-      if profile.resolution and not profile.raw_times then steady_matching(row, pooled[row.engine], profile.resolution) end
+      steady(row)
     end
     return rows
   end

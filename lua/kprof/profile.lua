@@ -27,6 +27,7 @@ local core = require "kprof.core"
 ---@field logger kprof.Logger
 ---@field raw_times boolean
 ---@field resolution number? the clock's usual step, in seconds
+---@field pause_seconds number? the length of the runtime's pauses, each weighted by its own
 ---@field startup_seconds number?
 ---@field idle_seconds number?
 ---@field wall_seconds number? in which at least one request ran
@@ -95,6 +96,7 @@ function profile.get()
   local facts = known.facts
   known.requests = facts.requests
   known.logged, known.flags = logged(facts), FLAGS
+  known.pause_seconds = facts.pause_us > 0 and facts.pause_us_squared / facts.pause_us / 1e6 or nil
   if known.logged.timestamps then
     known.startup_seconds = facts.startup_ns > 0 and facts.startup_ns / 1e9 or nil
     known.idle_seconds, known.wall_seconds = facts.idle_ns / 1e9, facts.busy_wall_ns / 1e9

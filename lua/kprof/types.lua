@@ -91,6 +91,7 @@
 
 ---@class kprof.Row: kprof.Times
 ---@field count integer
+---@field ticks integer?
 ---@field rough boolean?
 ---@field example table<string, any>?
 ---@field [string] any the keys, and sum_NAME, max_NAME and so on for each measure
