@@ -79,6 +79,9 @@ void kp_attempt_open(kp_stream *stream, kp_entry entry, size_t anchor, const kp_
     span->outcome = KP_OUTCOME_UNKNOWN;
     span->counted = frame->awaits_line = detail && !restated;
     span->attempts = span->counted;
+    if (entry.word == KP_WORD_REWRITE) {
+        frame->outer->span.rewrites += span->counted;
+    }
     if (around) {
         span->caller = around->span.rule;
         span->recursion = open_attempts_of(stream, around, rule);
@@ -101,7 +104,9 @@ static kp_frame *detach(kp_stream *stream) {
 
 static void note_applied(kp_stream *stream, const kp_frame *frame) {
     if (frame->span.kind != KP_KIND_REWRITE) {
-        stream->recent[stream->recent_count++ % KP_RECENT_EQUATIONS] = frame->span.rule;
+        size_t at = stream->recent_count++ % KP_RECENT_EQUATIONS;
+        stream->recent[at] = frame->span.rule;
+        stream->recent_ids[at] = frame->span.id;
     }
 }
 
@@ -275,6 +280,13 @@ void kp_attempt_note_result(kp_frame *attempt, kp_message term) {
 kp_rule *kp_busiest_equation(const kp_stream *stream) {
     size_t count =
         stream->recent_count < KP_RECENT_EQUATIONS ? stream->recent_count : KP_RECENT_EQUATIONS;
+    /* Only those of the evaluation that warns; where it has none, those of the one around it. */
+    const kprof_span *scope = stream->top->span.parent;
+    uint64_t newest =
+        count > 0 ? stream->recent_ids[(stream->recent_count - 1) % KP_RECENT_EQUATIONS] : 0;
+    while (scope->parent && scope->id > newest) {
+        scope = scope->parent;
+    }
     kp_rule *busiest = NULL;
     double most = 0;
     for (size_t i = 0; i < count; i++) {
@@ -282,7 +294,9 @@ kp_rule *kp_busiest_equation(const kp_stream *stream) {
         double weight = 0;
         for (size_t age = 0; age < count; age++) {
             size_t at = (stream->recent_count - 1 - age) % KP_RECENT_EQUATIONS;
-            weight += stream->recent[at] == stream->recent[i] ? 1.0 / (2.0 + (double)age) : 0;
+            if (stream->recent[at] == stream->recent[i] && stream->recent_ids[at] >= scope->id) {
+                weight += 1.0 / (2.0 + (double)age);
+            }
         }
         if (weight > most) {
             most = weight;

@@ -173,6 +173,11 @@ static bool enter(kp_stream *stream, const kp_record *record, size_t from, size_
         }
         if (entry.word == KP_WORD_TERM) {
             stream->term_hash = entry.value + 1;
+            kp_frame *top = stream->top;
+            if (top->span.kind == KP_KIND_CONDITION && top->span.line == stream->line &&
+                top->anchor == i) {
+                top->span.term_hash = stream->term_hash;
+            }
         } else if (makes_span(entry.word)) {
             if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE)) {
                 return false;

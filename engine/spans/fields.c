@@ -203,6 +203,7 @@ kp_value kp_field_value(const kprof_span *span, kp_field field) {
     case KP_FIELD_STEPS: return span->steps >= 0 ? integer(span->steps) : nil();
     case KP_FIELD_FALLBACKS: return integer(span->fallbacks);
     case KP_FIELD_ATTEMPTS: return integer(span->attempts);
+    case KP_FIELD_REWRITES: return integer(span->rewrites);
     case KP_FIELD_TICKS: return integer(span->ticks);
     case KP_FIELD_SERIAL:
         return span->origin->serial > 0 ? integer((int64_t)span->origin->serial) : nil();

@@ -14,7 +14,7 @@
     X(RULE, "rule") X(CALLER, "caller") X(CULPRIT, "culprit") \
     X(ID, "id") X(LINE, "line") X(END_LINE, "end_line") X(DEPTH, "depth") \
     X(RECURSION, "recursion") X(NUMBER, "number") X(STEPS, "steps") X(FALLBACKS, "fallbacks") \
-    X(ATTEMPTS, "attempts") X(TICKS, "ticks") X(SERIAL, "serial") \
+    X(ATTEMPTS, "attempts") X(REWRITES, "rewrites") X(TICKS, "ticks") X(SERIAL, "serial") \
     X(NAME, "name") X(REASON, "reason") X(REQUEST, "request") X(FILE, "file") \
     X(MODULE, "module") X(LOCATION, "location") X(TRACK, "track") X(SOURCE, "source") \
     X(STACK, "stack") X(TERM_HASH, "term_hash") X(HEAD, "head") X(TEXT, "text") X(TERM, "term") \

@@ -2,6 +2,7 @@
 
 static kp_frame *begin(kp_stream *stream, kp_kind kind, size_t anchor, kp_text name) {
     kp_frame *frame = kp_stream_open(stream, kind, anchor);
+    stream->path_depth = anchor; /* ending the span before this one has cut the path short */
     frame->span.name = name;
     frame->awaits_line = true;
     if (kind == KP_KIND_SMT) {

@@ -132,6 +132,7 @@ struct kprof_span {
     int32_t own_ticks;
     int64_t number; /* a step's number, a GC's generation, an SMT query's retry */
     int64_t steps, fallbacks, attempts; /* in it, at any depth; steps is -1 when not logged */
+    int64_t rewrites; /* attempts of rewrite rules directly in it */
     kp_text name;
     kp_text reason;
     kp_message message;

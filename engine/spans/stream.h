@@ -123,6 +123,7 @@ typedef struct kp_stream {
     bool mixed;                           /* it has lines of several requests */
     int64_t retries;                      /* of the next SMT query */
     kp_rule *recent[KP_RECENT_EQUATIONS]; /* the equations applied last */
+    uint64_t recent_ids[KP_RECENT_EQUATIONS];
     size_t recent_count;
     kp_message llvm_term;
     kp_buffer kept_llvm_term;

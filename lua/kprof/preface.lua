@@ -94,6 +94,19 @@ local function warn_of_disorder(doc, facts)
   if facts.microsecond_timings > 0 then doc:text("This older server's timings were read as microseconds.") end
 end
 
+-- Rules sent by add-module have no id, and are in no definition.
+---@param doc kprof.Document
+---@param definition string
+local function warn_of_misfit(doc, definition)
+  local logged, foreign = 0, 0
+  for _, rule in ipairs(require("kprof").rules()) do
+    if rule.attempted and rule.id ~= "UNKNOWN" then logged, foreign = logged + 1, foreign + (rule.defined and 0 or 1) end
+  end
+  if foreign == 0 then return end
+  doc:note("The definition ", format.code(definition), " does not fit the log: it lacks ", format.count(foreign),
+    " of the ", format.count(logged, "rule"), " that were attempted. It may be from another build.")
+end
+
 ---@param doc kprof.Document
 ---@param profile kprof.Profile
 function preface.write(doc, profile)
@@ -105,6 +118,7 @@ function preface.write(doc, profile)
   end
   if profile.requests > 0 then describe_times(doc, profile) end
   warn_of_disorder(doc, profile.facts)
+  if profile.definition then warn_of_misfit(doc, profile.definition) end
   for _, note in ipairs(profile.notes) do doc:note(note) end
 end
 

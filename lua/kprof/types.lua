@@ -57,6 +57,7 @@
 ---@field steps integer?
 ---@field fallbacks integer
 ---@field attempts integer
+---@field rewrites integer
 ---@field ticks integer
 ---@field start number?
 ---@field request string?
