@@ -7,6 +7,10 @@ local report = kprof.report { name = "time", about = "Time by method, engine and
 -- Each span gives only its own time, so the rows add up to the requests.
 local times = report:tally { of = "time", by = { "method", "internal", "engine", "phase" } }
 local calls = report:tally { of = "call", by = { "method", "internal", "engine" }, where = { counted = true } }
+-- An eventlog's pauses and solver calls are cut into pieces, of which one counts.
+local joined = report:tally {
+  of = { "gc", "smt" }, by = { "method", "internal", "engine", "phase" }, where = { counted = false, source = false },
+}
 
 local PHASES = {
   "match", "condition", "apply", "hook", "smt", "smt_startup", "llvm", "gc", "other", "logging",
@@ -36,6 +40,10 @@ local function groups_of_rows()
       group.phases.logging = group.phases.logging or { seconds = 0 }
       group.phases.logging.seconds = group.phases.logging.seconds + row.logging_seconds
     end
+  end
+  for row in joined:each() do
+    local phase = group_of(row).phases[row.phase]
+    phase.calls = phase.calls - row.count
   end
   for row in calls:each() do group_of(row).calls = row.count end
   return groups

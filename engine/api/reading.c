@@ -1,6 +1,7 @@
 /* From input to the finished profile. */
 #include "api/engine.h"
 #include "api/formats.h"
+#include "spans/join.h"
 
 static bool begin_source(void *self, const kp_source *source) {
     kprof *engine = self;
@@ -140,7 +141,8 @@ kprof_status kprof_finish(kprof *engine) {
         return kp_engine_status(engine);
     }
     if (kp_engine_start_reading(engine) && end_feeding(engine) &&
-        has_something_to_profile(engine) && kp_profile_finish(&engine->profile) && engine->host) {
+        has_something_to_profile(engine) && kp_join_finish(&engine->profile) &&
+        kp_profile_finish(&engine->profile) && engine->host) {
         kp_host_call(engine->host, "finish", 0, NULL, NULL);
     }
     engine->stage = KP_STAGE_FINISHED;

@@ -73,6 +73,9 @@ int kp_exit_status(const kprof *engine, kprof_status status) {
     if (status == KPROF_OK) {
         return KP_EXIT_OK;
     }
-    kp_say("%s", engine ? kprof_error(engine) : "out of memory");
+    const char *cause = engine ? kprof_error(engine) : "out of memory";
+    if (cause[0]) { /* else it is the command's own failure, and has been told */
+        kp_say("%s", cause);
+    }
     return status == KPROF_ERROR_USAGE ? KP_EXIT_USAGE : KP_EXIT_FAILURE;
 }

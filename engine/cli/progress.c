@@ -1,4 +1,5 @@
 #include "cli/progress.h"
+#include "cli/perf_data.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -76,7 +77,7 @@ kprof_status kp_read_with_progress(kprof *engine, size_t count, char *const *pat
     state.due = state.began + FIRST_AFTER;
     kp_catch_interrupts();
     kprof_on_progress(engine, show_progress, &state);
-    kprof_status status = kprof_read(engine, count, (const char *const *)paths);
+    kprof_status status = kp_cli_read(engine, count, (const char *const *)paths);
     kprof_on_progress(engine, NULL, NULL);
     if (state.shown) {
         fputs("\r\033[K", stderr);

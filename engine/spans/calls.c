@@ -1,6 +1,7 @@
 #include "spans/calls.h"
 
 #include "spans/attempts.h"
+#include "spans/join.h"
 #include "spans/stack.h"
 
 kp_method kp_method_of(uint32_t word) {
@@ -206,6 +207,10 @@ void kp_call_enter(kp_stream *stream, kp_engine engine, kp_method method) {
         kp_close_above(stream, stream->request, KP_STEP_UNTOLD);
     }
     kp_frame *call = kp_call_open(stream, engine, method, true);
-    kp_stream_charge(stream);
+    /* Only the time before the call's first child can be taken from it again. */
+    bool logging = stream->gap_is_logging;
+    kp_stream_charge_to(stream, kp_join_next_edge(stream, stream->until));
     call->lead = call->span.cost[KP_PART_OWN].raw - call->span.cost[KP_PART_OWN].logging;
+    stream->gap_is_logging = logging;
+    kp_stream_charge(stream);
 }

@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "spans/join.h"
+
 enum { LARGEST_SPARE_BUFFER = 64 * 1024 };
 
 static void put_back(kp_workshop *shop, kp_frame *frame) {
@@ -97,6 +99,14 @@ void kp_stream_announce(kp_stream *stream, const kp_frame *frame) {
 }
 
 void kp_stream_charge_to(kp_stream *stream, int64_t until) {
+    if (stream->profile->overlay && stream->origin.timed && until > stream->clock) {
+        kp_join_charge(stream, until);
+    } else {
+        kp_stream_charge_whole(stream, until);
+    }
+}
+
+void kp_stream_charge_whole(kp_stream *stream, int64_t until) {
     kprof_span *span = &stream->top->span;
     kp_cost gap = stream->unpaid;
     if (until > stream->clock) {

@@ -142,6 +142,9 @@ void kp_stream_announce(kp_stream *stream, const kp_frame *frame);
 /* Charges the time up to `until` to the span on top. */
 void kp_stream_charge_to(kp_stream *stream, int64_t until);
 
+/* The same, with nothing cut out of it for an eventlog's pauses and solver calls. */
+void kp_stream_charge_whole(kp_stream *stream, int64_t until);
+
 /* Charges what is left of the gap before the current line. */
 static inline void kp_stream_charge(kp_stream *stream) {
     kp_stream_charge_to(stream, stream->until);

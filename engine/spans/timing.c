@@ -1,6 +1,7 @@
 #include "spans/timing.h"
 
 #include "spans/calls.h"
+#include "spans/join.h"
 
 enum { MOST_CLAIMS = 65536 };
 
@@ -106,13 +107,11 @@ static void square(kp_stream *stream, kp_method method, int64_t booster, int64_t
     kp_stream_charge(stream);
 }
 
-/* Where the proxy does not say when Booster executes, that was in the time which the next `timing`
- * line leaves unexplained. How much of it is known only at the request's last line. */
-static void claim_time_before(kp_stream *stream, int64_t explained) {
+static void claim_stretch(kp_stream *stream, int64_t until) {
     kp_ledger *ledger = &stream->ledger;
     int64_t start = stream->clock;
     int64_t own = stream->top->span.cost[KP_PART_OWN].raw;
-    kp_stream_charge_to(stream, stream->until - explained);
+    kp_stream_charge_to(stream, until);
     bool undivided = stream->top->span.cost[KP_PART_OWN].raw - own == stream->clock - start;
     if (stream->top != stream->request || stream->narrated || stream->clock == start ||
         !undivided || ledger->claim_count >= MOST_CLAIMS) {
@@ -123,6 +122,15 @@ static void claim_time_before(kp_stream *stream, int64_t explained) {
     } else {
         kp_fail_memory(stream->profile->error);
     }
+}
+
+/* Where the proxy does not say when Booster executes, that was in the time which the next `timing`
+ * line leaves unexplained. How much of it is known only at the request's last line. */
+static void claim_time_before(kp_stream *stream, int64_t explained) {
+    int64_t until = stream->until - explained;
+    do {
+        claim_stretch(stream, kp_join_next_edge(stream, until));
+    } while (stream->clock < until);
 }
 
 static void grant_claims(kp_stream *stream, int64_t time) {
