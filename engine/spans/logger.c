@@ -58,7 +58,7 @@ static double work_of(const kp_rates *rates, const kp_cost *cost) {
     return fmax(0, (double)cost->raw - kp_logging_of(rates, cost, 1));
 }
 
-void kp_settle(const kp_rates *rates, const kp_cost cost[KP_PART_COUNT], kp_kind kind,
+void kp_settle(const kp_rates *rates, const kp_cost *cost, kp_kind kind,
                double seconds[KP_PART_COUNT]) {
     double work[KP_PART_COUNT];
     for (int part = 0; part < KP_PART_COUNT; part++) {

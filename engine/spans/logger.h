@@ -28,7 +28,7 @@ double kp_logging_of(const kp_rates *rates, const kp_cost *cost, double scale);
 
 /* Seconds of each part, without the logger, and for attempts without GC. Match, condition, SMT and
  * LLVM together fit in the total, and so does SELF. */
-void kp_settle(const kp_rates *rates, const kp_cost cost[KP_PART_COUNT], kp_kind kind,
+void kp_settle(const kp_rates *rates, const kp_cost *cost, kp_kind kind,
                double seconds[KP_PART_COUNT]);
 
 /* What the lines so far in one file suggest; it only decides which gaps are taken whole. */

@@ -119,7 +119,12 @@ function preface.write(doc, profile)
   if profile.requests > 0 then describe_times(doc, profile) end
   warn_of_disorder(doc, profile.facts)
   if profile.definition then warn_of_misfit(doc, profile.definition) end
-  for _, note in ipairs(profile.notes) do doc:note(note) end
+  local notes = {}
+  for position, note in ipairs(profile.notes) do
+    doc:note(note)
+    notes[position] = { text = note }
+  end
+  doc:table { id = "notes", hidden = true, columns = { "text" }, rows = notes }
 end
 
 return preface
