@@ -2,6 +2,7 @@
 # the installed static library; and cjson_sources, if lua-cjson is to be compiled in.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 
 # Plain `lua` is the name on Nix and Fedora, but elsewhere it may be another version.
 pkg_search_module(LUA lua5.4 lua-5.4 lua54 lua>=5.4)
@@ -27,8 +28,11 @@ else()
 endif()
 list(APPEND dependency_files ${LUA_LINK_LIBRARIES} ${CMARK_EXTENSIONS} ${LIBRARIES_LINK_LIBRARIES}
      -pthread -lm)
+if(NOT Iconv_IS_BUILT_IN)
+  list(APPEND dependency_files ${Iconv_LIBRARIES})
+endif()
 
 add_library(kprof_dependencies INTERFACE)
 target_include_directories(kprof_dependencies SYSTEM INTERFACE ${LUA_INCLUDE_DIRS}
                            ${LIBRARIES_INCLUDE_DIRS} ${XXHASH_INCLUDE})
-target_link_libraries(kprof_dependencies INTERFACE ${dependency_files} Threads::Threads)
+target_link_libraries(kprof_dependencies INTERFACE ${dependency_files} Iconv::Iconv)

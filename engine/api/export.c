@@ -1,0 +1,79 @@
+/* Exports for other viewers. */
+#include "export/export.h"
+
+#include "api/engine.h"
+
+static bool enter(kprof *engine, kp_stage latest, const char *function) {
+    return kp_engine_enter(engine, latest, function) &&
+           (engine->exporter || kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                                        "%s must come after kprof_export_begin", function));
+}
+
+kprof_status kprof_export_begin(kprof *engine, kprof_export_format format) {
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    if (engine->exporter) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "an engine makes only one export");
+    } else if ((unsigned)format > KPROF_EXPORT_PPROF) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "no format has the number %d", (int)format);
+    } else {
+        engine->exporter = kp_export_new(&engine->profile, format);
+    }
+    return kp_engine_status(engine);
+}
+
+kprof_status kprof_export_set(kprof *engine, kprof_export_setting setting, int64_t value) {
+    if (!enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    kp_export *export = engine->exporter;
+    if (setting == KPROF_EXPORT_COLLAPSE_RECURSION) {
+        export->filters.collapse_recursion = value != 0;
+    } else if (setting == KPROF_EXPORT_ATTEMPTS) {
+        export->by_attempts = value != 0;
+    } else if (setting == KPROF_EXPORT_SUBJECT && value >= 0 && value <= KPROF_EXPORT_ACTIVITY) {
+        export->wanted = (kprof_export_subject)value;
+    } else if (setting != KPROF_EXPORT_MAX_BYTES) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "export setting %d cannot be %lld", (int)setting,
+                (long long)value);
+    } else if (value < KP_EXPORT_LEAST_BYTES || value > KP_EXPORT_MOST_BYTES) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "an export's size must be from %d to %d bytes",
+                KP_EXPORT_LEAST_BYTES, KP_EXPORT_MOST_BYTES);
+    } else {
+        export->max_bytes = (size_t)value;
+    }
+    return kp_engine_status(engine);
+}
+
+kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, const char *text) {
+    if (!enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_engine_status(engine);
+    }
+    kp_export_filters *filters = &engine->exporter->filters;
+    if ((unsigned)kind >= KP_COUNT(filters->texts)) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "no filter has the number %d", (int)kind);
+    } else if (kp_names_intern(&filters->texts[kind], kp_text_of(text)) == KP_ABSENT) {
+        kp_fail_memory(&engine->error);
+    }
+    return kp_engine_status(engine);
+}
+
+kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size) {
+    if (!enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_engine_status(engine);
+    }
+    if (engine->stage != KP_STAGE_FINISHED) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come after kprof_finish", __func__);
+    } else if (kp_export_render(engine->exporter, engine->tallies.logging)) {
+        *bytes = engine->exporter->out.at;
+        *size = engine->exporter->out.size;
+    }
+    /* An export with nothing in it does not spoil the report. */
+    return engine->error.status == KPROF_ERROR_MEMORY ? kp_engine_leave(engine)
+                                                      : kp_engine_status(engine);
+}
+
+const char *kprof_export_note(const kprof *engine) {
+    return engine->exporter && engine->exporter->rendered ? engine->exporter->note.at : "";
+}

@@ -1,0 +1,42 @@
+/* Collects spans within a size budget, and writes them for another viewer. */
+#ifndef KP_EXPORT_EXPORT_H
+#define KP_EXPORT_EXPORT_H
+
+#include "export/prune.h"
+#include "spans/profile.h"
+
+enum {
+    KP_EXPORT_LEAST_BYTES = 4096,
+    KP_EXPORT_USUAL_BYTES = 16 << 20,
+    KP_EXPORT_MOST_BYTES = 1 << 30
+};
+
+typedef struct kp_export {
+    /* Set these before the first span. */
+    kprof_export_format format;
+    size_t max_bytes;
+    kp_export_filters filters;
+    kprof_export_subject wanted;
+    bool by_attempts;
+
+    kp_profile *profile;
+    kprof_export_subject subject; /* of the tree */
+    unsigned subjects;            /* a bit for each that the input has */
+    kp_cost whole;                /* of the subject, before any filter */
+    double logging;               /* the report's nanoseconds of that */
+    kp_span_tree tree;
+    size_t prune_at; /* a number of nodes */
+    kp_folding folding;
+    kp_buffer title;
+    kp_buffer note;
+    kp_buffer out;
+    bool rendered;
+} kp_export;
+
+/* The profile owns the export. NULL on failure. */
+kp_export *kp_export_new(kp_profile *profile, kprof_export_format format);
+
+/* Fills `out` and `note`, once the profile has finished and its total of `logging` is known. */
+bool kp_export_render(kp_export *export, double logging);
+
+#endif

@@ -1,0 +1,91 @@
+#include "export/note.h"
+
+#include <inttypes.h>
+
+static const char *const SUBJECTS[] = {[KPROF_EXPORT_ANY] = "spans",
+                                       [KPROF_EXPORT_REQUESTS] = "requests",
+                                       [KPROF_EXPORT_FRAMES] = "frames",
+                                       [KPROF_EXPORT_SAMPLES] = "samples",
+                                       [KPROF_EXPORT_ACTIVITY] = "activity"};
+
+static void add_weight(kp_export *export, int64_t weight) {
+    if (export->tree.unit != KP_UNIT_NANOSECONDS) {
+        kp_buffer_printf(&export->note, "%" PRId64 " %s%s", weight,
+                         export->tree.unit == KP_UNIT_ATTEMPTS ? "attempt" : "sample",
+                         weight == 1 ? "" : "s");
+        return;
+    }
+    /* In whole numbers, since the host's locale may not write a decimal point. */
+    int64_t step = weight < 1000000 ? 1 : weight < 1000000000 ? 1000 : 1000000;
+    int64_t thousandths = weight / step + (weight % step * 2 >= step);
+    const char *unit = step == 1 ? "µs" : step == 1000 ? "ms" : "s";
+    kp_buffer_printf(&export->note, "%" PRId64 ".%03d %s", thousandths / 1000,
+                     (int)(thousandths % 1000), unit);
+}
+
+static void add_other_subjects(kp_export *export) {
+    for (unsigned subject = KPROF_EXPORT_REQUESTS; subject < KP_COUNT(SUBJECTS); subject++) {
+        if (subject != export->subject && export->subjects & 1U << subject) {
+            kp_buffer_printf(&export->note, " For the input's %s, use --of %s.", SUBJECTS[subject],
+                             SUBJECTS[subject]);
+        }
+    }
+}
+
+void kp_export_add_caveats(kp_export *export) {
+    enum { AMPLE_BYTES = 2000 };
+    const kp_profile *profile = export->profile;
+    for (size_t i = 0; i < profile->input_count && export->note.size < AMPLE_BYTES; i++) {
+        const kp_input_row *input = &profile->inputs[i];
+        if (input->partial.size) {
+            kp_buffer_printf(&export->note, " Only a part of %s was read: %s.", input->name.at,
+                             input->partial.at);
+        }
+        if (input->skipped_lines && input->skipped[0].size) {
+            kp_buffer_printf(&export->note, " Lines skipped: %" PRIu64 ", the first at %s.",
+                             input->skipped_lines, input->skipped[0].at);
+        }
+    }
+    if (!export->note.failed) {
+        kp_text_make_printable(export->note.at, export->note.size);
+    }
+}
+
+void kp_export_write_note(kp_export *export, const kp_layout *layout) {
+    kp_buffer *note = &export->note;
+    kp_buffer_truncate(note, 0);
+    kp_buffer_add(note, KP_TEXT("Exported "));
+    add_weight(export, layout->total);
+    kp_buffer_printf(note, " of %s", SUBJECTS[export->subject]);
+    if (layout->logging > 0) {
+        kp_buffer_add(note, KP_TEXT(", with an estimated "));
+        add_weight(export, layout->logging);
+        kp_buffer_add(note, KP_TEXT(" of logging"));
+    }
+    kp_buffer_add_byte(note, '.');
+    if (export->folding.nodes > 0) {
+        kp_buffer_printf(note, " To fit %zu bytes, %" PRIu64 " %s of at most ", export->max_bytes,
+                         export->folding.nodes, export->tree.timeline ? "spans" : "stacks");
+        add_weight(export, export->folding.heaviest);
+        kp_buffer_add(note, KP_TEXT(" each were folded into their parents."));
+    }
+    add_other_subjects(export);
+}
+
+bool kp_export_fail_empty(kp_export *export) {
+    kp_buffer *note = &export->note;
+    kp_buffer_truncate(note, 0);
+    if (export->subject == KPROF_EXPORT_ANY) {
+        kp_buffer_printf(note, "the input has no %s.", SUBJECTS[export->wanted]);
+    } else if (export->whole.raw > 0) {
+        kp_buffer_add(note, KP_TEXT("the filters leave no frame that weighs anything."));
+    } else if (export->tree.unit == KP_UNIT_ATTEMPTS) {
+        kp_buffer_add(note, KP_TEXT("no rule attempt is logged, and without timestamps attempts "
+                                    "are the weights. Record with `kprof record`."));
+    } else {
+        kp_buffer_add(note, KP_TEXT("no span took any time."));
+    }
+    add_other_subjects(export);
+    return kp_fail(export->profile->error, KPROF_ERROR_INPUT, "nothing to export: %s",
+                   kp_buffer_text(note).at);
+}

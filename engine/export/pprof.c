@@ -1,0 +1,144 @@
+/* pprof's profile.proto. Each frame is one function and one location, of the same id. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "export/writer.h"
+
+/* The numbers of the fields that are written, by message. */
+enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION };
+enum { PROFILE_FUNCTION = 5, PROFILE_STRING = 6, PROFILE_COMMENT = 13 };
+enum { VALUE_TYPE = 1, VALUE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUE, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_LINE };
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
+
+typedef struct encoder {
+    kp_writer *writer;
+    kp_buffer message, inner;
+    uint64_t strings;
+    uint64_t source_key, source;
+} encoder;
+
+static void add_varint(kp_buffer *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7) {
+        kp_buffer_add_byte(out, (char)(value | 0x80));
+    }
+    kp_buffer_add_byte(out, (char)value);
+}
+
+static void add_number(kp_buffer *out, unsigned field, uint64_t value) {
+    add_varint(out, field << 3 | WIRE_NUMBER);
+    add_varint(out, value);
+}
+
+/* Moves the content of `from` into a field of `out`. */
+static void move_bytes(kp_buffer *out, unsigned field, kp_buffer *from) {
+    add_varint(out, field << 3 | WIRE_BYTES);
+    add_varint(out, from->size);
+    kp_buffer_add(out, kp_buffer_text(from));
+    out->failed |= from->failed;
+    kp_buffer_truncate(from, 0);
+}
+
+/* Adds to the string table, and returns the string's number. */
+static uint64_t add_string(encoder *pprof, kp_text text) {
+    kp_writer_add_printable(&pprof->writer->scratch, text);
+    move_bytes(pprof->writer->out, PROFILE_STRING, &pprof->writer->scratch);
+    return pprof->strings++;
+}
+
+static void begin_lane(void *self, const kp_lane *lane) {
+    encoder *pprof = self;
+    pprof->source = add_string(pprof, pprof->writer->tree->tracks[lane->track].name);
+}
+
+static void enter(void *self, const kp_box *stack, size_t depth) {
+    encoder *pprof = self;
+    if (stack[depth].own == 0) {
+        return;
+    }
+    for (size_t i = depth + 1; i-- > 0;) {
+        add_varint(&pprof->inner, kp_writer_number(pprof->writer, stack[i].frame) + 1);
+    }
+    move_bytes(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
+    add_number(&pprof->message, SAMPLE_VALUE, (uint64_t)stack[depth].own);
+    add_number(&pprof->inner, LABEL_KEY, pprof->source_key);
+    add_number(&pprof->inner, LABEL_TEXT, pprof->source);
+    move_bytes(&pprof->message, SAMPLE_LABEL, &pprof->inner);
+    move_bytes(pprof->writer->out, PROFILE_SAMPLE, &pprof->message);
+}
+
+static void add_frame(encoder *pprof, uint64_t id, const kp_export_frame *frame) {
+    int64_t line;
+    kp_text file = kp_export_frame_file(frame, &line);
+    add_number(&pprof->message, FUNCTION_ID, id);
+    add_number(&pprof->message, FUNCTION_NAME, add_string(pprof, kp_export_frame_name(frame)));
+    add_number(&pprof->message, FUNCTION_FILE, file.size ? add_string(pprof, file) : 0);
+    add_number(&pprof->message, FUNCTION_LINE, (uint64_t)line);
+    move_bytes(pprof->writer->out, PROFILE_FUNCTION, &pprof->message);
+
+    add_number(&pprof->message, LOCATION_ID, id);
+    add_number(&pprof->message, LOCATION_MAPPING, 1);
+    add_number(&pprof->inner, LINE_FUNCTION, id);
+    add_number(&pprof->inner, LINE_NUMBER, (uint64_t)line);
+    move_bytes(&pprof->message, LOCATION_LINE, &pprof->inner);
+    move_bytes(pprof->writer->out, PROFILE_LOCATION, &pprof->message);
+}
+
+static void add_header(encoder *pprof) {
+    kp_writer *writer = pprof->writer;
+    bool timed = writer->tree->unit == KP_UNIT_NANOSECONDS;
+    const char *counted = writer->tree->unit == KP_UNIT_ATTEMPTS ? "attempts" : "samples";
+    add_string(pprof, KP_NO_TEXT);
+    add_number(&pprof->message, VALUE_TYPE,
+               add_string(pprof, kp_text_of(timed ? "time" : counted)));
+    add_number(&pprof->message, VALUE_UNIT,
+               add_string(pprof, kp_text_of(timed ? "nanoseconds" : "count")));
+    move_bytes(writer->out, PROFILE_SAMPLE_TYPE, &pprof->message);
+
+    /* A mapping that has its functions keeps pprof from looking for a program to read. */
+    add_number(&pprof->message, MAPPING_ID, 1);
+    add_number(&pprof->message, MAPPING_FILE, add_string(pprof, writer->title));
+    add_number(&pprof->message, MAPPING_HAS_FUNCTIONS, true);
+    move_bytes(writer->out, PROFILE_MAPPING, &pprof->message);
+
+    add_number(writer->out, PROFILE_COMMENT, add_string(pprof, writer->note));
+    pprof->source_key = add_string(pprof, KP_TEXT("source"));
+}
+
+void kp_write_pprof(kp_writer *writer) {
+    encoder pprof = {.writer = writer};
+    add_header(&pprof);
+    kp_writer_walk(writer, (kp_visitor){.self = &pprof, .begin_lane = begin_lane, .enter = enter});
+    for (uint32_t i = 0; i < writer->used_count; i++) {
+        add_frame(&pprof, (uint64_t)i + 1, kp_writer_frame(writer, writer->used[i]));
+    }
+    kp_buffer_free(&pprof.message);
+    kp_buffer_free(&pprof.inner);
+}
+
+bool kp_gzip(kp_buffer *buffer) {
+    enum { GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
+    z_stream stream = {.next_in = (const Bytef *)buffer->at, .avail_in = (uInt)buffer->size};
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_HEADER,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
+        return false;
+    }
+    kp_buffer packed = {0};
+    stream.avail_out = (uInt)deflateBound(&stream, buffer->size);
+    bool done = kp_buffer_reserve(&packed, stream.avail_out);
+    stream.next_out = (Bytef *)packed.at;
+    done = done && deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    if (done) {
+        packed.size = stream.total_out;
+        packed.at[packed.size] = '\0';
+    }
+    deflateEnd(&stream);
+    kp_buffer_free(buffer);
+    *buffer = packed;
+    return done;
+}
