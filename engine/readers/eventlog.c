@@ -246,9 +246,9 @@ static bool finish(kp_reader *reader) {
     if (log->stage != KP_AT_END) {
         reader->partial = "the eventlog is cut; it was read up to the cut";
     }
-    kp_runtime_begin(log);
-    return kp_spool_merge(&log->spool, replay, log, reader->sink.error) && kp_frames_finish(log) &&
-           kp_samples_finish(log) && kp_runtime_finish(log) && emit_event_counts(log) &&
+    return kp_runtime_begin(log) && kp_spool_merge(&log->spool, replay, log, reader->sink.error) &&
+           kp_frames_finish(log) && kp_samples_finish(log) && kp_runtime_finish(log) &&
+           emit_event_counts(log) &&
            reader->sink.extent(reader->sink.self, reader->name, log->epoch, log->epoch + log->last);
 }
 

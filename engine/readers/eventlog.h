@@ -131,7 +131,7 @@ static inline kprof_span kp_eventlog_span(const kp_eventlog *log, kp_kind kind, 
     return kp_reader_span(&log->reader, kind, log->epoch + start, log->epoch + end);
 }
 
-void kp_runtime_begin(kp_eventlog *log);
+bool kp_runtime_begin(kp_eventlog *log);
 bool kp_runtime_event(kp_eventlog *log, const kp_event *event);
 bool kp_runtime_finish(kp_eventlog *log);
 

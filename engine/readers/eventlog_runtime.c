@@ -5,10 +5,21 @@
  * a tally of bounded size holds the whole timeline. */
 enum { FEWEST_SLICES = 100, SLICES_OF_ALL_CAPABILITIES = 750 };
 
-void kp_runtime_begin(kp_eventlog *log) {
+static bool emit_total(const kp_eventlog *log, const char *name, const char *unit, double value) {
+    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
+    span.module = KP_TEXT("runtime");
+    span.name = kp_text_of(name);
+    span.reason = kp_text_of(unit);
+    span.weight = value;
+    return kp_reader_emit(&log->reader, &span);
+}
+
+bool kp_runtime_begin(kp_eventlog *log) {
     int64_t slices = SLICES_OF_ALL_CAPABILITIES /
                      (log->capability_count > 0 ? (int64_t)log->capability_count : 1);
     log->runtime.slice = log->last / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
+    return emit_total(log, "elapsed", "seconds", (double)log->last / 1e9) &&
+           emit_total(log, "capabilities", "", (double)log->capability_count);
 }
 
 static int64_t slice_start(const kp_eventlog *log, int64_t time) {
@@ -177,9 +188,6 @@ static bool emit_totals(const kp_eventlog *log, double allocated, const double *
         double value;
         kp_event_type needs;
     } totals[] = {
-        {"elapsed", "seconds", (double)log->last / 1e9, KP_EVENT_BLOCK},
-        {"slice", "seconds", (double)log->runtime.slice / 1e9, KP_EVENT_BLOCK},
-        {"capabilities", "", (double)log->capability_count, KP_EVENT_BLOCK},
         {"allocated", "bytes", allocated, KP_EVENT_HEAP_ALLOCATED},
         {"allocation area", "bytes", log->runtime.allocation_area, KP_EVENT_HEAP_PARAMETERS},
         {"threads", "", (double)kp_eventlog_count(log, KP_EVENT_CREATE_THREAD),
@@ -193,13 +201,9 @@ static bool emit_totals(const kp_eventlog *log, double allocated, const double *
         {"sparks collected", "", sparks[4], KP_EVENT_SPARK_COUNTERS},
         {"sparks fizzled", "", sparks[5], KP_EVENT_SPARK_COUNTERS},
     };
-    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
-    span.module = KP_TEXT("runtime");
     for (size_t i = 0; i < KP_COUNT(totals); i++) {
-        span.name = kp_text_of(totals[i].name);
-        span.reason = kp_text_of(totals[i].unit);
-        span.weight = totals[i].value;
-        if (kp_eventlog_count(log, totals[i].needs) > 0 && !kp_reader_emit(&log->reader, &span)) {
+        if (kp_eventlog_count(log, totals[i].needs) > 0 &&
+            !emit_total(log, totals[i].name, totals[i].unit, totals[i].value)) {
             return false;
         }
     }

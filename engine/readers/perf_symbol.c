@@ -159,8 +159,12 @@ const char *kp_native_group(kp_text symbol, kp_text object, bool has_module) {
         return "solver";
     }
     bool in_runtime = kp_text_starts(file, KP_TEXT("libHSrts"));
-    if (has_module || (!in_runtime && kp_text_starts(file, KP_TEXT("libHS")))) {
+    bool local_code = kp_text_ends(symbol, KP_TEXT("_info"));
+    if (has_module) {
         return "haskell";
+    }
+    if (!in_runtime && kp_text_starts(file, KP_TEXT("libHS"))) {
+        return local_code || kp_text_equal(symbol, KP_TEXT("[unknown]")) ? "haskell" : "native";
     }
     bool may_be_runtime = in_runtime || !kp_text_find(file, KP_TEXT(".so"));
     if (may_be_runtime && starts_with_any(symbol, collector)) {
@@ -169,5 +173,5 @@ const char *kp_native_group(kp_text symbol, kp_text object, bool has_module) {
     if (in_runtime || (may_be_runtime && starts_with_any(symbol, runtime))) {
         return "runtime";
     }
-    return kp_text_ends(symbol, KP_TEXT("_info")) && may_be_runtime ? "haskell" : "native";
+    return local_code && may_be_runtime ? "haskell" : "native";
 }

@@ -181,7 +181,8 @@ static void unknown_events_and_the_environment_are_only_counted(void **state) {
     variable(ENVIRONMENT, 1, KP_TEXT("\0\0\0\0SECRET=1"));
     put_head(FROM_THE_FUTURE, 2);
     put(0, 3);
-    expect(0, "event|||events #31 x1\nevent|||events #999 x1\n");
+    expect(0, "elapsed|||runtime||seconds x2e-09\ncapabilities|||runtime\n"
+              "event|||events #31 x1\nevent|||events #999 x1\n");
 }
 
 static void write_samples(void) {

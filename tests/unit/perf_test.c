@@ -24,6 +24,7 @@ static void symbols_are_decoded_and_grouped(void **state) {
         {"[unknown]", "/l/libHSghc-prim-0.10.0-ghc9.6.6.so", "[libHSghc-prim]", "haskell"},
         {"[unknown]", "/l/libHSrts-1.0.2_thr-ghc9.6.6.so", "[libHSrts]", "runtime"},
         {"stg_IND_STATIC_info", "/a", "stg_IND_STATIC_info", "runtime"},
+        {"_hs_text_decode", "/l/libHStext-2.0.so", "_hs_text_decode", "native"},
         {"evacuate1", "/a", "evacuate1", "gc"},
         {"schedule", "[kernel.kallsyms]", "schedule", "kernel"},
         {"schedule_work", "/l/libuv.so.1", "schedule_work", "native"},

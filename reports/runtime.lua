@@ -1,0 +1,261 @@
+-- What GHC's runtime did, from an eventlog: capabilities, garbage collection, the heap, threads and sparks.
+local format = require "kprof.format"
+
+local report = require("kprof").report {
+  name = "runtime",
+  about = "GHC's runtime: capabilities over time, GC, heap, threads and sparks",
+  options = {
+    { "zoom_from", type = "number", about = "draw each thread switch from this second of the run" },
+    { "zoom_to", type = "number", about = "and up to this one" },
+  },
+}
+local options = report.options
+
+-- GC dominates from this share of the time that is not idle.
+local HEAVY_GC = 0.25
+local MIB = 1 << 20
+local LARGEST_ADVISED_AREA = 256 * MIB
+
+local function counter_tally(module, by)
+  return report:tally { of = "counter", where = { source = "eventlog", module = module }, by = by,
+    measure = { "weight" } }
+end
+local totals = counter_tally("runtime", { "file", "name" })
+local heap = counter_tally("heap", { "file", "name", "number" })
+local events = counter_tally("events", { "number", "name" })
+
+-- A joined log has `gc` spans of its own, without a source.
+local collections = report:tally {
+  of = "gc", where = { source = "eventlog" }, by = { "number" }, measure = { "raw_seconds", "bytes" },
+}
+
+-- An activity's number is the start of its slice of the run, in nanoseconds.
+local slices = report:tally { of = "activity", by = { "file", "track", "name", "number" }, limit = 500000 }
+
+-- Single thread switches are too many for a tally, so zooming in on them needs the eventlog itself.
+local zoomed = (options.zoom_from or options.zoom_to) and {}
+if zoomed then
+  local run_start
+  report:on_span({ "counter", source = "eventlog", name = "elapsed" }, function(span) run_start = span.start end)
+  report:on_span("activity", function(span)
+    local start = span.start - run_start
+    local from = math.max(start, options.zoom_from or 0)
+    local to = math.min(start + span.seconds, options.zoom_to or math.huge)
+    if from < to and span.name ~= "idle" then
+      zoomed[#zoomed + 1] = { file = span.file, track = span.track, group = span.name, from = from, to = to }
+    end
+  end)
+end
+
+-- The totals by name: added up over all eventlogs, and the largest. Then how many eventlogs there are.
+local function read_totals()
+  local sums, largest, files = {}, {}, 0
+  for row in totals:each() do
+    sums[row.name] = (sums[row.name] or 0) + row.sum_weight
+    largest[row.name] = math.max(largest[row.name] or 0, row.max_weight)
+    if row.name == "elapsed" then files = files + 1 end
+  end
+  return sums, largest, files
+end
+
+local function lane_of(row, files)
+  return files > 1 and row.file .. ": " .. row.track or row.track
+end
+
+local function in_natural_order(a, b)
+  if #a.name ~= #b.name then return #a.name < #b.name end
+  return a.name < b.name
+end
+
+local function capability_rows(activities, files)
+  local rows, by_name = {}, {}
+  for _, activity in ipairs(activities) do
+    local name = lane_of(activity, files)
+    if not by_name[name] then
+      by_name[name] = { name = name, concurrent = not activity.track:find("^capability") }
+      rows[#rows + 1] = by_name[name]
+    end
+    local row, column = by_name[name], activity.name .. "_seconds"
+    row[column] = (row[column] or 0) + activity.raw_seconds
+  end
+  table.sort(rows, in_natural_order)
+  return rows
+end
+
+-- Within a slice the order is lost, so its activities are drawn side by side.
+local function sliced_spans(activities, files)
+  local spans, filled = {}, {}
+  for _, row in ipairs(activities) do
+    if row.name ~= "idle" then
+      local lane = lane_of(row, files)
+      local slice = lane .. row.number
+      local from = filled[slice] or row.number / 1e9
+      filled[slice] = from + row.raw_seconds
+      spans[#spans + 1] = { lane = lane, group = row.name, from = from, to = filled[slice], count = row.count }
+    end
+  end
+  return spans
+end
+
+local function write_capabilities(doc, activities, rows, files)
+  local lanes, capabilities = {}, {}
+  for i, row in ipairs(rows) do
+    lanes[i] = row.name
+    if row.running_seconds or row.idle_seconds then
+      row.running_seconds, row.gc_seconds, row.idle_seconds =
+        row.running_seconds or 0, row.gc_seconds or 0, row.idle_seconds or 0
+    end
+    if not row.concurrent then capabilities[#capabilities + 1] = row end
+  end
+  if not rows[1] then return end
+  for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
+  doc:heading("Capabilities", 3)
+  doc:timeline {
+    title = zoomed and ("Running and GC from %g s on; gaps are idle"):format(options.zoom_from or 0)
+      or "Running and GC; gaps are idle",
+    lanes = lanes, spans = zoomed or sliced_spans(activities, files),
+  }
+  doc:table {
+    id = "capabilities", rows = capabilities, empty = false,
+    columns = { { "name", title = "" }, { "running_seconds", title = "running" }, { "gc_seconds", title = "GC" },
+      { "idle_seconds", title = "idle or in foreign calls" } },
+  }
+end
+
+local function generation_rows()
+  local rows = {}
+  for row in collections:each() do
+    local known = row.number >= 0
+    rows[#rows + 1] = {
+      generation = known and row.number or nil, collections = row.count, seconds = row.sum_raw_seconds,
+      mean_pause_seconds = row.mean_raw_seconds, max_pause_seconds = row.max_raw_seconds,
+      copied_bytes = known and row.sum_bytes or nil,
+    }
+  end
+  table.sort(rows, function(a, b) return (a.generation or -1) < (b.generation or -1) end)
+  return rows
+end
+
+local function heap_series(files)
+  local series, by_label, peaks = {}, {}, {}
+  for row in heap:each() do
+    local label = (files > 1 and row.file .. ": " or "") .. (row.name == "size" and "heap size" or "live data")
+    if not by_label[label] then
+      by_label[label] = { label = label, points = {} }
+      series[#series + 1] = by_label[label]
+    end
+    table.insert(by_label[label].points, { row.number / 1e9, row.max_weight })
+    peaks[row.name] = math.max(peaks[row.name] or 0, row.max_weight)
+  end
+  return series, peaks
+end
+
+local function sum_of(rows, column)
+  local sum
+  for _, row in ipairs(rows) do
+    if row[column] then sum = (sum or 0) + row[column] end
+  end
+  return sum
+end
+
+local function flag(letter, bytes)
+  return format.code(("GHCRTS=-%s%dm"):format(letter, math.ceil(bytes / MIB)))
+end
+
+local function advise(summary, generations, area, capabilities)
+  local gc, work = summary.gc_seconds, summary.running_seconds
+  if not gc or gc == 0 then return nil end
+  local share = gc / (work and gc + work or summary.seconds)
+  if share < HEAVY_GC then return nil end
+  local young = generations[1].generation == 0 and generations[1].seconds or 0
+  local advice = { "GC takes ", format.percent(share), " of the time that is not idle. " }
+  if (young >= gc / 2 or not summary.max_live_bytes) and (area or 0) < LARGEST_ADVISED_AREA then
+    advice[#advice + 1] = { "Try ", flag("A", math.min(math.max(8 * (area or 0), 64 * MIB), LARGEST_ADVISED_AREA)),
+      ": a larger allocation area", area and { " than ", area // MIB, " MiB" } or "",
+      " makes young collections rarer, at that much memory for each capability." }
+  else
+    advice[#advice + 1] = { "Try ", flag("H", math.max(4 * (summary.max_live_bytes or 0), 256 * MIB)),
+      ": with a heap several times the live data, more of it dies young and the old generation is copied less often." }
+  end
+  if capabilities > 1 and work and work < summary.seconds then
+    advice[#advice + 1] = { " Less than one capability is busy on average, so also try ", format.code("-qg"),
+      ", which turns parallel GC off." }
+  end
+  return format.join(advice)
+end
+
+local function write_summary(doc, summary, capabilities)
+  local parts = { "The program ran for ", format.strong(format.seconds(summary.seconds)), " on ",
+    format.count(capabilities, "capability", "capabilities"), "." }
+  local function say(known, ...)
+    if known then parts[#parts + 1] = { " ", ... } end
+  end
+  say(summary.gc_seconds, "GC paused it for ", format.seconds(summary.gc_seconds), ", so productivity is ",
+    format.percent(summary.productivity), ".")
+  say(summary.allocated_bytes, "It allocated ", format.bytes(summary.allocated_bytes), ".")
+  say(summary.max_heap_bytes, "The heap grew to ", format.bytes(summary.max_heap_bytes),
+    summary.max_live_bytes and { ", with at most ", format.bytes(summary.max_live_bytes), " live" } or "", ".")
+  say(summary.threads, "There were ", format.count(summary.threads, "thread"), " and ",
+    format.count(summary.migrations, "migration"), " between capabilities.")
+  say(summary.sparks == 0, "No sparks were made.")
+  say(not summary.gc_seconds or not summary.threads, "The eventlog has no ",
+    summary.gc_seconds and "scheduler" or summary.threads and "GC" or "GC or scheduler", " events; ",
+    format.code("GHCRTS=-l"), " writes all.")
+  doc:text(parts)
+  if summary.advice then doc:note(summary.advice) end
+  doc:table {
+    id = "runtime", hidden = true, rows = { summary },
+    columns = { "seconds", "running_seconds", "gc_seconds", "productivity", "allocated_bytes", "max_heap_bytes",
+      "max_live_bytes", "threads", "migrations", "sparks", "advice" },
+  }
+end
+
+local function write_sparks(doc, sums)
+  local row, columns = {}, { "created", "converted", "overflowed", "dud", "collected", "fizzled" }
+  for _, fate in ipairs(columns) do row[fate] = sums["sparks " .. fate] end
+  if not row.created then return end
+  local any = row.created + row.dud + row.overflowed > 0
+  if any then doc:heading("Sparks", 3) end
+  doc:table { id = "sparks", rows = { row }, columns = columns, hidden = not any }
+end
+
+local function write_events(doc)
+  local rows = {}
+  for row in events:each() do rows[#rows + 1] = { type = row.number, name = row.name, count = row.sum_weight } end
+  doc:table { id = "events", hidden = true, rows = rows, columns = { "type", "name", "count" }, sort = "count" }
+end
+
+report:on_finish(function(doc)
+  local sums, largest, files = read_totals()
+  if not sums.elapsed then
+    if not report.quiet then doc:text("No eventlog. The server writes one under ", format.code("GHCRTS=-l"), ".") end
+    return
+  end
+  local activities, generations = slices:rows(), generation_rows()
+  local capabilities = capability_rows(activities, files)
+  local series, peaks = heap_series(files)
+  local gc = sum_of(generations, "seconds")
+  local summary = {
+    seconds = sums.elapsed, running_seconds = sum_of(capabilities, "running_seconds"), gc_seconds = gc,
+    productivity = gc and sums.elapsed > 0 and 1 - gc / sums.elapsed or nil, allocated_bytes = sums.allocated,
+    max_heap_bytes = peaks.size, max_live_bytes = peaks.live, threads = sums.threads, migrations = sums.migrations,
+    sparks = sums["sparks created"],
+  }
+  summary.advice = advise(summary, generations, largest["allocation area"], largest.capabilities)
+
+  doc:heading("Haskell runtime")
+  write_summary(doc, summary, largest.capabilities)
+  write_capabilities(doc, activities, capabilities, files)
+  if gc then doc:heading("Garbage collection", 3) end
+  doc:table {
+    id = "gc", rows = generations, empty = false,
+    columns = { "generation", "collections", { "seconds", title = "time" },
+      { "mean_pause_seconds", title = "mean pause" }, { "max_pause_seconds", title = "longest pause" },
+      { "copied_bytes", title = "copied" } },
+  }
+  doc:lines { title = "Heap", series = series, x = "time", x_format = "seconds", format = "bytes", only = "html" }
+  write_sparks(doc, sums)
+  write_events(doc)
+end)
+
+return report
