@@ -128,7 +128,7 @@ end
 -- Calls `visit(inline, rank)` for each text of the blocks; the rank is its row in a table or picture.
 local function each_inline(blocks, visit)
   for _, block in ipairs(blocks) do
-    if block.kind ~= "code" then visit(block.text, 0) end
+    visit(block.text, 0)
     for _, item in ipairs(block.items or {}) do visit(item, 0) end
     for _, column in ipairs(block.columns or {}) do
       for r = 1, block.html_top do visit(column.cells[r], r) end
@@ -143,7 +143,7 @@ end
 function Document:rules()
   local found, by_key = {}, {}
   each_inline(self.blocks, function(inline, rank)
-    for _, run in ipairs(inline or {}) do
+    for _, run in ipairs(format.is_inline(inline) and inline or {}) do
       if run.rule then
         local entry = by_key[run.rule.key] or { rule = run.rule, rank = rank, order = #found + 1 }
         entry.rank = math.min(entry.rank, rank)

@@ -19,6 +19,7 @@ local Inline = {}
 ---@alias kprof.Part string|number|boolean|kprof.Inline|table A table is a rule, or a list of parts.
 
 function Inline.__tostring(inline)
+  if #inline == 1 then return inline[1].text end
   local texts = {}
   for i, run in ipairs(inline) do texts[i] = run.text end
   return table.concat(texts)
@@ -55,6 +56,7 @@ local function is_figure(value)
 end
 
 local function grouped(digits)
+  if #digits <= 3 then return digits end
   local sign, whole = digits:match("^(-?)(%d+)$")
   return sign .. whole:reverse():gsub("%d%d%d", "%0,"):gsub(",$", ""):reverse()
 end
@@ -160,11 +162,14 @@ function format.rule(rule)
 end
 
 local function append(inline, part)
-  if format.is_rule(part) then part = format.rule(part) end
-  if format.is_inline(part) then
+  if type(part) == "string" then
+    inline[#inline + 1] = { text = text.line(part) }
+  elseif format.is_inline(part) then
     table.move(part, 1, #part, #inline + 1, inline)
+  elseif format.is_rule(part) then
+    inline[#inline + 1] = format.rule(part)[1]
   elseif type(part) == "table" and not (getmetatable(part) or {}).__tostring then
-    for i = 1, part.n or #part do append(inline, part[i]) end
+    for i = 1, #part do append(inline, part[i]) end
   elseif type(part) == "boolean" then
     inline[#inline + 1] = { text = part and "yes" or "no" }
   else
@@ -177,7 +182,9 @@ end
 ---@param ... kprof.Part
 ---@return kprof.Inline
 function format.join(...)
-  return append(setmetatable({}, Inline), table.pack(...))
+  local inline, parts = setmetatable({}, Inline), { ... }
+  for i = 1, select("#", ...) do append(inline, parts[i]) end
+  return inline
 end
 Inline.__concat = format.join
 
@@ -207,7 +214,7 @@ end
 ---@param most integer
 ---@return kprof.Inline
 function format.shorten(part, most)
-  local whole = format.join(part)
+  local whole = format.is_inline(part) and part or format.join(part)
   local plain = tostring(whole)
   local short = #plain > most and text.shorten(plain, most) or plain
   if short == plain then return whole end

@@ -43,7 +43,7 @@ local function as_html(plain)
 end
 
 local function expected(inline)
-  return as_html(tostring(inline):gsub(" +", " "):match("^ ?(.-) ?$"))
+  return as_html(tostring(format.join(inline)):gsub(" +", " "):match("^ ?(.-) ?$"))
 end
 
 -- `write` adds one case to the document, and gives the HTML that it should become.
@@ -90,7 +90,7 @@ describe("any text stays text in", function()
 
   it("doc:table", function()
     check(function(doc)
-      local title, first, second = random_inline(), random_inline(), random_inline()
+      local title, first, second = random_inline(), random_inline(), random_text()
       doc:table { columns = { { "a", title = title }, "b" }, rows = { { a = first, b = second } } }
       return ("<table>\n<thead>\n<tr>\n<th>%s</th>\n<th>b</th>\n</tr>\n</thead>\n<tbody>\n<tr>\n<td>%s</td>\n"
         .. "<td>%s</td>\n</tr>\n</tbody>\n</table>\n"):format(expected(title), expected(first), expected(second))

@@ -9,7 +9,7 @@ local tables = {}
 local DEFAULT_TOP = 20
 local HTML_ROWS = 200 -- where `top` asks for fewer
 local MOST_HTML_ROWS = 1000
-local WIDEST_CELL = 400
+local SHORT_CELL, WIDEST_CELL = 40, 400
 
 ---@class kprof.TableOptions
 ---@field id? string The table's name in JSON; without one it is prose only.
@@ -69,6 +69,7 @@ local function cell_of(column, row)
     end
     shown = format.is_inline(value) and value or column.write(value)
   end
+  if type(shown) == "string" and #shown <= SHORT_CELL then return shown end -- a figure, mostly: it takes less memory
   return format.shorten(shown, WIDEST_CELL)
 end
 

@@ -129,6 +129,8 @@ end
 ---@param link_of? fun(rule: table): string?
 ---@return string
 function gfm.cell(part, link_of)
+  -- Most cells are a figure or a word.
+  if type(part) == "string" and (part:find("^[%d,.]+ %a+$") or part:find("^[%w,]+$")) then return part end
   return (gfm.inline(format.join(part), link_of):gsub("|", "\\|"))
 end
 

@@ -69,6 +69,7 @@ end
 ---@param bytes string
 ---@return string
 function text.line(bytes)
+  if not bytes:find("[^ -~]") and not bytes:find("  ", 1, true) then return bytes end
   return (text.lines(bytes):gsub("[\t\n ]+", " "))
 end
 
