@@ -3,7 +3,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 enum { TAR_MAGIC_AT = 257 };
 
@@ -12,6 +16,7 @@ struct kp_archive {
     kp_stream *packed;
     kp_error *fault;
     bool has_members;
+    locale_t utf8; /* libarchive drops a name that the locale cannot spell; may be 0 */
     kp_text block; /* what is left of the member's current one */
     char window[64 * 1024];
 };
@@ -81,6 +86,7 @@ kp_archive *kp_archive_open(kp_stream *packed, kp_error *fault) {
     archive->reader = reader;
     archive->packed = packed;
     archive->fault = fault;
+    archive->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!enable_format(archive, kp_stream_head(packed)) ||
         archive_read_open(reader, archive, NULL, supply, NULL) != ARCHIVE_OK) {
         report(archive);
@@ -92,6 +98,9 @@ kp_archive *kp_archive_open(kp_stream *packed, kp_error *fault) {
 
 void kp_archive_close(kp_archive *archive) {
     archive_read_free(archive->reader);
+    if (archive->utf8) {
+        freelocale(archive->utf8);
+    }
     free(archive);
 }
 
@@ -117,7 +126,7 @@ static size_t pull_member(void *self, char *bytes, size_t capacity) {
     return size;
 }
 
-bool kp_archive_next(kp_archive *archive, const char **name, kp_stream *content) {
+static bool read_header(kp_archive *archive, const char **name) {
     struct archive_entry *entry = NULL;
     do {
         int result = archive_read_next_header(archive->reader, &entry);
@@ -128,12 +137,19 @@ bool kp_archive_next(kp_archive *archive, const char **name, kp_stream *content)
             return false;
         }
     } while (archive_entry_filetype(entry) != AE_IFREG);
-    archive->block = KP_NO_TEXT;
     *name = NULL;
     if (archive->has_members) {
         *name = archive_entry_pathname(entry);
         *name = *name ? *name : "(unreadable name)";
     }
-    *content = (kp_stream){.pull = pull_member, .self = archive};
     return true;
+}
+
+bool kp_archive_next(kp_archive *archive, const char **name, kp_stream *content) {
+    locale_t before = uselocale(archive->utf8);
+    bool found = read_header(archive, name);
+    uselocale(before);
+    archive->block = KP_NO_TEXT;
+    *content = (kp_stream){.pull = pull_member, .self = archive};
+    return found;
 }

@@ -52,7 +52,7 @@ kp_content kp_diagnose(const char *name, bool is_member, kp_text head) {
     if (head.size == 0) {
         return KP_CONTENT_EMPTY;
     }
-    if (head.at[0] != '{' && has(head, " pyk.")) {
+    if (head.at[0] != '{' && has(head, " pyk.") && (has(head, "INFO 2") || has(head, "DEBUG 2"))) {
         return KP_CONTENT_CLIENT_OUTPUT;
     }
     if (head.at[0] != '{' && is_definition(head)) {

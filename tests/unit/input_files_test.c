@@ -5,6 +5,7 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <locale.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -211,6 +212,21 @@ static void a_folder_is_read_in_natural_order_without_its_other_files(void **sta
     transcript_free(&result);
 }
 
+static void a_zip_keeps_names_that_are_not_ascii(void **state) {
+    (void)state;
+    save("\xCE\xBC-1.jsonl", "wb", KP_TEXT(LINE));
+    /* In such a locale the writer marks names as UTF-8. The reader must not need one. */
+    if (!setlocale(LC_CTYPE, "C.UTF-8")) {
+        skip();
+    }
+    pack("zip", archive_write_set_format_zip, archive_write_add_filter_none,
+         PATHS("\xCE\xBC-1.jsonl"));
+    assert_non_null(setlocale(LC_CTYPE, "C"));
+    transcript result = read_paths(PATHS("zip"));
+    assert_text(kp_buffer_text(&result.sources), "(\xCE\xBC-1)");
+    transcript_free(&result);
+}
+
 static void wrong_paths_are_named(void **state) {
     (void)state;
     save("log", "wb", KP_TEXT(LINE));
@@ -346,6 +362,7 @@ int main(void) {
         IN_SCRATCH_FOLDER(joined_compressed_files_are_read_to_the_end),
         IN_SCRATCH_FOLDER(a_cut_archive_gives_its_start_marked_partial),
         IN_SCRATCH_FOLDER(a_folder_is_read_in_natural_order_without_its_other_files),
+        IN_SCRATCH_FOLDER(a_zip_keeps_names_that_are_not_ascii),
         IN_SCRATCH_FOLDER(wrong_paths_are_named),
         IN_SCRATCH_FOLDER(some_formats_are_read_before_the_logs),
         IN_SCRATCH_FOLDER(stopping_keeps_what_was_read),
