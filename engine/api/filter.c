@@ -1,0 +1,140 @@
+/* Narrowing, and reading the selected lines. */
+#include <kprof/filter.h>
+
+#include <stdlib.h>
+
+#include "api/engine.h"
+#include "filter/narrowing.h"
+
+static void gate_begin(void *self, const kp_source *source) {
+    kp_narrowing *narrowing = self;
+    kp_selection_begin(&narrowing->selection, source);
+}
+
+static bool gate_pass(void *self, kp_record *record) {
+    return kp_narrowing_pass(self, record);
+}
+
+static void gate_release(void *self) {
+    kp_narrowing_free(self);
+    free(self);
+}
+
+/* NULL on failure. */
+static kp_selection *selection_of(kprof *engine) {
+    kp_narrowing *narrowing = engine->gate.self;
+    if (!narrowing) {
+        if (!(narrowing = calloc(1, sizeof *narrowing))) {
+            kp_fail_memory(&engine->error);
+            return NULL;
+        }
+        narrowing->selection.names = &engine->profile.names;
+        narrowing->selection.error = &engine->error;
+        engine->gate = (kp_gate){narrowing, gate_begin, gate_pass, gate_release};
+    }
+    return &narrowing->selection;
+}
+
+static bool set_moment(kp_selection *selection, kp_moment *moment, const char *value) {
+    kp_moment earlier = *moment;
+    if (!kp_moment_parse(value, moment, selection->error)) {
+        return false;
+    }
+    if (selection->from.kind == selection->to.kind &&
+        selection->from.nanoseconds > selection->to.nanoseconds) {
+        *moment = earlier;
+        return kp_fail(selection->error, KPROF_ERROR_USAGE, "--from lies after --to");
+    }
+    return true;
+}
+
+static bool add_criterion(kp_selection *selection, kprof_criterion criterion, const char *value) {
+    switch (criterion) {
+    case KPROF_BY_CONTEXT: return kp_selection_add_pattern(selection, value);
+    case KPROF_BY_REQUEST: return kp_selection_add_request(selection, value);
+    case KPROF_FROM: return set_moment(selection, &selection->from, value);
+    case KPROF_TO: return set_moment(selection, &selection->to, value);
+    }
+    kp_fail(selection->error, KPROF_ERROR_USAGE, "no criterion has the number %d", (int)criterion);
+    return false;
+}
+
+kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value) {
+    static const char *const options[] = {"--context", "--request", "--from", "--to"};
+    kp_selection *selection =
+        kp_engine_enter(engine, KP_STAGE_SET_UP, __func__) ? selection_of(engine) : NULL;
+    if (selection && add_criterion(selection, criterion, value)) {
+        kp_buffer *narrowed = &engine->profile.narrowed;
+        kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", options[criterion],
+                         value);
+        if (narrowed->failed) {
+            kp_fail_memory(&engine->error);
+        }
+    }
+    return kp_engine_status(engine);
+}
+
+typedef struct printer {
+    kp_selection *selection;
+    kprof_line_callback callback;
+    void *user;
+    bool stopped;
+} printer;
+
+static bool begin_source(void *self, const kp_source *source) {
+    kp_selection_begin(((printer *)self)->selection, source);
+    return true;
+}
+
+static bool print_record(void *self, const kp_record *record) {
+    printer *lines = self;
+    kp_standing standing;
+    if (kp_selection_place(lines->selection, record, &standing) && standing.wanted &&
+        !lines->stopped && kp_selection_matches(lines->selection, record->request, record)) {
+        lines->stopped = !lines->callback(lines->user, record->raw.at, record->raw.size);
+    }
+    return lines->selection->error->status == KPROF_OK;
+}
+
+static bool end_source(void *self) {
+    (void)self;
+    return true;
+}
+
+static bool check_whole(void *self, const kp_input_summary *summary) {
+    const printer *lines = self;
+    return !summary->partial || lines->stopped ||
+           kp_fail(lines->selection->error, KPROF_ERROR_INPUT, "%s was not read to its end: %s",
+                   summary->name, summary->partial);
+}
+
+static bool goes_on(void *self, uint64_t done, uint64_t total) {
+    (void)done, (void)total;
+    return !((const printer *)self)->stopped;
+}
+
+kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
+                          kprof_line_callback callback, void *user) {
+    static const kp_format *const no_formats[] = {NULL};
+    printer lines = {.callback = callback, .user = user};
+    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__) ||
+        !(lines.selection = selection_of(engine))) {
+        return kp_engine_status(engine);
+    }
+    kp_input_settings settings = {
+        .sink = {&lines, begin_source, print_record, end_source, check_whole},
+        .names = &engine->profile.names,
+        .error = &engine->error,
+        .formats = no_formats,
+        .strict = engine->profile.strict,
+        .progress = goes_on,
+        .progress_user = &lines};
+    kp_input *input = kp_input_new(&settings);
+    if (input) {
+        kp_input_read(input, count, paths);
+        kp_input_free(input);
+    } else {
+        kp_fail_memory(&engine->error);
+    }
+    return kp_engine_status(engine);
+}
