@@ -3,6 +3,7 @@
 #define KP_API_ENGINE_H
 
 #include "input/input.h"
+#include "saved/saved.h"
 #include "script/host.h"
 #include "spans/tracer.h"
 
@@ -29,6 +30,8 @@ struct kprof {
     kp_input *input;
     kp_gate gate;
     struct kp_export *exporter;
+    kp_saved_state saved;
+    bool spans_wanted; /* by an export or a C callback */
     kprof_progress_callback progress;
     void *progress_user;
     bool feeding;

@@ -45,7 +45,10 @@ static bool take_summary(void *self, const kp_input_summary *summary) {
     }
     engine->read_other_formats |=
         !kp_text_equal(row.format, KP_TEXT("json")) && !kp_text_equal(row.format, KP_TEXT("text"));
-    return kp_profile_add_input(&engine->profile, &row);
+    /* A saved profile brings the rows of its own logs. */
+    bool saved = kp_text_equal(row.format, KP_TEXT(KP_SAVED_FORMAT_NAME));
+    return (saved && row.bytes == 0 && row.partial.size == 0) ||
+           kp_profile_add_input(&engine->profile, &row);
 }
 
 static bool report_progress(void *self, uint64_t done, uint64_t total) {
@@ -58,6 +61,7 @@ bool kp_engine_start_reading(kprof *engine) {
         return true;
     }
     engine->stage = KP_STAGE_READING;
+    engine->spans_wanted = (engine->profile.starts | engine->profile.ends) != 0;
     if ((engine->host && !kp_host_call(engine->host, "start", 0, NULL, NULL)) ||
         !kp_tallies_listen(&engine->tallies) || (engine->host && !kp_host_listen(engine->host))) {
         return false;
@@ -131,8 +135,9 @@ static bool has_something_to_profile(kprof *engine) {
     }
     return kp_fail(&engine->error, KPROF_ERROR_INPUT,
                    "%s: the log has only start-up lines, and no request%s%s.\n"
-                   "The server deletes its log file when it starts, so with one name for all, only "
-                   "the last server's log is kept. `kprof record -- COMMAND` keeps them all.",
+                   "Either the server ran without a filter such as --log-context 'request*', or "
+                   "another one replaced the log: each deletes its log file when it starts. "
+                   "`kprof record -- COMMAND` sets the filter and keeps every log.",
                    input->name.at, input->partial.size > 0 ? ": " : "", input->partial.at);
 }
 

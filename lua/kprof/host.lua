@@ -49,7 +49,10 @@ function host.finish()
   local profile = require("kprof.profile").get()
   local written = {}
   doc = require("kprof.document").new()
-  require("kprof.preface").write(doc, profile)
+  for _, report in ipairs(asked) do
+    if reports.unsaved(report) then error({ input = reports.unsaved(report) }) end
+  end
+  if not (asked[1] and asked[1].spec.preface == false) then require("kprof.preface").write(doc, profile) end
   for _, report in ipairs(asked) do reports.write(report, doc, profile, written) end
 end
 

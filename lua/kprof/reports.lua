@@ -8,6 +8,7 @@ local Tally = require "kprof.tally"
 ---@field name string
 ---@field about string?
 ---@field options kprof.Option[]?
+---@field preface boolean? false if it describes the input itself
 ---@field from_tallies boolean? its callbacks only feed tallies, so it works from a saved profile too
 
 ---@class kprof.Report
@@ -16,6 +17,7 @@ local Tally = require "kprof.tally"
 ---@field options table<string, any> the values
 ---@field package spec kprof.ReportSpec
 ---@field package sections (kprof.Report|fun(doc: kprof.Document, profile: kprof.Profile))[]
+---@field package tallies kprof.Tally[]
 ---@field package has_callbacks boolean?
 local Report = {}
 Report.__index = Report
@@ -33,7 +35,7 @@ local shipped = {}
 ---@return kprof.Report
 function reports.new(spec)
   if type(spec) ~= "table" or type(spec.name) ~= "string" then error("a report needs a name", 2) end
-  local report = { name = spec.name, about = spec.about or "", spec = spec, sections = {} }
+  local report = { name = spec.name, about = spec.about or "", spec = spec, sections = {}, tallies = {} }
   report.options = options.parse(spec.options or {})
   reports.all[#reports.all + 1] = report
   return setmetatable(report, Report)
@@ -117,6 +119,7 @@ function Report:tally(spec)
     if other.name == self.name then namesakes = namesakes + 1 end
   end
   local tally = Tally.new(namesakes > 0 and self.name .. "#" .. namesakes or self.name, spec)
+  self.tallies[#self.tallies + 1] = tally
   return tally
 end
 
@@ -129,12 +132,25 @@ function Report:include(name)
 end
 
 ---@param report kprof.Report
+---@return string? problem if a saved profile was read that cannot fill the report's sections
+function reports.unsaved(report)
+  for _, tally in ipairs(#report.sections > 0 and report.tallies or {}) do
+    if tally:missing() then
+      return ("a saved profile lacks the tallies of '%s': save it again with that script, or give the log"):format(
+        report.name)
+    end
+  end
+end
+
+---@param report kprof.Report
 ---@param doc kprof.Document
 ---@param profile kprof.Profile
 ---@param written table<kprof.Report, boolean> each report writes once, however often it is asked for
 function reports.write(report, doc, profile, written)
   if written[report] then return end
   written[report] = true
+  local problem = reports.unsaved(report)
+  if problem then return doc:note("Left out, because ", problem, ".") end
   for _, section in ipairs(report.sections) do
     if type(section) == "function" then
       section(doc, profile)

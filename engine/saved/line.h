@@ -1,0 +1,40 @@
+/* Takes typed values out of one line of a saved profile. A value that is absent is zero, false or
+ * empty. One of the wrong type sets `wrong`, so that a caller checks once for the whole line. */
+#ifndef KP_SAVED_LINE_H
+#define KP_SAVED_LINE_H
+
+#include "base/json.h"
+#include "tally/tallies.h"
+
+enum { KP_SAVED_MOST_TEXTS = 2 * KP_MOST_COLUMNS };
+
+typedef struct kp_saved_line {
+    kp_profile *profile;
+    kp_text body; /* the line's one object */
+    bool wrong;
+    bool failed; /* out of memory */
+    /* A text lasts until this many more have been taken. */
+    kp_buffer texts[KP_SAVED_MOST_TEXTS];
+    size_t texts_taken;
+} kp_saved_line;
+
+static inline kp_text kp_saved_member(const kp_saved_line *line, const char *name) {
+    return kp_json_member(line->body, kp_text_of(name));
+}
+
+int64_t kp_saved_integer(kp_saved_line *line, kp_text value, int64_t least, int64_t most);
+double kp_saved_number(kp_saved_line *line, kp_text value);
+bool kp_saved_flag(kp_saved_line *line, kp_text value);
+kp_text kp_saved_text(kp_saved_line *line, kp_text value);
+
+/* From 0 up to what no real profile reaches, and sums of many do not overflow. */
+static inline int64_t kp_saved_count(kp_saved_line *line, kp_text value) {
+    return kp_saved_integer(line, value, 0, (int64_t)1 << 62);
+}
+
+/* Adds the line's row to the tally; `serials` is added to the serial numbers of requests in it.
+ * False when out of memory. */
+bool kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials);
+void kp_saved_line_free(kp_saved_line *line);
+
+#endif

@@ -1,0 +1,307 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "saved/line.h"
+#include "saved/saved.h"
+
+enum { MOST_TALLIES = 1000 };
+
+struct kp_saved_reader {
+    kp_tallies *tallies;
+    kp_saved_state *state;
+    const char *name;
+    kp_buffer open_line;
+    uint64_t line_number;
+    kp_saved_line line;
+    bool begun, ended;
+    int64_t earlier_requests;
+    kp_names tallies_seen;
+    kp_tally *tally; /* that rows go to; NULL to skip them */
+};
+
+kp_saved_reader *kp_saved_reader_new(kp_tallies *tallies, kp_saved_state *state, const char *name) {
+    kp_saved_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        kp_fail_memory(tallies->profile->error);
+        return NULL;
+    }
+    reader->tallies = tallies;
+    reader->state = state;
+    reader->name = name;
+    reader->line.profile = tallies->profile;
+    return reader;
+}
+
+void kp_saved_reader_free(kp_saved_reader *reader) {
+    kp_saved_line_free(&reader->line);
+    kp_names_free(&reader->tallies_seen);
+    kp_buffer_free(&reader->open_line);
+    free(reader);
+}
+
+static kp_error *error_of(const kp_saved_reader *reader) {
+    return reader->tallies->profile->error;
+}
+
+static bool refuse(const kp_saved_reader *reader, const char *cause) {
+    return kp_fail(error_of(reader), KPROF_ERROR_INPUT, "%s:%" PRIu64 ": the saved profile %s",
+                   reader->name, reader->line_number, cause);
+}
+
+static kp_text text_member(kp_saved_line *line, const char *name) {
+    return kp_saved_text(line, kp_saved_member(line, name));
+}
+
+static uint64_t count_member(kp_saved_line *line, const char *name) {
+    return (uint64_t)kp_saved_count(line, kp_saved_member(line, name));
+}
+
+static uint32_t place_member(kp_saved_line *line, const char *name) {
+    return (uint32_t)kp_saved_integer(line, kp_saved_member(line, name), 0, UINT32_MAX);
+}
+
+static bool flag_member(kp_saved_line *line, const char *name) {
+    return kp_saved_flag(line, kp_saved_member(line, name));
+}
+
+static bool read_version(kp_saved_reader *reader) {
+    int64_t version = kp_saved_integer(&reader->line, reader->line.body, 1, INT64_MAX);
+    if (version > KP_SAVED_VERSION) {
+        return kp_fail(error_of(reader), KPROF_ERROR_INPUT,
+                       "%s was saved in format version %" PRId64
+                       ", which is newer than the version %d that this kprof reads: upgrade kprof",
+                       reader->name, version, KP_SAVED_VERSION);
+    }
+    if (reader->begun && !reader->ended) {
+        return refuse(reader, "begins again before its end");
+    }
+    reader->begun = true;
+    reader->ended = false;
+    reader->earlier_requests = reader->line.profile->facts[KP_FACT_REQUESTS];
+    return true;
+}
+
+static void add_narrowing(kp_saved_line *line) {
+    kp_buffer *narrowed = &line->profile->narrowed;
+    kp_text options = text_member(line, "narrowed");
+    if (options.size > 0 && !kp_text_find(kp_buffer_text(narrowed), options)) {
+        kp_buffer_add(narrowed, narrowed->size > 0 ? KP_TEXT("; ") : KP_NO_TEXT);
+        kp_buffer_add(narrowed, options);
+        line->failed |= narrowed->failed;
+    }
+}
+
+static bool read_profile(kp_saved_reader *reader) {
+    kp_saved_line *line = &reader->line;
+    kp_profile *profile = line->profile;
+    kp_text facts = kp_saved_member(line, "facts");
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        kp_text fact = kp_json_member(facts, kp_text_of(kp_fact_names[i]));
+        kp_sum_add(&profile->facts[i], kp_saved_count(line, fact));
+        line->wrong |= profile->facts[i] > INT64_MAX / 2; /* logs may still add to it */
+    }
+    add_narrowing(line);
+    kp_text notes = kp_saved_member(line, "notes");
+    for (kp_text note; kp_json_next_element(&notes, &note);) {
+        if (!kp_profile_note(profile, "%s", kp_saved_text(line, note).at)) {
+            return false;
+        }
+    }
+    kp_text definition = text_member(line, "definition");
+    if (profile->definition.size == 0 && definition.size > 0) {
+        if (!kp_profile_text(profile, &definition)) {
+            return false;
+        }
+        profile->definition = definition;
+    }
+    return true;
+}
+
+static bool read_input(kp_saved_reader *reader) {
+    kp_saved_line *line = &reader->line;
+    kp_input_row row = {.files = count_member(line, "files"),
+                        .lines = count_member(line, "lines"),
+                        .bytes = count_member(line, "bytes"),
+                        .records = count_member(line, "records"),
+                        .skipped_lines = count_member(line, "skipped_lines")};
+    row.name = text_member(line, "name");
+    row.format = text_member(line, "format");
+    row.partial = text_member(line, "partial");
+    kp_text skipped = kp_saved_member(line, "skipped");
+    kp_text cause;
+    for (size_t i = 0; i < KP_SKIPPED_SHOWN && kp_json_next_element(&skipped, &cause); i++) {
+        row.skipped[i] = kp_saved_text(line, cause);
+    }
+    reader->state->inputs++;
+    return kp_profile_add_input(line->profile, &row);
+}
+
+static bool read_rule(kp_saved_reader *reader) {
+    kp_saved_line *line = &reader->line;
+    kp_text key = text_member(line, "key");
+    kp_text id = text_member(line, "id");
+    kp_kind kind = kp_kind_named(text_member(line, "kind"));
+    kp_defined_rule known = {.line = place_member(line, "line"),
+                             .column = place_member(line, "column"),
+                             .end_line = place_member(line, "end_line")};
+    known.label = text_member(line, "label");
+    known.file = text_member(line, "file");
+    known.module = text_member(line, "module");
+    known.head = text_member(line, "head");
+    known.attributes = text_member(line, "attributes");
+    bool defined = flag_member(line, "defined");
+    bool attempted = flag_member(line, "attempted");
+    line->wrong |= key.size == 0 || kind == KP_KIND_COUNT;
+    if (line->wrong || line->failed) {
+        return true;
+    }
+    kp_rules *rules = &line->profile->rules;
+    kp_rule *rule = kp_rules_get(rules, key, kind, error_of(reader));
+    /* A rule first met in a text log has its short id as its key. */
+    if (!rule || (id.size > key.size && !kp_rules_get(rules, id, kind, error_of(reader))) ||
+        !kp_rules_describe(rules, rule, &known, defined && !rule->defined, error_of(reader))) {
+        return false;
+    }
+    rule->defined |= defined;
+    rule->attempted |= attempted;
+    return true;
+}
+
+/* Reads such as " by(engine,rule)" in a tally's name. False if there are too many. */
+static bool find_columns(kp_text name, kp_text opening, kp_columns *columns) {
+    const char *start = kp_text_find(name, opening);
+    for (const char *at = start ? start + opening.size - 1 : ")"; *at == '(' || *at == ',';) {
+        kp_text column = {at + 1, strcspn(at + 1, ",)")};
+        if (columns->count == KP_MOST_COLUMNS) {
+            return false;
+        }
+        columns->fields[columns->count++] = kp_field_named(column);
+        at = column.at + column.size;
+    }
+    return true;
+}
+
+/* Keeps a tally that no script here has declared, so that merging loses nothing. */
+static bool adopt_tally(kp_saved_reader *reader, kp_text name) {
+    kp_saved_line *line = &reader->line;
+    kp_tally_spec spec = {.limit = (size_t)count_member(line, "limit"),
+                          .each = flag_member(line, "each"),
+                          .by_time = flag_member(line, "keep_longest")};
+    line->wrong |= !find_columns(name, KP_TEXT(" by("), &spec.by) ||
+                   !find_columns(name, KP_TEXT(" measure("), &spec.measures) ||
+                   !find_columns(name, KP_TEXT(" example("), &spec.examples);
+    if (line->wrong) {
+        return true;
+    }
+    reader->tally = kp_tallies_get(reader->tallies, name, &spec);
+    reader->state->undeclared += reader->tally != NULL;
+    return reader->tally != NULL;
+}
+
+static bool read_tally(kp_saved_reader *reader) {
+    kp_text name = text_member(&reader->line, "name");
+    size_t seen = reader->tallies_seen.count;
+    if (kp_names_intern(&reader->tallies_seen, name) == KP_ABSENT) {
+        return kp_fail_memory(error_of(reader));
+    }
+    reader->line.wrong |= reader->tallies_seen.count == seen || seen == MOST_TALLIES ||
+                          name.size == 0 || strlen(name.at) != name.size;
+    reader->tally = kp_tallies_find(reader->tallies, name);
+    bool adopts = !reader->tally && reader->state->to_be_saved && reader->state->profiles == 0;
+    return !adopts || adopt_tally(reader, name);
+}
+
+static bool read_any_row(kp_saved_reader *reader, bool is_rest) {
+    reader->line.wrong |= reader->tallies_seen.count == 0;
+    return !reader->tally ||
+           kp_saved_add_row(&reader->line, reader->tally, is_rest, reader->earlier_requests) ||
+           kp_fail_memory(error_of(reader));
+}
+
+static bool read_row(kp_saved_reader *reader) {
+    return read_any_row(reader, false);
+}
+
+static bool read_rest(kp_saved_reader *reader) {
+    return read_any_row(reader, true);
+}
+
+static bool read_end(kp_saved_reader *reader) {
+    const kp_tally_list *list = &reader->tallies->list;
+    for (size_t i = 0; i < list->count; i++) {
+        kp_text name = kp_text_of(list->all[i]->name);
+        list->all[i]->missing |= kp_names_find(&reader->tallies_seen, name) == KP_ABSENT;
+    }
+    kp_names_free(&reader->tallies_seen);
+    reader->tally = NULL;
+    reader->state->profiles++;
+    reader->ended = true;
+    return true;
+}
+
+static const struct {
+    const char *name;
+    bool (*read)(kp_saved_reader *reader);
+} line_kinds[] = {{"row", read_row},         {"rule", read_rule},          {"tally", read_tally},
+                  {"rest", read_rest},       {"input", read_input},        {"end", read_end},
+                  {"profile", read_profile}, {KP_SAVED_MARK, read_version}};
+
+/* A line of an unknown kind is skipped: a later release may add some within one version. */
+static bool read_line(kp_saved_reader *reader, kp_text text) {
+    kp_saved_line *line = &reader->line;
+    kp_text object = KP_NO_TEXT;
+    kp_text kind = KP_NO_TEXT;
+    reader->line_number++;
+    if (kp_text_trim(text).size == 0) {
+        return true;
+    }
+    if (!kp_json_take_value(&text, &object) || kp_text_trim(text).size > 0 ||
+        !kp_json_next_member(&object, &kind, &line->body)) {
+        return refuse(reader, "is damaged: this line is not a JSON object");
+    }
+    if ((!reader->begun || reader->ended) && !kp_text_equal(kind, KP_TEXT(KP_SAVED_MARK))) {
+        return refuse(reader, "is damaged: this line stands outside it");
+    }
+    for (size_t i = 0; i < KP_COUNT(line_kinds); i++) {
+        if (kp_text_equal(kind, kp_text_of(line_kinds[i].name)) && !line_kinds[i].read(reader)) {
+            return false;
+        }
+    }
+    return line->failed ? kp_fail_memory(error_of(reader))
+                        : !line->wrong || refuse(reader, "is damaged: a value is missing or wrong");
+}
+
+bool kp_saved_reader_feed(kp_saved_reader *reader, kp_text bytes) {
+    kp_buffer *open_line = &reader->open_line;
+    while (bytes.size > 0) {
+        const char *end = memchr(bytes.at, '\n', bytes.size);
+        kp_text piece = end ? kp_text_between(bytes.at, end) : bytes;
+        bytes = kp_text_from(bytes, piece.size + 1);
+        if (open_line->size + piece.size > KP_MAX_LINE_BYTES) {
+            return refuse(reader, "is damaged: the next line is too long");
+        }
+        kp_buffer_add(open_line, piece);
+        if (open_line->failed) {
+            return kp_fail_memory(error_of(reader));
+        }
+        if (end) {
+            if (!read_line(reader, kp_buffer_text(open_line))) {
+                return false;
+            }
+            kp_buffer_truncate(open_line, 0);
+        }
+    }
+    return true;
+}
+
+bool kp_saved_reader_finish(kp_saved_reader *reader) {
+    kp_text last = kp_text_trim(kp_buffer_text(&reader->open_line));
+    kp_text value;
+    kp_text rest = last;
+    if (kp_json_take_value(&rest, &value) && !read_line(reader, last)) {
+        return false;
+    }
+    return (reader->ended && kp_text_trim(rest).size == 0) ||
+           refuse(reader, "is cut short: save it again");
+}

@@ -1,0 +1,233 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/json.h"
+#include "saved/saved.h"
+
+const char *const kp_saved_part_names[KP_PART_COUNT] = {
+    [KP_PART_TOTAL] = "total", [KP_PART_OWN] = "own",   [KP_PART_SELF] = "self",
+    [KP_PART_MATCH] = "match", [KP_PART_SMT] = "smt",   [KP_PART_CONDITION] = "condition",
+    [KP_PART_LLVM] = "llvm",   [KP_PART_KORE] = "kore", [KP_PART_GC] = "gc"};
+
+const char *const kp_saved_term_names[KP_MESSAGE_JSON + 1] = {[KP_MESSAGE_PLAIN] = "printed_term",
+                                                              [KP_MESSAGE_ESCAPED] = "escaped_term",
+                                                              [KP_MESSAGE_JSON] = "json_term"};
+
+static void add(kp_buffer *out, const char *text) {
+    kp_buffer_add(out, kp_text_of(text));
+}
+
+/* Begins an element, or a member if it has a name. */
+static void begin(kp_buffer *out, const char *name) {
+    if (out->size > 0 && !strchr("{[\n", out->at[out->size - 1])) {
+        add(out, ",");
+    }
+    if (name) {
+        kp_buffer_printf(out, "\"%s\":", name);
+    }
+}
+
+static void open_member(kp_buffer *out, const char *name, const char *bracket) {
+    begin(out, name);
+    add(out, bracket);
+}
+
+/* A member that is zero, false or empty is left out. */
+static void add_count(kp_buffer *out, const char *name, int64_t count) {
+    if (count != 0) {
+        begin(out, name);
+        kp_buffer_printf(out, "%" PRId64, count);
+    }
+}
+
+static void add_flag(kp_buffer *out, const char *name, bool flag) {
+    if (flag) {
+        open_member(out, name, "true");
+    }
+}
+
+static void add_text(kp_buffer *out, const char *name, kp_text text) {
+    if (text.size > 0) {
+        begin(out, name);
+        kp_json_quote(out, text);
+    }
+}
+
+/* With a point or an exponent unless it is `whole`, which tells it from an integer. */
+static void add_number(kp_buffer *out, double number, bool whole) {
+    char text[40];
+    snprintf(text, sizeof text, "%.17g", isfinite(number) ? number : copysign(1e308, number));
+    char *comma = strchr(text, ','); /* the host's locale may have put it there */
+    if (comma) {
+        *comma = '.';
+    }
+    kp_buffer_printf(out, "%s%s", text, whole || strpbrk(text, ".e") ? "" : ".0");
+}
+
+static void add_value(kp_buffer *out, const kp_value *value) {
+    begin(out, NULL);
+    switch (value->type) {
+    case KP_VALUE_NIL: add(out, "null"); return;
+    case KP_VALUE_BOOLEAN: add(out, value->as.integer ? "true" : "false"); return;
+    case KP_VALUE_INTEGER: kp_buffer_printf(out, "%" PRId64, value->as.integer); return;
+    case KP_VALUE_NUMBER: add_number(out, value->as.number, false); return;
+    case KP_VALUE_TEXT: kp_json_quote(out, value->as.text); return;
+    case KP_VALUE_TERM:
+    case KP_VALUE_RULE: break;
+    }
+    bool is_rule = value->type == KP_VALUE_RULE;
+    kp_buffer_printf(out, "{\"%s\":", is_rule ? "rule" : kp_saved_term_names[value->form]);
+    kp_json_quote(out, is_rule ? value->as.rule->key : value->as.text);
+    add(out, "}");
+}
+
+static void add_values(kp_buffer *out, const char *name, const kp_value *values, size_t count) {
+    if (count > 0) {
+        open_member(out, name, "[");
+        for (size_t i = 0; i < count; i++) {
+            add_value(out, &values[i]);
+        }
+        add(out, "]");
+    }
+}
+
+static void add_measure(kp_buffer *out, const kp_measure *measure) {
+    static const char *const names[] = {"sum", "min", "max", "first", "last"};
+    const double numbers[] = {measure->sum, measure->min, measure->max, measure->first,
+                              measure->last};
+    open_member(out, NULL, "{");
+    add_count(out, "count", measure->count);
+    for (size_t i = 0; i < KP_COUNT(names); i++) {
+        if (numbers[i] != 0) {
+            begin(out, names[i]);
+            add_number(out, numbers[i], true);
+        }
+    }
+    if (measure->bucket_count > 0) {
+        open_member(out, "buckets", "[");
+        for (size_t i = 0; i < measure->bucket_count; i++) {
+            begin(out, NULL);
+            kp_buffer_printf(out, "[%" PRId32 ",%" PRId64 "]", measure->buckets[i].index,
+                             measure->buckets[i].count);
+        }
+        add(out, "]");
+    }
+    add(out, "}");
+}
+
+static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spec,
+                      const kp_row *row, size_t keys) {
+    kp_buffer_printf(out, "{\"%s\":{", kind);
+    add_values(out, "by", row->keys, keys);
+    add_count(out, "count", row->count);
+    add_count(out, "spans", row->spans);
+    add_count(out, "timed", row->timed);
+    add_count(out, "ticks", row->ticks);
+    for (int part = 0; part < KP_PART_COUNT; part++) {
+        const kp_cost *cost = &row->cost[part];
+        if (cost->raw != 0 || cost->logging != 0 || cost->structured != 0 || cost->plain != 0) {
+            begin(out, kp_saved_part_names[part]);
+            kp_buffer_printf(out, "[%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "]", cost->raw,
+                             cost->logging, cost->structured, cost->plain);
+        }
+    }
+    if (spec->measures.count > 0) {
+        open_member(out, "measure", "[");
+        for (size_t i = 0; i < spec->measures.count; i++) {
+            add_measure(out, &row->measures[i]);
+        }
+        add(out, "]");
+    }
+    add_values(out, "example", row->examples, spec->examples.count);
+    add(out, "}}\n");
+}
+
+static void write_tally(kp_buffer *out, const kp_tally *tally) {
+    const kp_tally_spec *spec = &tally->spec;
+    add(out, "{\"tally\":{");
+    add_text(out, "name", kp_text_of(tally->name));
+    add_count(out, "limit", (int64_t)spec->limit);
+    add_flag(out, "each", spec->each);
+    add_flag(out, "keep_longest", spec->by_time);
+    add(out, "}}\n");
+    for (size_t i = 0; i < tally->count; i++) {
+        write_row(out, "row", spec, tally->rows[i], spec->by.count);
+    }
+    if (tally->rest) {
+        write_row(out, "rest", spec, tally->rest, 0);
+    }
+}
+
+static void write_rule(kp_buffer *out, const kp_rule *rule) {
+    add(out, "{\"rule\":{");
+    add_text(out, "key", rule->key);
+    add_text(out, "id", kp_text_equal(rule->id, rule->key) ? KP_NO_TEXT : rule->id);
+    add_text(out, "kind", kp_text_of(kp_kind_names[rule->kind]));
+    add_text(out, "label", rule->label);
+    add_text(out, "file", rule->file);
+    add_count(out, "line", rule->line);
+    add_count(out, "column", rule->column);
+    add_count(out, "end_line", rule->end_line);
+    add_text(out, "module", rule->module);
+    add_text(out, "head", rule->head);
+    add_text(out, "attributes", rule->attributes);
+    add_flag(out, "defined", rule->defined);
+    add_flag(out, "attempted", rule->attempted);
+    add(out, "}}\n");
+}
+
+static void write_input(kp_buffer *out, const kp_input_row *input) {
+    add(out, "{\"input\":{");
+    add_text(out, "name", input->name);
+    add_text(out, "format", input->format);
+    add_count(out, "files", (int64_t)input->files);
+    add_count(out, "lines", (int64_t)input->lines);
+    add_count(out, "bytes", (int64_t)input->bytes);
+    add_count(out, "records", (int64_t)input->records);
+    add_count(out, "skipped_lines", (int64_t)input->skipped_lines);
+    add_text(out, "partial", input->partial);
+    open_member(out, "skipped", "[");
+    for (size_t i = 0; i < KP_SKIPPED_SHOWN; i++) {
+        add_text(out, NULL, input->skipped[i]);
+    }
+    add(out, "]}}\n");
+}
+
+static void write_profile(kp_buffer *out, const kp_profile *profile) {
+    add(out, "{\"profile\":{");
+    add_text(out, "definition", profile->definition);
+    add_text(out, "narrowed", kp_buffer_text(&profile->narrowed));
+    open_member(out, "notes", "[");
+    for (size_t i = 0; i < profile->notes.count; i++) {
+        add_text(out, NULL, profile->notes.texts[i]);
+    }
+    add(out, "]");
+    open_member(out, "facts", "{");
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        add_count(out, kp_fact_names[i], profile->facts[i]);
+    }
+    add(out, "}}}\n");
+}
+
+bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_buffer *out) {
+    const kp_profile *profile = tallies->profile;
+    kp_buffer_printf(out, "{\"" KP_SAVED_MARK "\":%d,\"written_by\":\"%s\"}\n", KP_SAVED_VERSION,
+                     KP_VERSION);
+    write_profile(out, profile);
+    for (size_t i = 0; i < profile->input_count; i++) {
+        write_input(out, &profile->inputs[i]);
+    }
+    for (size_t i = 0; i < profile->rules.count; i++) {
+        write_rule(out, profile->rules.all[i]);
+    }
+    /* A tally that covers only some of the inputs would pass for the whole. */
+    bool read_logs = profile->input_count > state->inputs;
+    for (size_t i = 0; i < tallies->list.count - (read_logs ? state->undeclared : 0); i++) {
+        if (!tallies->list.all[i]->missing) {
+            write_tally(out, tallies->list.all[i]);
+        }
+    }
+    add(out, "{\"end\":true}\n");
+    return !out->failed;
+}

@@ -1,0 +1,175 @@
+-- What differs between two snapshots. No change is claimed where either log cannot give the figure.
+local pair_rules = require "kprof.diff.pairing"
+
+---@class kprof.diff.Change
+---@field group "fallbacks"|"applying"|"attempts"|"applied"|nil the first of these in which it changed
+---@field size number how much it changed in that
+---@field [string] any engine, name, location, and each count and `seconds` with `_before` and `_after`
+
+---@class kprof.diff.Figure
+---@field name string
+---@field before number?
+---@field after number?
+
+---@class kprof.diff.Comparison
+---@field before kprof.diff.Snapshot
+---@field after kprof.diff.Snapshot
+---@field rules kprof.diff.Change[] all of them
+---@field changes kprof.diff.Change[] those with a group, weightiest first
+---@field totals kprof.diff.Figure[]
+---@field stopped integer? rules that applied before, and in neither engine now
+---@field causes kprof.diff.Figure[]
+---@field unattributed kprof.diff.Figure[]
+---@field phases kprof.diff.Figure[]
+---@field methods kprof.diff.Figure[]
+---@field counters kprof.diff.Figure[]
+
+local SIDES = { "before", "after" }
+local RANKS = { fallbacks = 1, applying = 2, attempts = 3, applied = 4 }
+
+local function sum(rows, field)
+  local total = 0
+  for _, row in pairs(rows) do
+    local amount = field and row[field] or not field and row
+    if not amount then return nil end
+    total = total + amount
+  end
+  return total
+end
+
+---@param pair kprof.diff.Pair
+---@param runs table<string, kprof.diff.Snapshot>
+---@return kprof.diff.Change
+local function measure(pair, runs)
+  local rule = pair.rule
+  local change = { identity = pair.identity, engine = rule.engine, name = rule.name, location = rule.location }
+  for side, run in pairs(runs) do
+    local known = {
+      attempts = run.counts.attempts[rule.class],
+      applied = run.counts.applied[rule.class],
+      fallbacks = run.causes and run.logged.aborts,
+      seconds = run.logged.timestamps and (run.counts.attempts[rule.class] or #pair[side] > 0),
+    }
+    for field, is_known in pairs(known) do change[field .. "_" .. side] = is_known and sum(pair[side], field) or nil end
+  end
+  return change
+end
+
+local function distance(change, count)
+  local before, after = change[count .. "_before"], change[count .. "_after"]
+  return before and after and math.abs(after - before) or 0
+end
+
+-- A fallback is a step that Kore takes instead, so Kore's applications of that rule are the same news.
+---@param change kprof.diff.Change
+---@param falls_back_differently table<string, boolean>
+local function classify(change, falls_back_differently)
+  local applied = distance(change, "applied")
+  local began_or_stopped = applied > 0 and (change.applied_before == 0 or change.applied_after == 0)
+  if distance(change, "fallbacks") > 0 then
+    change.group, change.size = "fallbacks", distance(change, "fallbacks")
+  elseif began_or_stopped and not falls_back_differently[change.identity] then
+    change.group, change.size = "applying", applied
+  elseif distance(change, "attempts") > 0 then
+    change.group, change.size = "attempts", distance(change, "attempts")
+  elseif applied > 0 then
+    change.group, change.size = "applied", applied
+  end
+end
+
+local function weightiest_first(a, b)
+  if a.group ~= b.group then return RANKS[a.group] < RANKS[b.group] end
+  if a.size ~= b.size then return a.size > b.size end
+  if a.name ~= b.name then return a.name < b.name end
+  return a.engine .. a.identity < b.engine .. b.identity
+end
+
+---@param rules kprof.diff.Change[]
+---@return kprof.diff.Change[]
+local function changes_among(rules)
+  local falls_back_differently, changes = {}, {}
+  for _, change in ipairs(rules) do
+    if distance(change, "fallbacks") > 0 then falls_back_differently[change.identity] = true end
+  end
+  for _, change in ipairs(rules) do
+    classify(change, falls_back_differently)
+    if change.group then changes[#changes + 1] = change end
+  end
+  table.sort(changes, weightiest_first)
+  return changes
+end
+
+-- Over the rules for which both logs give the count.
+---@param rules kprof.diff.Change[]
+---@return kprof.diff.Figure
+local function total_of(rules, name, count)
+  local total = { name = name }
+  for _, change in ipairs(rules) do
+    if change[count .. "_before"] and change[count .. "_after"] then
+      for _, side in ipairs(SIDES) do total[side] = (total[side] or 0) + change[count .. "_" .. side] end
+    end
+  end
+  return total
+end
+
+---@param rules kprof.diff.Change[]
+---@return integer?
+local function count_stopped(rules)
+  local applied, applies, stopped = {}, {}, nil
+  for _, change in ipairs(rules) do
+    if change.applied_before and change.applied_after then stopped = 0 end
+    if (change.applied_before or 0) > 0 then applied[change.identity] = true end
+    if change.applied_after ~= 0 then applies[change.identity] = true end
+  end
+  for identity in pairs(stopped and applied or {}) do stopped = stopped + (applies[identity] and 0 or 1) end
+  return stopped
+end
+
+---@param before table<string, number>?
+---@param after table<string, number>?
+---@param absent number? the figure for a name that one side lacks
+---@return kprof.diff.Figure[] figures by name
+local function side_by_side(before, after, absent)
+  local figures, seen = {}, {}
+  for _, amounts in ipairs { before or {}, after or {} } do
+    for name in pairs(amounts) do
+      if not seen[name] then
+        seen[name] = true
+        figures[#figures + 1] = {
+          name = name, before = before and (before[name] or absent), after = after and (after[name] or absent),
+        }
+      end
+    end
+  end
+  table.sort(figures, function(a, b) return a.name < b.name end)
+  return figures
+end
+
+---@param before kprof.diff.Snapshot
+---@param after kprof.diff.Snapshot
+---@return kprof.diff.Comparison
+return function(before, after)
+  local rules = {}
+  for position, pair in ipairs(pair_rules(before, after)) do
+    rules[position] = measure(pair, { before = before, after = after })
+  end
+  local function summed(name, field)
+    return { name = name, before = before[field] and sum(before[field]), after = after[field] and sum(after[field]) }
+  end
+  return {
+    before = before, after = after, rules = rules, changes = changes_among(rules), stopped = count_stopped(rules),
+    totals = {
+      summed("fallbacks", "causes"),
+      total_of(rules, "attempts", "attempts"),
+      total_of(rules, "applications", "applied"),
+      { name = "steps", before = before.steps, after = after.steps },
+      summed("requests", "methods"),
+      summed("time", "phases"),
+    },
+    causes = side_by_side(before.causes, after.causes, 0),
+    unattributed = side_by_side(before.unattributed, after.unattributed, 0),
+    phases = side_by_side(before.phases, after.phases, 0),
+    methods = side_by_side(before.methods, after.methods, 0),
+    counters = side_by_side(before.counters, after.counters),
+  }
+end

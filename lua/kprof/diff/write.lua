@@ -1,0 +1,217 @@
+-- The document of `kprof diff`. Counts lead, because times are noisy.
+local format = require "kprof.format"
+
+-- What a filter lets through, as far as that does not also depend on what the proof did.
+local FILTERED = {
+  { "timestamps", "timestamps" }, { "timing", "the server's timings" }, { "rewrites", "rewrite attempts" },
+  { "equations", "equation attempts" }, { "failures", "failed attempts" }, { "matches", "matches" },
+  { "successes", "applications" }, { "terms", "whole configurations" },
+}
+
+local GROUPS = {
+  { "fallbacks", "Fallbacks" }, { "applying", "Began or stopped applying" }, { "attempts", "Attempts" },
+  { "applied", "Other applications" },
+}
+
+-- A rule's time is shown if it moved by this share of the whole run and of itself.
+local NOTABLE_OF_RUN, NOTABLE_OF_RULE = 0.01, 0.2
+
+local function arrow(before, after, show)
+  if before == after then return before and show(before) or format.none end
+  return (before and show(before) or "?") .. " → " .. (after and show(after) or "?")
+end
+
+local function difference(figure, show)
+  if not (figure.before and figure.after) then return format.none end
+  local change = figure.after - figure.before
+  if change == 0 then return "0" end
+  local sign = change > 0 and "+" or "−"
+  local share = figure.before > 0 and (" (%s%s)"):format(sign, format.percent(math.abs(change), figure.before)) or ""
+  return sign .. show(math.abs(change)) .. share
+end
+
+---@param title string
+---@param show fun(figure: kprof.diff.Figure): fun(number?): string
+local function figure_columns(title, show)
+  local function side(name)
+    return { name, align = "right", value = function(figure) return show(figure)(figure[name]) end }
+  end
+  return { { "name", title = title }, side "before", side "after",
+    { "change", align = "right", value = function(figure) return difference(figure, show(figure)) end } }
+end
+
+local function write_data(doc, id, name, figures)
+  local columns = { { name, value = function(figure) return figure.name end }, "before", "after" }
+  doc:table { id = id, hidden = true, columns = columns, rows = figures }
+end
+
+---@param run kprof.diff.Snapshot
+local function name_of(run)
+  local more = #run.inputs > 1 and " and " .. format.count(#run.inputs - 1, "more log") or ""
+  return { format.code(run.inputs[1] and run.inputs[1].name), more }
+end
+
+---@param comparison kprof.diff.Comparison
+---@return { kind: string, text: kprof.Part }[]
+local function warnings_of(comparison)
+  local warnings = {}
+  local function warn(kind, ...) warnings[#warnings + 1] = { kind = kind, text = format.join(...) } end
+  for _, sides in ipairs { { "before", "after" }, { "after", "before" } } do
+    local side, run, other, only = sides[1], comparison[sides[1]], comparison[sides[2]], {}
+    for _, sort in ipairs(FILTERED) do
+      if run.logged[sort[1]] and not other.logged[sort[1]] then only[#only + 1] = sort[2] end
+    end
+    if only[1] then
+      warn("filter", "The runs differ in log filter: only the run ", side, " has ", format.series(only),
+        ". What either lacks is not compared, and the filter itself changes times.")
+    end
+    if run.narrowed then warn("narrowed", "The run ", side, " is narrowed by ", format.code(run.narrowed), ".") end
+    local damaged = 0
+    for _, input in ipairs(run.inputs) do
+      if input.partial or input.skipped_lines > 0 then damaged = damaged + 1 end
+    end
+    if damaged > 0 or run.unfinished > 0 then
+      warn("partial", "The run ", side, " is incomplete: ", format.count(run.unfinished, "unfinished request"), ", ",
+        format.count(damaged, "log"), " cut or with skipped lines.")
+    end
+  end
+  local methods = {}
+  for _, method in ipairs(comparison.methods) do
+    if method.before ~= method.after then
+      methods[#methods + 1] = method.name .. " " .. arrow(method.before, method.after, format.count)
+    end
+  end
+  if methods[1] then
+    warn("requests", "The runs differ in requests (", format.series(methods), "), so they did not do the same work.")
+  end
+  return warnings
+end
+
+local function write_checks(doc, checks)
+  local items = {}
+  for position, check in ipairs(checks) do
+    items[position] = { check.passed and "Passed: " or format.strong("Failed: "), check.text, "." }
+  end
+  doc:list(items)
+  doc:table { id = "checks", hidden = true, rows = checks, columns = { "check", "before", "after", "passed", "text" } }
+end
+
+local RULE = { "rule", value = function(change)
+  return change.name == change.location and format.location(change.name) or format.code(change.name)
+end }
+
+local function count_column(name, show)
+  return { name, title = name == "seconds" and "self time" or name, align = "right", value = function(change)
+    return arrow(change[name .. "_before"], change[name .. "_after"], show or format.count)
+  end }
+end
+
+---@param comparison kprof.diff.Comparison
+local function changes_in(comparison, group)
+  local rows = {}
+  for _, change in ipairs(comparison.changes) do
+    if change.group == group then rows[#rows + 1] = change end
+  end
+  -- Where a log does not name the rules, none has a fallback, and the causes would only seem to move.
+  local attributed = comparison.before.logged.aborts and comparison.after.logged.aborts
+  for _, cause in ipairs(group == "fallbacks" and attributed and comparison.unattributed or {}) do
+    if cause.before and cause.after and cause.before ~= cause.after then
+      rows[#rows + 1] = { name = ("(no rule: %s)"):format(cause.name), engine = "booster",
+        fallbacks_before = cause.before, fallbacks_after = cause.after }
+    end
+  end
+  return rows
+end
+
+local function write_changes(doc, comparison, top)
+  local shown = false
+  for _, group in ipairs(GROUPS) do
+    local rows = changes_in(comparison, group[1])
+    local columns = { RULE, "engine", count_column "applied", count_column "attempts" }
+    if group[1] == "fallbacks" then table.insert(columns, 3, count_column "fallbacks") end
+    if group[1] == "attempts" then columns[3], columns[4] = columns[4], columns[3] end
+    if rows[1] then
+      doc:heading(group[2])
+      doc:table { columns = columns, rows = rows, top = top }
+      shown = true
+    end
+  end
+  if not shown then doc:text("No rule's counts changed, as far as both runs log them.") end
+  doc:table { id = "changes", hidden = true, rows = comparison.changes, columns = {
+    "engine", "name", "attempts_before", "attempts_after", "applied_before", "applied_after", "fallbacks_before",
+    "fallbacks_after", "seconds_before", "seconds_after", "group", "location",
+  } }
+end
+
+local function largest_first(rows, size)
+  local order = {}
+  for position, row in ipairs(rows) do order[row] = position end
+  table.sort(rows, function(a, b)
+    if size(a) ~= size(b) then return size(a) > size(b) end
+    return order[a] < order[b]
+  end)
+  return rows
+end
+
+---@param comparison kprof.diff.Comparison
+---@param whole number seconds
+local function slower_or_faster(comparison, whole)
+  local function size(change) return math.abs(change.seconds_after - change.seconds_before) end
+  local rows = {}
+  for _, change in ipairs(comparison.rules) do
+    if change.seconds_before and change.seconds_after and size(change) > NOTABLE_OF_RUN * whole
+      and size(change) > NOTABLE_OF_RULE * change.seconds_before then
+      rows[#rows + 1] = change
+    end
+  end
+  return largest_first(rows, size)
+end
+
+local function write_times(doc, comparison, top)
+  local time, rules = comparison.totals[#comparison.totals], {}
+  if time.before and time.after then
+    local function size(phase) return math.abs(phase.after - phase.before) end
+    rules = slower_or_faster(comparison, math.max(time.before, time.after))
+    doc:heading("Time")
+    doc:text("Times are noisy: two runs of the same proof differ too. They leave out the cost of logging unless ",
+      format.code("--raw-times"), " is given.")
+    doc:table { columns = figure_columns("phase", function() return format.seconds end), top = top,
+      rows = largest_first(comparison.phases, size) }
+    doc:table { columns = { RULE, "engine", count_column("seconds", format.seconds), count_column "attempts" },
+      rows = rules, top = top, empty = false }
+  end
+  local phases = {}
+  for position, phase in ipairs(comparison.phases) do
+    local engine, name = phase.name:match("(%S+) (.+)")
+    phases[position] = { engine = engine, phase = name, seconds_before = phase.before, seconds_after = phase.after }
+  end
+  local times = { "seconds_before", "seconds_after" }
+  doc:table { id = "phases", hidden = true, rows = phases, columns = { "engine", "phase", table.unpack(times) } }
+  doc:table { id = "rule_times", hidden = true, rows = rules, columns = { "engine", "name", table.unpack(times) } }
+end
+
+---@param doc kprof.Document
+---@param comparison kprof.diff.Comparison
+---@param checks kprof.diff.Check[]
+---@param top integer
+return function(doc, comparison, checks, top)
+  doc:title("Profile diff")
+  doc:text("Before: ", name_of(comparison.before), ". After: ", name_of(comparison.after), ".")
+  write_checks(doc, checks)
+  local warnings = warnings_of(comparison)
+  for _, warning in ipairs(warnings) do doc:note(warning.text) end
+  doc:table { id = "warnings", hidden = true, rows = warnings, columns = { "kind", "text" } }
+  if comparison.methods[1] then
+    local function show(figure) return figure.name == "time" and format.seconds or format.count end
+    doc:table { columns = figure_columns("total", show), rows = comparison.totals }
+    write_changes(doc, comparison, top)
+    write_times(doc, comparison, top)
+  end
+  if comparison.counters[1] then
+    doc:heading("Counters")
+    doc:table { columns = figure_columns("counter", function() return format.number end), rows = comparison.counters }
+  end
+  write_data(doc, "totals", "name", comparison.totals)
+  write_data(doc, "causes", "cause", comparison.causes)
+  write_data(doc, "counters", "name", comparison.counters)
+end
