@@ -1,12 +1,18 @@
 #include <string.h>
 
+#include "cli/diff.h"
+#include "cli/export.h"
+#include "cli/filter.h"
+#include "cli/merge.h"
+#include "cli/record/record.h"
 #include "cli/report.h"
 
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"report", kp_command_report},
+    {"record", kp_command_record}, {"diff", kp_command_diff},     {"merge", kp_command_merge},
+    {"filter", kp_command_filter}, {"export", kp_command_export},
 };
 
 int main(int argc, char **argv) {

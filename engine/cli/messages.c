@@ -3,13 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 void kp_say(const char *format, ...) {
-    kp_error printable = {0};
-    char text[sizeof printable.message];
+    char text[sizeof(kp_error)];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    kp_fail(&printable, KPROF_ERROR_USAGE, "%s", text);
-    fprintf(stderr, "kprof: %s\n", printable.message);
+    kp_text_make_printable(text, strlen(text));
+    fprintf(stderr, "kprof: %s\n", text);
 }

@@ -5,4 +5,7 @@
 /* argv[0] is not read, and argv[argc] is NULL. Returns the exit status. */
 int kp_command_report(int argc, char **argv);
 
+/* Does all of that which needs no log, so that a mistake shows before a long recording. */
+int kp_check_report(int argc, char **argv);
+
 #endif

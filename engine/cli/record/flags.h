@@ -1,0 +1,28 @@
+/* The flags and environment that make a server log. */
+#ifndef KP_CLI_RECORD_FLAGS_H
+#define KP_CLI_RECORD_FLAGS_H
+
+#include "cli/record/strings.h"
+
+typedef struct kp_preset {
+    const char *name;
+    const char *filters; /* split on white space */
+} kp_preset;
+
+/* NULL if no preset has that name. */
+const kp_preset *kp_preset_find(const char *name);
+
+/* Adds the server's flags for logging to `log`. */
+void kp_flags_add(kp_strings *out, const kp_preset *preset, const char *log);
+
+/* Adds the words that may stand beside those flags: the server refuses a second --log-file,
+ * --log-format or --log-timestamps. */
+void kp_flags_add_compatible(kp_strings *out, const kp_strings *words);
+
+/* Sets GHCRTS to the user's own options and those for an eventlog at `eventlog`. */
+bool kp_flags_export_eventlog(const char *eventlog, kp_error *error);
+
+/* Adds the shell commands for recording by hand. */
+void kp_flags_recipe(kp_buffer *out, const kp_preset *preset, bool eventlog);
+
+#endif

@@ -1,0 +1,158 @@
+#include "cli/record/logs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+#include "cli/record/compress.h"
+#include "cli/record/process.h"
+
+enum { GRACE_SECONDS = 2 };
+
+void kp_logs_add(kp_logs *logs, const char *path, pid_t server, bool eventlog) {
+    char *copy = kp_text_copy(kp_text_of(path));
+    if (!copy || !KP_GROW(&logs->open, &logs->capacity, logs->count + 1)) {
+        free(copy);
+        logs->kept.failed = true;
+        return;
+    }
+    logs->open[logs->count++] = (kp_log){copy, server, eventlog};
+}
+
+static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char *tag) {
+    const char *dash = strrchr(tag, '-');
+    pid_t server = dash ? (pid_t)strtol(dash + 1, NULL, 10) : 0;
+    kp_path path;
+    kp_path_printf(path, "%s/server-%s.jsonl", recording->folder, tag);
+    kp_logs_add(logs, path, server, false);
+    if (recording->eventlog) {
+        kp_path_printf(path, "%s/server-%s.eventlog", recording->folder, tag);
+        kp_logs_add(logs, path, server, true);
+    }
+    logs->wrapped++;
+}
+
+static void find_wrapped(kp_logs *logs, const kp_recording *recording) {
+    kp_path path;
+    kp_path_printf(path, "%s/started", recording->work);
+    DIR *folder = opendir(path);
+    if (!folder) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] != '.' && unlinkat(dirfd(folder), entry->d_name, 0) == 0) {
+            add_wrapped(logs, recording, entry->d_name);
+        }
+    }
+    closedir(folder);
+}
+
+static bool server_exists(const kp_log *log) {
+    return log->server > 0 && kill(log->server, 0) == 0;
+}
+
+static bool is_written_to(const kp_log *log) {
+#ifdef F_SETLEASE
+    /* A read lease is refused while anyone has the file open for writing. Unlike a process id, this
+     * also covers unwrapped servers, and those that have ended and that nobody waited for. */
+    int file = open(log->path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        fcntl(file, F_SETSIG, SIGURG); /* ignored, where the default would end us */
+        int refusal = fcntl(file, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
+        close(file);
+        if (refusal == 0 || (refusal == EAGAIN && log->server == 0)) {
+            return refusal != 0;
+        }
+    }
+#endif
+    return server_exists(log);
+}
+
+static void keep(kp_logs *logs, const kp_log *log) {
+    struct stat status;
+    if (stat(log->path, &status) != 0) {
+        return;
+    }
+    kp_path path;
+    kp_path_printf(path, "%s", log->path);
+    kp_error error = {0};
+    size_t starts = 0;
+    if (is_written_to(log)) {
+        kp_say("a server still writes to %s, which stays uncompressed", log->path);
+    } else if (status.st_size == 0) {
+        unlink(log->path);
+    } else if (kp_compress_log(log->path, &starts, &error)) {
+        kp_path_printf(path, "%s.zst", log->path);
+    } else {
+        kp_say("%s", error.message);
+    }
+    if (status.st_size > 0) {
+        kp_strings_add(&logs->kept, path);
+        logs->recorded += !log->eventlog;
+        logs->mixed += !log->eventlog && starts > 1;
+    }
+}
+
+static void close_log(kp_logs *logs, size_t at) {
+    keep(logs, &logs->open[at]);
+    free(logs->open[at].path);
+    logs->open[at] = logs->open[--logs->count];
+}
+
+void kp_logs_tend(kp_logs *logs, const kp_recording *recording) {
+    find_wrapped(logs, recording);
+    for (size_t i = logs->count; i-- > 0;) {
+        if (logs->open[i].server > 0 && !server_exists(&logs->open[i])) {
+            close_log(logs, i);
+        }
+    }
+}
+
+static void await_servers(const kp_logs *logs) {
+    size_t ended = 0;
+    for (int pauses = 0; ended < logs->count && pauses < GRACE_SECONDS * KP_PAUSES_A_SECOND;) {
+        if (is_written_to(&logs->open[ended])) {
+            kp_pause();
+            pauses++;
+        } else {
+            ended++;
+        }
+    }
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted) {
+    kp_logs_tend(logs, recording);
+    await_servers(logs);
+    if (interrupted) {
+        for (size_t i = 0; i < logs->count; i++) {
+            const kp_log *log = &logs->open[i];
+            if (log->server > 0 && !log->eventlog && is_written_to(log)) {
+                kill(log->server, SIGINT);
+            }
+        }
+        await_servers(logs);
+    }
+    while (logs->count > 0) {
+        close_log(logs, logs->count - 1);
+    }
+    if (logs->kept.count > 0) {
+        qsort(logs->kept.at, logs->kept.count, sizeof *logs->kept.at, compare_paths);
+    }
+}
+
+void kp_logs_free(kp_logs *logs) {
+    for (size_t i = 0; i < logs->count; i++) {
+        free(logs->open[i].path);
+    }
+    free(logs->open);
+    kp_strings_free(&logs->kept);
+}

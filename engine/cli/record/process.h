@@ -1,0 +1,36 @@
+/* Running one child at a time, and passing signals on to it. */
+#ifndef KP_CLI_RECORD_PROCESS_H
+#define KP_CLI_RECORD_PROCESS_H
+
+#include <sys/types.h>
+
+#include "cli/record/strings.h"
+
+enum { KP_STATUS_NOT_RUNNABLE = 126, KP_STATUS_NOT_FOUND = 127, KP_STATUS_SIGNALLED = 128 };
+
+typedef struct kp_child {
+    pid_t pid;  /* 0 unless it runs */
+    int status; /* as a shell gives it, once the child has ended or failed to start */
+} kp_child;
+
+/* Between these two, the signals that would end kprof go to its child. */
+void kp_signals_catch(void);
+void kp_signals_restore(void);
+
+/* The last signal caught, or 0. */
+int kp_signals_caught(void);
+
+/* Starts a command found on PATH. With `quiet`, its output goes to standard error. */
+bool kp_child_start(kp_child *child, const kp_strings *command, bool quiet, kp_error *error);
+
+/* Whether the child has ended. It does not wait. */
+bool kp_child_ended(kp_child *child);
+
+/* Waits for the child's end; for ever if `seconds` is 0. */
+bool kp_child_wait(kp_child *child, int seconds);
+
+/* Sleeps for a moment, or until a signal comes. */
+enum { KP_PAUSES_A_SECOND = 50 };
+void kp_pause(void);
+
+#endif

@@ -1,0 +1,73 @@
+#include "cli/record/recording.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+
+void kp_tag_make(kp_tag tag) {
+    time_t now = time(NULL);
+    struct tm parts;
+    size_t size = strftime(tag, sizeof(kp_tag), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+    snprintf(tag + size, sizeof(kp_tag) - size, "-%ld", (long)getpid());
+}
+
+static bool make_work_folder(kp_recording *recording, kp_error *error) {
+    const char *temporary = getenv("TMPDIR");
+    /* The path goes into lists that are split on white space or colons, and into a glob. */
+    if (!temporary || temporary[0] != '/' || strpbrk(temporary, " \t\n\r\f\v:'\"\\*?[")) {
+        temporary = "/tmp";
+    }
+    kp_path_printf(recording->work, "%s/kprof-XXXXXX", temporary);
+    if (!mkdtemp(recording->work)) {
+        recording->work[0] = '\0';
+        return kp_fail_file(error, "make a folder in", temporary);
+    }
+    kp_path started;
+    kp_path_printf(started, "%s/started", recording->work);
+    return kp_folder_make(started, error);
+}
+
+static void mention_earlier_logs(const kp_recording *recording) {
+    kp_path pattern;
+    kp_path_printf(pattern, "%s/logs/server-*.jsonl*", recording->work);
+    glob_t found;
+    if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0) {
+        kp_say("%s already holds logs. They stay, and this report leaves them out",
+               recording->folder);
+        globfree(&found);
+    }
+}
+
+bool kp_recording_open(kp_recording *recording, const char *folder, kp_error *error) {
+    kp_tag_make(recording->tag);
+    if (folder) { /* the report command must not take the logs for options */
+        kp_path_printf(recording->folder, "%s%s", folder[0] == '-' ? "./" : "", folder);
+    } else {
+        kp_path_printf(recording->folder, "kprof-logs/%s", recording->tag);
+    }
+    recording->new_folder = access(recording->folder, F_OK) != 0;
+    if (!kp_folder_make(recording->folder, error) || !make_work_folder(recording, error)) {
+        return false;
+    }
+    kp_path absolute;
+    kp_path link;
+    kp_path_printf(link, "%s/logs", recording->work);
+    if (!realpath(recording->folder, absolute) || symlink(absolute, link) != 0) {
+        return kp_fail_file(error, "link to", recording->folder);
+    }
+    mention_earlier_logs(recording);
+    return true;
+}
+
+void kp_recording_close(kp_recording *recording) {
+    if (recording->work[0]) {
+        kp_folder_remove(recording->work);
+    }
+    if (recording->new_folder) {
+        rmdir(recording->folder);
+    }
+}

@@ -1,0 +1,85 @@
+#include "cli/record/run.h"
+
+#include <stdlib.h>
+
+#include "cli/messages.h"
+#include "cli/record/process.h"
+#include "cli/record/prover.h"
+#include "cli/record/unwrapped.h"
+#include "cli/record/wrapper.h"
+
+static void mention_own_log_file(const kp_recording *recording, const kp_strings *given) {
+    kp_strings words = {0};
+    kp_strings_split(&words, getenv("KORE_RPC_OPTS"));
+    kp_strings_split(&words, kp_strings_value(given, "--kore-rpc-command"));
+    kp_strings_add_all(&words, given->count, given->at);
+    const char *file = kp_strings_value(&words, "--log-file");
+    if (file) {
+        kp_say("the servers log to %s, in place of --log-file %s", recording->folder, file);
+    }
+    kp_strings_free(&words);
+}
+
+static void warn_of_races(const kp_unwrapped *unwrapped, const kp_logs *logs) {
+    if (unwrapped->lost > 0 || logs->mixed > 0) {
+        kp_say(
+            "warning: servers that missed the wrapper started together, so the profile is "
+            "incomplete (logs lost: %zu, logs that mix servers: %zu). Record with one worker, or "
+            "let the prover find " KP_SERVER " on your PATH",
+            unwrapped->lost, logs->mixed);
+    }
+}
+
+static void explain_silence(const kp_logs *logs, const char *program, int status) {
+    if (logs->wrapped > 0) {
+        kp_say("no log appeared: the server ended before it wrote one. If it refused a flag, it is "
+               "too old; `kprof record --print-flags` shows the flags");
+    } else if (status != 0) {
+        kp_say("no log appeared: %s failed with status %d before any server wrote one", program,
+               status);
+    } else {
+        kp_say("no log appeared: %s started no " KP_SERVER " that kprof could reach.\n"
+               "  - A proof that is already finished starts none: add --reinit (kontrol, kevm) or "
+               "--reload (kmir).\n"
+               "  - A server that already runs (--port) is not reached: record the server's own "
+               "command.\n"
+               "  - Nor is one in a container, or behind a script that clears the environment: run "
+               "kprof there.",
+               program);
+    }
+}
+
+static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *recording,
+                  kp_logs *logs) {
+    while (!kp_child_ended(child)) {
+        kp_unwrapped_wait(unwrapped);
+        kp_unwrapped_collect(unwrapped, recording, logs);
+        if (unwrapped->moved[0] == 0) { /* else compressing could make us miss the next log */
+            kp_logs_tend(logs, recording);
+        }
+    }
+    kp_unwrapped_collect(unwrapped, recording, logs);
+    kp_logs_finish(logs, recording, kp_signals_caught() != 0);
+}
+
+int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs,
+                   kp_error *error) {
+    kp_strings command = {0};
+    kp_unwrapped unwrapped = {.watch = -1};
+    kp_child child = {.status = 1};
+    bool directed = false;
+    mention_own_log_file(recording, given);
+    if (kp_prover_direct(recording, given, &command, &directed, error) &&
+        kp_wrapper_put_on_path(recording, error) &&
+        kp_unwrapped_open(&unwrapped, recording, recording->eventlog && !directed, error) &&
+        kp_child_start(&child, &command, false, error)) {
+        watch(&child, &unwrapped, recording, logs);
+        warn_of_races(&unwrapped, logs);
+        if (logs->recorded == 0) {
+            explain_silence(logs, given->at[0], child.status);
+        }
+    }
+    kp_unwrapped_close(&unwrapped);
+    kp_strings_free(&command);
+    return child.status;
+}
