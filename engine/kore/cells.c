@@ -18,6 +18,8 @@ typedef struct scan {
     uint32_t open;       /* the innermost open cell's place, plus one */
     uint32_t open_level; /* its level, or UINT32_MAX */
     kp_term_status status;
+    kp_text wanted; /* the name between the brackets of the cell to stop at */
+    bool found;
 } scan;
 
 /* Until the cell closes, `size` is the number of nodes before its content. */
@@ -76,15 +78,22 @@ static inline bool open_object(scan *s, const char *brace, const char *at) {
            (!STARTS(name, "Lbl'-LT-") || open_if_cell(s, brace + (name - at), brace));
 }
 
+static bool is_wanted(const scan *s, kp_text mangled) {
+    kp_text inner = kp_text_from(mangled, sizeof "Lbl'-LT-'" - 1);
+    return inner.size == s->wanted.size + sizeof "'-GT-'" - 1 && kp_text_starts(inner, s->wanted);
+}
+
+/* False ends the scan. */
 static inline bool take_brace(scan *s, const char *brace) {
     if (*brace == '}') {
         if (s->level == 0) {
             return false;
         }
         if (--s->level == s->open_level) {
+            s->found = is_wanted(s, s->cells->at[s->open - 1].name);
             close_cell(s, brace + 1);
         }
-        return true;
+        return !s->found;
     }
     char padded[LOOKAHEAD];
     const char *at = brace;
@@ -134,10 +143,15 @@ static scan begin(kp_cells *cells, kp_text text) {
 }
 
 kp_term_status kp_cells_read(kp_cells *cells, kp_message term) {
+    return kp_cells_read_until(cells, term, KP_NO_TEXT);
+}
+
+kp_term_status kp_cells_read_until(kp_cells *cells, kp_message term, kp_text name) {
     if (term.form == KP_MESSAGE_JSON && term.text.size > 0) {
         scan s = begin(cells, term.text);
         s.end = s.start + term.text.size;
-        if (scan_json(&s) || s.status != KP_TERM_OK) {
+        s.wanted = name.size > 2 ? (kp_text){name.at + 1, name.size - 2} : KP_NO_TEXT;
+        if (scan_json(&s) || s.found || s.status != KP_TERM_OK) {
             cells->nodes = s.nodes;
             return s.status;
         }

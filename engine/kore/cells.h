@@ -24,6 +24,10 @@ typedef struct kp_cells {
 /* Replaces the cells with those of `term`. */
 kp_term_status kp_cells_read(kp_cells *cells, kp_message term);
 
+/* The same, but it may stop once a cell called `name`, such as "<k>", has closed. Only the cells
+ * of that name can then be relied on. */
+kp_term_status kp_cells_read_until(kp_cells *cells, kp_message term, kp_text name);
+
 /* The same, always through a tree: slower, and right for every notation. */
 kp_term_status kp_cells_read_by_tree(kp_cells *cells, kp_message term);
 void kp_cells_free(kp_cells *cells);

@@ -83,9 +83,27 @@ static void add_value(printer *p, const kp_node *value) {
     add(p, quote);
 }
 
-static void add_mixfix(printer *p, kp_text syntax) {
+static bool is_letter(char c) {
+    return (c | ' ') >= 'a' && (c | ' ') <= 'z';
+}
+
+/* With `words`, an underscore between letters belongs to a word, as in _in_keys(_). */
+static bool is_hole(kp_text syntax, size_t at, bool words) {
+    return syntax.at[at] == '_' && !(words && at > 0 && at + 1 < syntax.size &&
+                                     is_letter(syntax.at[at - 1]) && is_letter(syntax.at[at + 1]));
+}
+
+static size_t count_holes(kp_text syntax, bool words) {
+    size_t holes = 0;
     for (size_t i = 0; i < syntax.size; i++) {
-        if (syntax.at[i] != '_') {
+        holes += is_hole(syntax, i, words);
+    }
+    return holes;
+}
+
+static void add_mixfix(printer *p, kp_text syntax, bool words) {
+    for (size_t i = 0; i < syntax.size; i++) {
+        if (!is_hole(syntax, i, words)) {
             add_plain(p, (kp_text){syntax.at + i, 1});
             continue;
         }
@@ -120,10 +138,7 @@ static void add_symbol(printer *p, const kp_node *node) {
     kp_symbol_unmangle(&p->label, node->name);
     kp_text syntax = kp_symbol_syntax(kp_buffer_text(&p->label));
     const char *builtin = builtin_pattern(syntax, node->arity);
-    size_t holes = 0;
-    for (size_t i = 0; i < syntax.size; i++) {
-        holes += syntax.at[i] == '_';
-    }
+    bool words = count_holes(syntax, false) != node->arity;
     if (builtin) {
         bool last = node->arity == 2 && kp_text_equal(p->nodes[node->last].name, KP_TEXT("dotk"));
         add(p, last ? HOLE : builtin);
@@ -131,8 +146,8 @@ static void add_symbol(printer *p, const kp_node *node) {
         add_plain(p, syntax);
         add_holes(p, " ", node->arity, " ", " </");
         add_plain(p, kp_text_from(syntax, 1));
-    } else if (holes == node->arity && holes > 0) {
-        add_mixfix(p, syntax);
+    } else if (node->arity > 0 && count_holes(syntax, words) == node->arity) {
+        add_mixfix(p, syntax, words);
     } else {
         add_plain(p, syntax);
         add_holes(p, node->arity ? "(" : "", node->arity, ", ", node->arity ? ")" : "");

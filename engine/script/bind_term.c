@@ -135,7 +135,8 @@ static int term_depth(lua_State *L) {
 /* The first cell called `name`, which may come with or without its angle brackets. */
 static const kp_cell *find_cell(lua_State *L, scratch *s, const char *name) {
     kp_text wanted = kp_text_of(name[0] == '<' ? name : lua_pushfstring(L, "<%s>", name));
-    size_t count = read_cells(L, s) ? s->cells.count : 0;
+    bool read = known(L, kp_cells_read_until(&s->cells, s->term, wanted));
+    size_t count = read ? s->cells.count : 0;
     for (size_t i = 0; i < count; i++) {
         kp_symbol_unmangle(&s->text, s->cells.at[i].name);
         known(L, s->text.failed ? KP_TERM_NO_MEMORY : KP_TERM_OK);
@@ -193,7 +194,8 @@ static int term_cells(lua_State *L) {
         add_count(L, own, cell->size - cell->nested);
         lua_pop(L, 1);
     }
-    return 2;
+    lua_pushinteger(L, s->cells.nodes);
+    return 3;
 }
 
 static int term_show(lua_State *L) {

@@ -21,6 +21,7 @@ function Term:cell(name) end
 
 ---@return table<string, integer>? sizes of each cell's content
 ---@return table<string, integer>? own the same without nested cells
+---@return integer? nodes of the whole term
 function Term:cells() end
 
 ---@param most? integer bytes; 200 unless given

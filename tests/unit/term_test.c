@@ -90,6 +90,7 @@ static void text_logs_give_the_same_terms(void **state) {
                    99, "X +Int 2");
     expect_printed(plain("Symbols differ: a() /\\ Rule#VarB:SortOp{} =/= b_M_Op()"), 99,
                    "a #And B =/= b");
+    expect_printed(plain("_in_keys(_)_MAP_Bool_KItem_Map(\"1\", {})"), 99, "1 in_keys({})");
     expect_printed(plain("Uncertain about it. Remainder: \"0\" == g(VarY:SortInt{})"), 99,
                    "0 =?= g(Y)");
 }
