@@ -66,7 +66,11 @@ local function write_flat(doc, source, cost)
     row.name, row.module, row.location = centre.name, centre.example.module, centre.example.location
     row.seconds = math.max(seconds[row.name] or 0, row.self_seconds)
     row.bytes = row.self_bytes and math.max(bytes[row.name] or 0, row.self_bytes)
-    rows[#rows + 1] = row
+    rows[#rows + 1], seconds[row.name] = row, nil
+  end
+  -- These were sampled only as callers.
+  for name, total in pairs(seconds) do
+    rows[#rows + 1] = { name = name, seconds = total, self_seconds = 0, ticks = 0, share = 0 }
   end
   local sampled = not source.counts_all
   doc:table {
@@ -174,7 +178,7 @@ local function write_source(doc, source)
 
   local weighted = stacks.of(source.paths, cost.field)
   doc:heading("Tree", 3)
-  doc:flame { title = source.title, stacks = weighted, format = cost.unit, only = "html" }
+  doc:html_only(function(html) html:flame { title = source.title, stacks = weighted, format = cost.unit } end)
   write_tree(doc, "cost_tree", callgraph.tree(weighted), cost)
 
   local calls = callgraph.calls(weighted)

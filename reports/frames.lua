@@ -13,22 +13,20 @@ local FLAME_DEPTH = 16
 local frames = report:tally { of = "frame", by = { "name" }, measure = { "raw_seconds" }, keep = "seconds" }
 local threads = report:tally { of = "frame", by = { "track" }, keep = "seconds" }
 
+-- In the flame graph, a frame at the last depth stands for all that is in it.
 local shallow = {}
-for depth = 1, FLAME_DEPTH do shallow[depth] = depth - 1 end
+for depth = 0, FLAME_DEPTH - 2 do shallow[depth + 1] = depth end
 local paths = report:tally {
-  of = "frame", where = { depth = shallow }, by = { "stack" }, measure = { "raw_seconds", "self_seconds" },
-  keep = "seconds", limit = 5000,
+  of = "frame", where = { depth = shallow }, by = { "stack" }, keep = "seconds", limit = 5000,
+}
+local deep_paths = report:tally {
+  of = "frame", where = { depth = FLAME_DEPTH - 1 }, by = { "stack" }, measure = { "raw_seconds" }, limit = 5000,
 }
 
--- The deepest frame drawn stands for all that is in it.
-local function flame_stacks()
-  local found = {}
-  for row in paths:each() do
-    local stack = stacks.split(row.stack)
-    stack.value = #stack == FLAME_DEPTH and row.sum_raw_seconds or row.sum_self_seconds
-    found[#found + 1] = stack
-  end
-  return found
+local function write_flame(html)
+  local found, deep = stacks.of(paths, "self_seconds"), stacks.of(deep_paths, "sum_raw_seconds")
+  stacks.warn_of_rest(html, paths)
+  html:flame { title = "Frames", stacks = table.move(deep, 1, #deep, #found + 1, found), format = "seconds" }
 end
 
 report:on_finish(function(doc)
@@ -50,7 +48,7 @@ report:on_finish(function(doc)
     doc:note("There are too many names to keep: ", format.count(frames:rest().count, "frame"), " with ",
       format.seconds(frames:rest().self_seconds), " of self time are left out.")
   end
-  doc:flame { title = "Frames", stacks = flame_stacks(), format = "seconds", only = "html" }
+  doc:html_only(write_flame)
   doc:table {
     id = "frame_threads", rows = threads:rows(), sort = "seconds", top = 5, hidden = not threads:rows()[2],
     columns = { { "thread", value = function(row) return row.track end }, { "count", title = "frames" },

@@ -16,21 +16,24 @@ local HEAVY_GC = 0.25
 local MIB = 1 << 20
 local LARGEST_ADVISED_AREA = 256 * MIB
 
-local function counter_tally(module, by)
-  return report:tally { of = "counter", where = { source = "eventlog", module = module }, by = by,
-    measure = { "weight" } }
+local function counter_tally(module, by, limit)
+  return report:tally {
+    of = "counter", where = { module = module, source = "eventlog" }, by = by, measure = { "weight" }, limit = limit,
+  }
 end
 local totals = counter_tally("runtime", { "file", "name" })
-local heap = counter_tally("heap", { "file", "name", "number" })
 local events = counter_tally("events", { "number", "name" })
+local activities = counter_tally("activity", { "file", "track", "name" })
+
+-- The number of these is the start of a slice of the run, in nanoseconds.
+local slices = counter_tally("timeline", { "file", "track", "name", "number" }, 500000)
+local heap = counter_tally("heap", { "file", "name", "number" })
+local heap_peaks = counter_tally("heap", { "name" })
 
 -- A joined log has `gc` spans of its own, without a source.
 local collections = report:tally {
   of = "gc", where = { source = "eventlog" }, by = { "number" }, measure = { "raw_seconds", "bytes" },
 }
-
--- An activity's number is the start of its slice of the run, in nanoseconds.
-local slices = report:tally { of = "activity", by = { "file", "track", "name", "number" }, limit = 500000 }
 
 -- Single thread switches are too many for a tally, so zooming in on them needs the eventlog itself.
 local zoomed = (options.zoom_from or options.zoom_to) and {}
@@ -67,37 +70,35 @@ local function in_natural_order(a, b)
   return a.name < b.name
 end
 
-local function capability_rows(activities, files)
+local function capability_rows(files)
   local rows, by_name = {}, {}
-  for _, activity in ipairs(activities) do
+  for activity in activities:each() do
     local name = lane_of(activity, files)
     if not by_name[name] then
       by_name[name] = { name = name, concurrent = not activity.track:find("^capability") }
       rows[#rows + 1] = by_name[name]
     end
     local row, column = by_name[name], activity.name .. "_seconds"
-    row[column] = (row[column] or 0) + activity.raw_seconds
+    row[column] = (row[column] or 0) + activity.sum_weight
   end
   table.sort(rows, in_natural_order)
   return rows
 end
 
 -- Within a slice the order is lost, so its activities are drawn side by side.
-local function sliced_spans(activities, files)
+local function sliced_spans(files)
   local spans, filled = {}, {}
-  for _, row in ipairs(activities) do
-    if row.name ~= "idle" then
-      local lane = lane_of(row, files)
-      local slice = lane .. row.number
-      local from = filled[slice] or row.number / 1e9
-      filled[slice] = from + row.raw_seconds
-      spans[#spans + 1] = { lane = lane, group = row.name, from = from, to = filled[slice], count = row.count }
-    end
+  for row in slices:each() do
+    local lane = lane_of(row, files)
+    local slice = lane .. row.number
+    local from = filled[slice] or row.number / 1e9
+    filled[slice] = from + row.sum_weight
+    spans[#spans + 1] = { lane = lane, group = row.name, from = from, to = filled[slice] }
   end
   return spans
 end
 
-local function write_capabilities(doc, activities, rows, files)
+local function write_capabilities(doc, rows, files)
   local lanes, capabilities = {}, {}
   for i, row in ipairs(rows) do
     lanes[i] = row.name
@@ -108,13 +109,15 @@ local function write_capabilities(doc, activities, rows, files)
     if not row.concurrent then capabilities[#capabilities + 1] = row end
   end
   if not rows[1] then return end
-  for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
+  local function draw(into)
+    for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
+    into:timeline {
+      title = { "Activity", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "", "; gaps are idle" },
+      lanes = lanes, spans = zoomed or sliced_spans(files),
+    }
+  end
   doc:heading("Capabilities", 3)
-  doc:timeline {
-    title = zoomed and ("Running and GC from %g s on; gaps are idle"):format(options.zoom_from or 0)
-      or "Running and GC; gaps are idle",
-    lanes = lanes, spans = zoomed or sliced_spans(activities, files),
-  }
+  if report.quiet and not zoomed then doc:html_only(draw) else draw(doc) end
   doc:table {
     id = "capabilities", rows = capabilities, empty = false,
     columns = { { "name", title = "" }, { "running_seconds", title = "running" }, { "gc_seconds", title = "GC" },
@@ -137,7 +140,7 @@ local function generation_rows()
 end
 
 local function heap_series(files)
-  local series, by_label, peaks = {}, {}, {}
+  local series, by_label = {}, {}
   for row in heap:each() do
     local label = (files > 1 and row.file .. ": " or "") .. (row.name == "size" and "heap size" or "live data")
     if not by_label[label] then
@@ -145,9 +148,8 @@ local function heap_series(files)
       series[#series + 1] = by_label[label]
     end
     table.insert(by_label[label].points, { row.number / 1e9, row.max_weight })
-    peaks[row.name] = math.max(peaks[row.name] or 0, row.max_weight)
   end
-  return series, peaks
+  return series
 end
 
 local function sum_of(rows, column)
@@ -231,9 +233,8 @@ report:on_finish(function(doc)
     if not report.quiet then doc:text("No eventlog. The server writes one under ", format.code("GHCRTS=-l"), ".") end
     return
   end
-  local activities, generations = slices:rows(), generation_rows()
-  local capabilities = capability_rows(activities, files)
-  local series, peaks = heap_series(files)
+  local generations, capabilities, peaks = generation_rows(), capability_rows(files), {}
+  for row in heap_peaks:each() do peaks[row.name] = row.max_weight end
   local gc = sum_of(generations, "seconds")
   local summary = {
     seconds = sums.elapsed, running_seconds = sum_of(capabilities, "running_seconds"), gc_seconds = gc,
@@ -245,7 +246,7 @@ report:on_finish(function(doc)
 
   doc:heading("Haskell runtime")
   write_summary(doc, summary, largest.capabilities)
-  write_capabilities(doc, activities, capabilities, files)
+  write_capabilities(doc, capabilities, files)
   if gc then doc:heading("Garbage collection", 3) end
   doc:table {
     id = "gc", rows = generations, empty = false,
@@ -253,7 +254,9 @@ report:on_finish(function(doc)
       { "mean_pause_seconds", title = "mean pause" }, { "max_pause_seconds", title = "longest pause" },
       { "copied_bytes", title = "copied" } },
   }
-  doc:lines { title = "Heap", series = series, x = "time", x_format = "seconds", format = "bytes", only = "html" }
+  doc:html_only(function(html)
+    html:lines { title = "Heap", series = heap_series(files), x = "time", x_format = "seconds", format = "bytes" }
+  end)
   write_sparks(doc, sums)
   write_events(doc)
 end)

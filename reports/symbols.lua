@@ -49,12 +49,19 @@ end
 local function write_symbols(doc, rows, weighted, whole)
   local totals, has_chains = callgraph.totals(weighted), false
   for _, stack in ipairs(weighted) do has_chains = has_chains or #stack > 1 end
+  local listed, sampled = table.move(rows, 1, #rows, 1, {}), {}
   for _, row in ipairs(rows) do
     row.samples, row.share, row.group = row.count, row.count / whole, row.reason
     row.total_samples = has_chains and math.max(totals[row.name] or 0, row.count) or nil
+    sampled[row.name] = true
+  end
+  for name, total in pairs(totals) do
+    if not sampled[name] then
+      listed[#listed + 1] = { name = name, samples = 0, share = 0, total_samples = total, group = format.none }
+    end
   end
   doc:table {
-    id = "symbols", rows = rows, sort = "samples", top = report.options.top,
+    id = "symbols", rows = listed, sort = "samples", top = report.options.top,
     columns = { { "name", format = "code" }, "samples", "share",
       { "total_samples", title = "with callees", hidden = not has_chains }, "group", { "module", hidden = true } },
   }
@@ -100,7 +107,7 @@ report:on_finish(function(doc)
   stacks.warn_of_rest(doc, paths)
   if write_symbols(doc, rows, weighted, whole) then
     if haskell then doc:text("Haskell code keeps no frame pointers, so its callers are unreliable.") end
-    doc:flame { title = "Stacks", stacks = weighted, format = "count", only = "html" }
+    doc:html_only(function(html) html:flame { title = "Stacks", stacks = weighted, format = "count" } end)
   end
   write_lines(doc, whole)
 

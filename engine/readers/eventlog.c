@@ -92,9 +92,10 @@ static bool begin_block(kp_eventlog *log, const kp_event *event) {
     }
     log->block_capability = (int)number;
     kp_capability *capability = &log->capabilities[number];
-    if (!capability->track[0]) {
-        snprintf(capability->track, sizeof capability->track, "capability %d", (int)number);
-        capability->since = event->time;
+    if (!capability->lane.track[0]) {
+        snprintf(capability->lane.track, sizeof capability->lane.track, "capability %d",
+                 (int)number);
+        capability->lane.since = event->time;
         log->capability_count++;
     }
     return true;

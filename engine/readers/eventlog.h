@@ -32,15 +32,31 @@ typedef enum kp_event_type {
     KP_EVENT_SWEEP_END = 205
 } kp_event_type;
 
-enum { KP_SPARK_COUNTERS = 6, KP_NONMOVING_PHASES = 3 };
+enum { KP_SPARK_COUNTERS = 6 };
 
-typedef enum kp_activity { KP_IDLE, KP_RUNNING, KP_COLLECTING } kp_activity;
+typedef enum kp_activity {
+    KP_IDLE,
+    KP_RUNNING,
+    KP_COLLECTING,
+    KP_MARKING, /* this and the next two are the non-moving collector's */
+    KP_SYNCHRONISING,
+    KP_SWEEPING,
+    KP_ACTIVITY_COUNT
+} kp_activity;
 
-typedef struct kp_capability {
-    char track[24]; /* empty for a number that the log does not use */
-    int64_t last;   /* the time of its last event */
+/* A row of the timeline. */
+typedef struct kp_lane {
+    char track[24];
+    bool tells_idle;
     kp_activity activity;
     int64_t since;
+    int64_t slice; /* the start of the one being filled */
+    int64_t in_slice[KP_ACTIVITY_COUNT], in_all[KP_ACTIVITY_COUNT];
+} kp_lane;
+
+typedef struct kp_capability {
+    kp_lane lane;    /* its track is empty for a number that the log does not use */
+    int64_t last;    /* the time of its last event */
     uint32_t thread; /* running, or 0 */
     /* Its latest collection. Only the capability that leads one gets its statistics. */
     int64_t gc_start, gc_end;
@@ -61,7 +77,7 @@ typedef struct kp_runtime {
     int64_t slice; /* the width of the timeline's slices */
     size_t collecting;
     int64_t collecting_since;
-    int64_t nonmoving_since[KP_NONMOVING_PHASES];
+    kp_lane nonmoving;
     kp_gauge heap_size, heap_live;
     double allocation_area;
 } kp_runtime;
@@ -112,13 +128,14 @@ typedef struct kp_eventlog {
 
 /* The big-endian number of `size` bytes at `offset`; 0 if the text is too short for it. */
 static inline uint64_t kp_big_endian(kp_text text, size_t offset, size_t size) {
-    uint64_t number = 0;
+    unsigned char bytes[8] = {0};
     if (offset + size <= text.size) {
-        for (size_t i = 0; i < size; i++) {
-            number = number << 8 | (unsigned char)text.at[offset + i];
-        }
+        memcpy(bytes + sizeof bytes - size, text.at + offset, size);
     }
-    return number;
+    /* Written out, so that compilers see one swap of bytes. */
+    return (uint64_t)bytes[0] << 56 | (uint64_t)bytes[1] << 48 | (uint64_t)bytes[2] << 40 |
+           (uint64_t)bytes[3] << 32 | (uint64_t)bytes[4] << 24 | (uint64_t)bytes[5] << 16 |
+           (uint64_t)bytes[6] << 8 | bytes[7];
 }
 
 static inline uint64_t kp_eventlog_count(const kp_eventlog *log, kp_event_type type) {
@@ -130,6 +147,10 @@ static inline kprof_span kp_eventlog_span(const kp_eventlog *log, kp_kind kind, 
                                           int64_t end) {
     return kp_reader_span(&log->reader, kind, log->epoch + start, log->epoch + end);
 }
+
+int64_t kp_timeline_slice_width(const kp_eventlog *log);
+bool kp_timeline_switch(const kp_eventlog *log, kp_lane *lane, kp_activity next, int64_t time);
+bool kp_timeline_finish(const kp_eventlog *log, kp_lane *lane, int64_t time);
 
 bool kp_runtime_begin(kp_eventlog *log);
 bool kp_runtime_event(kp_eventlog *log, const kp_event *event);

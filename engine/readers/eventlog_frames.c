@@ -84,7 +84,8 @@ static thread *writer(kp_eventlog *log, const kp_event *event) {
     }
     char track[32];
     snprintf(track, sizeof track, "thread %" PRIu64, id);
-    const char *name = id < CAPABILITY_IDS ? track : log->capabilities[event->capability].track;
+    const char *name =
+        id < CAPABILITY_IDS ? track : log->capabilities[event->capability].lane.track;
     return add(&log->frames, id, kp_text_of(name));
 }
 

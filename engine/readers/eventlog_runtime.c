@@ -1,10 +1,6 @@
 /* What GHC's runtime did: each capability's activity, the collections, the heap and the totals. */
 #include "readers/eventlog.h"
 
-/* Activities are cut at the edges of slices and carry their slice's start as their number, so that
- * a tally of bounded size holds the whole timeline. */
-enum { FEWEST_SLICES = 100, SLICES_OF_ALL_CAPABILITIES = 750 };
-
 static bool emit_total(const kp_eventlog *log, const char *name, const char *unit, double value) {
     kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
     span.module = KP_TEXT("runtime");
@@ -15,44 +11,18 @@ static bool emit_total(const kp_eventlog *log, const char *name, const char *uni
 }
 
 bool kp_runtime_begin(kp_eventlog *log) {
-    int64_t slices = SLICES_OF_ALL_CAPABILITIES /
-                     (log->capability_count > 0 ? (int64_t)log->capability_count : 1);
-    log->runtime.slice = log->last / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
+    log->runtime.slice = kp_timeline_slice_width(log);
+    log->runtime.nonmoving = (kp_lane){.track = "non-moving collector"};
+    /* Without the scheduler's events, nothing tells idle from running. */
+    for (size_t i = 0; i < log->capability_capacity; i++) {
+        log->capabilities[i].lane.tells_idle = kp_eventlog_count(log, KP_EVENT_RUN_THREAD) > 0;
+    }
     return emit_total(log, "elapsed", "seconds", (double)log->last / 1e9) &&
            emit_total(log, "capabilities", "", (double)log->capability_count);
 }
 
 static int64_t slice_start(const kp_eventlog *log, int64_t time) {
     return time - time % log->runtime.slice;
-}
-
-static bool emit_activity(const kp_eventlog *log, const char *track, const char *name,
-                          int64_t start, int64_t end) {
-    while (start < end) {
-        int64_t slice = slice_start(log, start);
-        int64_t stop = slice + log->runtime.slice < end ? slice + log->runtime.slice : end;
-        kprof_span span = kp_eventlog_span(log, KP_KIND_ACTIVITY, start, stop);
-        span.name = kp_text_of(name);
-        span.track = kp_text_of(track);
-        span.number = slice;
-        if (!kp_reader_emit(&log->reader, &span)) {
-            return false;
-        }
-        start = stop;
-    }
-    return true;
-}
-
-static bool switch_to(const kp_eventlog *log, kp_capability *capability, kp_activity next,
-                      int64_t time) {
-    static const char *const names[] = {"idle", "running", "gc"};
-    kp_activity ended = capability->activity;
-    int64_t since = capability->since;
-    capability->activity = next;
-    capability->since = time > since ? time : since;
-    /* Without the scheduler's events, nothing tells idle from running. */
-    bool known = ended != KP_IDLE || kp_eventlog_count(log, KP_EVENT_RUN_THREAD) > 0;
-    return !known || emit_activity(log, capability->track, names[ended], since, time);
 }
 
 static bool emit_collection(const kp_eventlog *log, int64_t start, int64_t end, int64_t generation,
@@ -76,17 +46,17 @@ static bool complete_collection(const kp_eventlog *log, kp_capability *capabilit
 }
 
 static bool start_collecting(kp_eventlog *log, kp_capability *capability, int64_t time) {
-    if (capability->activity != KP_COLLECTING && log->runtime.collecting++ == 0) {
+    if (capability->lane.activity != KP_COLLECTING && log->runtime.collecting++ == 0) {
         log->runtime.collecting_since = time;
     }
     capability->gc_start = time;
     capability->gc_ended = false;
     capability->gc_led = false;
-    return switch_to(log, capability, KP_COLLECTING, time);
+    return kp_timeline_switch(log, &capability->lane, KP_COLLECTING, time);
 }
 
 static bool end_collecting(kp_eventlog *log, kp_capability *capability, int64_t time) {
-    if (capability->activity != KP_COLLECTING) {
+    if (capability->lane.activity != KP_COLLECTING) {
         return true;
     }
     capability->gc_end = time;
@@ -94,7 +64,7 @@ static bool end_collecting(kp_eventlog *log, kp_capability *capability, int64_t 
     /* Old logs have no statistics: a collection lasts while any capability is in it. */
     bool unled =
         --log->runtime.collecting == 0 && kp_eventlog_count(log, KP_EVENT_GC_STATISTICS) == 0;
-    return switch_to(log, capability, KP_IDLE, time) &&
+    return kp_timeline_switch(log, &capability->lane, KP_IDLE, time) &&
            (unled ? emit_collection(log, log->runtime.collecting_since, time, -1, 0)
                   : complete_collection(log, capability));
 }
@@ -122,20 +92,12 @@ static bool read_gauge(const kp_eventlog *log, kp_gauge *gauge, const char *name
     return true;
 }
 
-/* The phases' events come in pairs of begin and end. A mark within a synchronisation is part of
- * it, so phases do not overlap. */
+/* The events come in pairs of begin and end. Marking within a synchronisation is part of it. */
 static bool follow_nonmoving(kp_eventlog *log, const kp_event *event) {
-    static const char *const names[KP_NONMOVING_PHASES] = {"mark", "synchronise", "sweep"};
-    int64_t *since = log->runtime.nonmoving_since;
-    size_t phase = (size_t)(event->type - KP_EVENT_MARK_BEGIN) / 2;
-    if (event->type % 2 == 0) {
-        since[phase] = phase == 0 && since[1] > 0 ? 0 : event->time;
-        return true;
-    }
-    int64_t start = since[phase];
-    since[phase] = 0;
-    return start == 0 ||
-           emit_activity(log, "non-moving collector", names[phase], start, event->time);
+    kp_lane *lane = &log->runtime.nonmoving;
+    kp_activity phase = (kp_activity)(KP_MARKING + (event->type - KP_EVENT_MARK_BEGIN) / 2);
+    return (lane->activity == KP_SYNCHRONISING && phase == KP_MARKING) ||
+           kp_timeline_switch(log, lane, event->type % 2 == 0 ? phase : KP_IDLE, event->time);
 }
 
 static bool follow_capability(kp_eventlog *log, kp_capability *capability, const kp_event *event) {
@@ -143,11 +105,11 @@ static bool follow_capability(kp_eventlog *log, kp_capability *capability, const
     case KP_EVENT_RUN_THREAD:
         capability->thread = (uint32_t)kp_big_endian(event->body, 0, 4);
         return end_collecting(log, capability, event->time) &&
-               switch_to(log, capability, KP_RUNNING, event->time);
+               kp_timeline_switch(log, &capability->lane, KP_RUNNING, event->time);
     case KP_EVENT_STOP_THREAD:
         capability->thread = 0;
-        return capability->activity != KP_RUNNING ||
-               switch_to(log, capability, KP_IDLE, event->time);
+        return capability->lane.activity != KP_RUNNING ||
+               kp_timeline_switch(log, &capability->lane, KP_IDLE, event->time);
     case KP_EVENT_GC_START: return start_collecting(log, capability, event->time);
     case KP_EVENT_GC_END: return end_collecting(log, capability, event->time);
     case KP_EVENT_GC_STATISTICS:
@@ -217,7 +179,7 @@ bool kp_runtime_finish(kp_eventlog *log) {
         kp_capability *capability = &log->capabilities[i];
         /* What a capability did after its last event is lost with the cut. */
         int64_t end = log->reader.partial ? capability->last : log->last;
-        if (capability->track[0] && !switch_to(log, capability, KP_IDLE, end)) {
+        if (capability->lane.track[0] && !kp_timeline_finish(log, &capability->lane, end)) {
             return false;
         }
         allocated += capability->allocated;
@@ -225,6 +187,7 @@ bool kp_runtime_finish(kp_eventlog *log) {
             sparks[counter] += capability->sparks[counter];
         }
     }
-    return flush_gauge(log, &log->runtime.heap_size, "size") &&
+    return kp_timeline_finish(log, &log->runtime.nonmoving, log->last) &&
+           flush_gauge(log, &log->runtime.heap_size, "size") &&
            flush_gauge(log, &log->runtime.heap_live, "live") && emit_totals(log, allocated, sparks);
 }

@@ -92,14 +92,19 @@ bool kp_spool_add(kp_spool *spool, const kp_event *event, kp_error *error) {
     if (to->bytes.size + BODY_AT + size >= CHUNK_BYTES && !flush(spool, to, error)) {
         return false;
     }
-    char head[BODY_AT];
+    kp_buffer *bytes = &to->bytes;
+    size_t needed = (size_t)BODY_AT + size;
+    if (bytes->size + needed >= bytes->capacity && !kp_buffer_reserve(bytes, needed)) {
+        return kp_fail_memory(error);
+    }
+    char *head = bytes->at + bytes->size;
     memcpy(head, &event->time, sizeof event->time);
     memcpy(head + TYPE_AT, &event->type, sizeof event->type);
     memcpy(head + SIZE_AT, &size, sizeof size);
-    kp_buffer_add(&to->bytes, (kp_text){head, sizeof head});
-    kp_buffer_add(&to->bytes, event->body);
+    memcpy(head + BODY_AT, event->body.at, size);
+    bytes->size += needed;
     to->next.capability = event->capability;
-    return !to->bytes.failed || kp_fail_memory(error);
+    return true;
 }
 
 /* The lane's buffer once held this chunk, so it is large enough. */

@@ -15,6 +15,7 @@ typedef struct kp_span_sink {
     kp_profile *profile; /* only to be put in the spans */
     kp_error *error;
     bool strict;
+    kp_kinds unwanted; /* a reader may leave these out */
     /* Where given, only the cost-centre samples between messages that start so are kept. */
     kp_text start_marker, end_marker;
     bool (*span)(void *self, const kprof_span *span);

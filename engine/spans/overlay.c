@@ -167,6 +167,7 @@ kp_span_sink kp_overlay_sink(kp_overlay *overlay) {
     return (kp_span_sink){.self = overlay,
                           .profile = overlay->profile,
                           .error = overlay->profile->error,
+                          .unwanted = ~overlay->profile->ends,
                           .strict = overlay->profile->strict,
                           .start_marker = kp_buffer_text(&overlay->start_marker),
                           .end_marker = kp_buffer_text(&overlay->end_marker),

@@ -1,0 +1,82 @@
+/* What each capability does when. Single stretches are far too many for a tally, so they are also
+ * added up by slice of the run, and in all. */
+#include "readers/eventlog.h"
+
+enum { FEWEST_SLICES = 100, SLICES_OF_ALL_CAPABILITIES = 750 };
+
+static const char *const names[KP_ACTIVITY_COUNT] = {"idle", "running",     "gc",
+                                                     "mark", "synchronise", "sweep"};
+
+int64_t kp_timeline_slice_width(const kp_eventlog *log) {
+    size_t lanes = log->capability_count > 0 ? log->capability_count : 1;
+    int64_t slices = (int64_t)(SLICES_OF_ALL_CAPABILITIES / lanes);
+    return log->last / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
+}
+
+static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *module,
+                      const int64_t *sums, kp_activity first, int64_t time) {
+    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, time, time);
+    span.module = kp_text_of(module);
+    span.track = kp_text_of(lane->track);
+    span.reason = KP_TEXT("seconds");
+    span.number = time;
+    for (size_t activity = first; activity < KP_ACTIVITY_COUNT; activity++) {
+        span.name = kp_text_of(names[activity]);
+        span.weight = (double)sums[activity] / 1e9;
+        if (sums[activity] > 0 && !kp_reader_emit(&log->reader, &span)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool end_slice(const kp_eventlog *log, kp_lane *lane) {
+    bool emitted = emit_sums(log, lane, "timeline", lane->in_slice, KP_RUNNING, lane->slice);
+    memset(lane->in_slice, 0, sizeof lane->in_slice);
+    return emitted;
+}
+
+static bool add_to_slices(const kp_eventlog *log, kp_lane *lane, int64_t start, int64_t end) {
+    int64_t width = log->runtime.slice;
+    while (start < end) {
+        if (start >= lane->slice + width) {
+            if (!end_slice(log, lane)) {
+                return false;
+            }
+            lane->slice = start - start % width;
+        }
+        int64_t stop = lane->slice + width < end ? lane->slice + width : end;
+        lane->in_slice[lane->activity] += stop - start;
+        start = stop;
+    }
+    return true;
+}
+
+static bool end_stretch(const kp_eventlog *log, kp_lane *lane, int64_t end) {
+    lane->in_all[lane->activity] += end - lane->since;
+    if (lane->activity != KP_IDLE && !add_to_slices(log, lane, lane->since, end)) {
+        return false;
+    }
+    if (log->reader.sink.unwanted & KP_KIND_BIT(KP_KIND_ACTIVITY)) {
+        return true;
+    }
+    kprof_span span = kp_eventlog_span(log, KP_KIND_ACTIVITY, lane->since, end);
+    span.name = kp_text_of(names[lane->activity]);
+    span.track = kp_text_of(lane->track);
+    return kp_reader_emit(&log->reader, &span);
+}
+
+bool kp_timeline_switch(const kp_eventlog *log, kp_lane *lane, kp_activity next, int64_t time) {
+    bool ended = true;
+    if (time > lane->since) {
+        ended = (lane->activity == KP_IDLE && !lane->tells_idle) || end_stretch(log, lane, time);
+        lane->since = time;
+    }
+    lane->activity = next;
+    return ended;
+}
+
+bool kp_timeline_finish(const kp_eventlog *log, kp_lane *lane, int64_t time) {
+    return kp_timeline_switch(log, lane, KP_IDLE, time) && end_slice(log, lane) &&
+           emit_sums(log, lane, "activity", lane->in_all, KP_IDLE, 0);
+}
