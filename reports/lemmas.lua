@@ -60,7 +60,9 @@ local function add_verdict(row, part)
 end
 
 -- A row for each equation that was attempted, with both engines' counts.
+local gathered
 local function equations(profile)
+  if gathered then return gathered end
   local rows, row_of = evidence.grouping("rule")
   for _, part in ipairs(rule_rows(profile)) do
     if part.kind ~= "rewrite" and (part.attempts or 0) > 0 then
@@ -75,6 +77,7 @@ local function equations(profile)
   local attempted = table.move(rows, 1, #rows, 1, {})
   for part in verdicts:each() do add_verdict(row_of(part), part) end
   for _, row in ipairs(attempted) do row.status = status_of(row) end
+  gathered = attempted
   return attempted
 end
 

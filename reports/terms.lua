@@ -63,10 +63,10 @@ end
 
 -- Gives the configuration's index.
 local function note_configuration(serial, term)
-  local now, own, whole = term:cells()
+  local now, own = term:cells()
   if not now then return nil end
   steps_seen = steps_seen + 1
-  now[WHOLE], own[WHOLE] = whole, 0
+  now[WHOLE], own[WHOLE] = term:size(), 0
   note_sizes(serial, now, own)
   local index = {}
   for position, cell in ipairs(INDEX) do index[position] = term:head(cell) or "no " .. cell end

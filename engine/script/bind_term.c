@@ -1,7 +1,5 @@
 #include "script/bind_term.h"
 
-#include <lauxlib.h>
-
 #include "base/json.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
@@ -34,8 +32,7 @@ static int close_scratch(lua_State *L) {
     return 0;
 }
 
-/* Metatables are registered only once they are whole, since filling one can run out of memory. */
-static void set_metatable(lua_State *L, const char *name, const luaL_Reg *metamethods,
+void kp_lua_set_metatable(lua_State *L, const char *name, const luaL_Reg *metamethods,
                           const luaL_Reg *methods) {
     if (luaL_getmetatable(L, name) == LUA_TNIL) {
         lua_pop(L, 1);
@@ -55,8 +52,17 @@ static void set_metatable(lua_State *L, const char *name, const luaL_Reg *metame
 }
 
 static kp_message check_term(lua_State *L) {
-    const term_data *term = luaL_checkudata(L, 1, TERM);
-    return (kp_message){{term->text, term->size}, term->form};
+    kp_message term = {0};
+    luaL_argexpected(L, kp_lua_to_term(L, 1, &term), 1, TERM);
+    return term;
+}
+
+bool kp_lua_to_term(lua_State *L, int index, kp_message *term) {
+    const term_data *data = luaL_testudata(L, index, TERM);
+    if (data) {
+        *term = (kp_message){{data->text, data->size}, data->form};
+    }
+    return data != NULL;
 }
 
 static scratch *begin(lua_State *L) {
@@ -66,7 +72,7 @@ static scratch *begin(lua_State *L) {
     kp_message term = check_term(L);
     scratch *s = lua_newuserdatauv(L, sizeof *s, 0);
     *s = (scratch){.term = term};
-    set_metatable(L, SCRATCH, metamethods, &metamethods[2]);
+    kp_lua_set_metatable(L, SCRATCH, metamethods, &metamethods[2]);
     lua_toclose(L, -1);
     return s;
 }
@@ -194,8 +200,7 @@ static int term_cells(lua_State *L) {
         add_count(L, own, cell->size - cell->nested);
         lua_pop(L, 1);
     }
-    lua_pushinteger(L, s->cells.nodes);
-    return 3;
+    return 2;
 }
 
 static int term_show(lua_State *L) {
@@ -302,5 +307,5 @@ void kp_lua_push_term(lua_State *L, kp_message term) {
     if (term.text.size > 0) {
         memcpy(data->text, term.text.at, term.text.size);
     }
-    set_metatable(L, TERM, metamethods, methods);
+    kp_lua_set_metatable(L, TERM, metamethods, methods);
 }

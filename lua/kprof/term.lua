@@ -21,7 +21,6 @@ function Term:cell(name) end
 
 ---@return table<string, integer>? sizes of each cell's content
 ---@return table<string, integer>? own the same without nested cells
----@return integer? nodes of the whole term
 function Term:cells() end
 
 ---@param most? integer bytes; 200 unless given
@@ -39,3 +38,13 @@ function Term:parts() end
 
 ---@return string text as it stands in the log
 function Term:text() end
+
+---@class kprof.CellWatch Follows the cells of a configuration from step to step.
+local CellWatch = {}
+
+---@param subject kprof.Span|kprof.Term
+---@param ... string cells, as "<k>"
+---@return { cell: string, size: integer, growth: integer }[]? changes
+---@return integer? size of the whole term
+---@return string? ... the head of each cell asked for
+function CellWatch:update(subject, ...) end
