@@ -1,0 +1,146 @@
+-- The command's own behaviour, and the options of the rules report.
+local command = require "support.command"
+
+local TALLY = "examples/tally/before/full.jsonl.zst"
+
+describe("kprof", function()
+  it("gives the same bytes for the same input", function()
+    for _, format in ipairs { "md", "html", "json" } do
+      assert(command.output("--format", format, TALLY) == command.output("--format", format, TALLY), format)
+    end
+  end)
+
+  it("has the contract's tables and columns", function()
+    local tables = command.tables(TALLY)
+    for id, columns in pairs {
+      input = "lines bytes skipped_lines",
+      time = "method internal engine phase seconds calls",
+      requests = "id method seconds raw_seconds kore_seconds steps fallbacks complete",
+      rules = "engine kind key id name location attempts applied no_match match_unclear concreteness definedness "
+        .. "condition_false condition_unclear unknown seconds self_seconds match_seconds condition_seconds "
+        .. "smt_seconds llvm_seconds",
+      fallbacks = "cause name count seconds",
+      caches = "cache hits",
+      cells = "cell first last max",
+      findings = "kind name seconds text",
+    } do
+      for column in columns:gmatch("%S+") do assert(tables[id][1][column] ~= nil, id .. "." .. column) end
+    end
+  end)
+
+  it("exits with 2 for wrong usage and 1 for a failure", function()
+    for _, words in ipairs {
+      {}, { "--frobnicate", TALLY }, { "--format", "pdf", TALLY }, { TALLY, "-o" }, { "-s", "nothing", TALLY },
+      { "--print-script", "nothing" }, { "--script-memory", "lots", TALLY },
+    } do
+      local result = command.run(table.unpack(words))
+      assert.same({ 2, "" }, { result.status, result.out })
+      assert.matches("^kprof: .*kprof %-%-", result.err)
+    end
+    assert.equal(1, command.run("missing.jsonl").status)
+  end)
+
+  it("runs a printed script as it does the shipped one, and prefers a file of that name", function()
+    local source = command.output("--print-script", "rules")
+    local copy = command.write(command.scratch "copy.lua", source)
+    assert.equal(command.output("--script", "rules.lua", TALLY), command.output("--script", copy, TALLY))
+    command.write(command.scratch "rules.lua", (source:gsub('heading%("Rules"%)', 'heading("Mine")')))
+    local result = command.shell(('program=$(realpath %s) log=$(realpath %s); cd %s && "$program" -s rules.lua "$log"'):format(
+      command.quote(command.program), TALLY, command.quote(command.scratch "")))
+    assert.matches("## Mine", result.out)
+  end)
+
+  it("lists every shipped report", function()
+    local list = "\n" .. command.output("--list")
+    for name in command.shell("ls reports").out:gmatch("(%S+)%.lua") do
+      assert.matches("\n" .. name:gsub("%-", "%%-") .. " +%u", list)
+    end
+  end)
+end)
+
+describe("-o", function()
+  it("picks the format by the ending", function()
+    for ending, start in pairs { md = "^# ", html = "^<!", json = "^{" } do
+      assert.equal("", command.output("-s", "time", "-o", command.scratch("out." .. ending), TALLY))
+      assert.matches(start, command.read(command.scratch("out." .. ending)))
+    end
+  end)
+
+  it("leaves an earlier file whole when the run or the writing fails", function()
+    command.shell("mkdir " .. command.scratch "kept")
+    local path = command.write(command.scratch "kept/report.md", "earlier")
+    assert.equal(1, command.run("-o", path, "missing.jsonl").status)
+    local result = command.shell("ulimit -f 1; " .. command.line("-o", path, TALLY))
+    assert.matches("cannot write .*report.md: File too large", result.err)
+    assert.same({ 1, "earlier" }, { result.status, command.read(path) })
+    assert.equal("report.md\n", command.shell("ls " .. command.scratch "kept").out)
+  end)
+
+  it("does not overwrite the log", function()
+    local log = command.write(command.scratch "log.zst", command.read(TALLY))
+    assert.matches("it is an input too", command.run("-o", log, log).err)
+    assert(command.read(log) == command.read(TALLY))
+  end)
+end)
+
+describe("its surroundings", function()
+  it("can be a full disk", function()
+    if not command.exists("/dev/full") then return pending("skipped: no /dev/full") end
+    local result = command.shell(command.line("-s", "time", TALLY) .. " >/dev/full")
+    assert.same({ 1, "kprof: cannot write to standard output: No space left on device\n" }, { result.status, result.err })
+  end)
+
+  it("can be a pipe that is closed early", function()
+    local result = command.shell(("{ %s; echo $? >&2; } | true"):format(command.line("--format", "html", TALLY)))
+    assert.equal("0\n", result.err)
+  end)
+
+  -- The writer blocks until kprof has read most of the log, so the signal cannot come too early.
+  it("can interrupt it, and get the report of what was read", function()
+    local pipe = command.scratch "pipe"
+    local result = command.shell(([[mkfifo %s; %s <%s & reader=$!
+      { zstd -dc %s; kill -INT $reader; wait $reader; } >%s]]):format(pipe, command.line("-s", "rules", "-"), pipe, TALLY, pipe))
+    assert.equal(1, result.status)
+    assert.matches("Partial.*xor%-absorb", result.out)
+  end)
+
+  it("get a progress bar if they are a terminal", function()
+    if command.shell("script -qec true /dev/null").status ~= 0 then return pending("skipped: no util-linux script") end
+    local slow = ("{ zstd -dc %s; sleep 1; } | %s >/dev/null"):format(TALLY, command.line("-s", "time", "-"))
+    assert.matches("MB read", command.shell(("script -qec %s /dev/null </dev/null"):format(command.quote(slow))).out)
+    assert.equal("", command.shell(slow).err)
+  end)
+end)
+
+describe("the rules report", function()
+  local function rules(...)
+    return command.tables("-s", "rules", TALLY, "--", ...)
+  end
+
+  local function names(...)
+    local found = {}
+    for position, row in ipairs(rules(...).rules) do found[position] = row.engine .. " " .. row.name end
+    table.sort(found)
+    return found
+  end
+
+  it("selects by label, id, kind, engine and file", function()
+    assert.same({ "booster TALLY-LEMMAS.wrap-id", "booster TALLY-LEMMAS.wrap-idem" },
+      names("--label", "wrap-id", "--engine", "booster"))
+    assert.same({ "booster TALLY-LEMMAS.wrap-id", "kore TALLY-LEMMAS.wrap-id" }, names("--label", "wrap%-id$"))
+    assert.same({ "booster TALLY.div", "kore TALLY.div" }, names("--id", "b21b05e"))
+    assert.same({}, names("--label", "wrap", "--kind", "rewrite"))
+    assert.same({}, names("--file", "evm.md"))
+    assert(#names("--file", "tally.k") > 50)
+  end)
+
+  it("sorts by any column", function()
+    assert.equal("TALLY-LEMMAS.le-sub", rules("--sort", "match_unclear").rules[1].name)
+  end)
+
+  it("groups into sets", function()
+    local tables = rules("--group", "module")
+    assert.equal(3302, command.row(tables.rule_sets, { set = "TALLY-LEMMAS", engine = "booster" }).attempts)
+    assert.near(command.sum(tables.rules, "self_seconds"), command.sum(tables.rule_sets, "self_seconds"), 1e-9)
+  end)
+end)
