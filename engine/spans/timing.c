@@ -20,14 +20,13 @@ static int64_t at_least_zero(int64_t value) {
 /* Until July 2024 durations were in microseconds, and the proxy's lines had no request entry. A log
  * folder's have none either, but it does not announce its requests. */
 static bool looks_like_microseconds(const kp_stream *stream, const kp_record *record, double time) {
-    if (record->message.form != KP_MESSAGE_JSON) {
+    bool by_proxy = record->context[0].word == KP_WORD_PROXY;
+    if (record->message.form != KP_MESSAGE_JSON ||
+        (by_proxy && (record->request.size > 0 || !stream->announced))) {
         return false;
     }
-    if (stream->origin.timed) {
-        return time > 1 + 10 * (double)(stream->stamp - stream->request->span.start) / 1e9 &&
-               (stream->announced || record->context[0].word != KP_WORD_PROXY);
-    }
-    return record->request.size == 0 && stream->announced && time >= 100;
+    double elapsed = (double)(stream->stamp - stream->request->span.start) / 1e9;
+    return stream->origin.timed ? time > 10 + 10 * elapsed : by_proxy && time >= 100;
 }
 
 static int64_t nanoseconds(kp_stream *stream, double time) {

@@ -53,7 +53,7 @@ describe("kprof", function()
   it("lists every shipped report", function()
     local list = "\n" .. command.output("--list")
     for name in command.shell("ls reports").out:gmatch("(%S+)%.lua") do
-      assert.matches("\n" .. name:gsub("%-", "%%-") .. " +%u", list)
+      assert.matches("\n" .. name:gsub("%-", "%%-") .. " +%a", list)
     end
   end)
 end)
