@@ -24,7 +24,7 @@ local deep_paths = report:tally {
 }
 
 local function write_flame(html)
-  local found, deep = stacks.of(paths, "self_seconds"), stacks.of(deep_paths, "sum_raw_seconds")
+  local found, deep = stacks.of(paths, "own_seconds"), stacks.of(deep_paths, "sum_raw_seconds")
   stacks.warn_of_rest(html, paths)
   html:flame { title = "Frames", stacks = table.move(deep, 1, #deep, #found + 1, found), format = "seconds" }
 end

@@ -85,15 +85,13 @@ local function capability_rows(files)
   return rows
 end
 
--- Within a slice the order is lost, so its activities are drawn side by side.
+-- Each activity spans its whole slice, and is drawn as full as it was busy.
 local function sliced_spans(files)
-  local spans, filled = {}, {}
+  local spans = {}
   for row in slices:each() do
-    local lane = lane_of(row, files)
-    local slice = lane .. row.number
-    local from = filled[slice] or row.number / 1e9
-    filled[slice] = from + row.sum_weight
-    spans[#spans + 1] = { lane = lane, group = row.name, from = from, to = filled[slice] }
+    local from = row.number / 1e9
+    spans[#spans + 1] = { lane = lane_of(row, files), group = row.name, from = from,
+      to = from + row.raw_seconds / row.count, busy = row.mean_weight }
   end
   return spans
 end

@@ -14,12 +14,12 @@ int64_t kp_timeline_slice_width(const kp_eventlog *log) {
 }
 
 static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *module,
-                      const int64_t *sums, kp_activity first, int64_t time) {
-    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, time, time);
+                      const int64_t *sums, kp_activity first, int64_t start, int64_t end) {
+    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, start, end);
     span.module = kp_text_of(module);
     span.track = kp_text_of(lane->track);
     span.reason = KP_TEXT("seconds");
-    span.number = time;
+    span.number = start;
     for (size_t activity = first; activity < KP_ACTIVITY_COUNT; activity++) {
         span.name = kp_text_of(names[activity]);
         span.weight = (double)sums[activity] / 1e9;
@@ -31,7 +31,8 @@ static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *m
 }
 
 static bool end_slice(const kp_eventlog *log, kp_lane *lane) {
-    bool emitted = emit_sums(log, lane, "timeline", lane->in_slice, KP_RUNNING, lane->slice);
+    bool emitted = emit_sums(log, lane, "timeline", lane->in_slice, KP_RUNNING, lane->slice,
+                             lane->slice + log->runtime.slice);
     memset(lane->in_slice, 0, sizeof lane->in_slice);
     return emitted;
 }
@@ -78,5 +79,5 @@ bool kp_timeline_switch(const kp_eventlog *log, kp_lane *lane, kp_activity next,
 
 bool kp_timeline_finish(const kp_eventlog *log, kp_lane *lane, int64_t time) {
     return kp_timeline_switch(log, lane, KP_IDLE, time) && end_slice(log, lane) &&
-           emit_sums(log, lane, "activity", lane->in_all, KP_IDLE, 0);
+           emit_sums(log, lane, "activity", lane->in_all, KP_IDLE, 0, 0);
 }
