@@ -72,6 +72,14 @@ function addRulePanel() {
   });
 }
 
+// A flag or a label should not break at its hyphens.
+function keepWordsWhole() {
+  for (const code of document.querySelectorAll(":is(p, main > * > li) code")) {
+    if (/^\S{1,32}$/.test(code.textContent)) code.className = "word";
+  }
+}
+
+keepWordsWhole();
 addThemeSwitch(document.querySelector("nav"));
 followSections(document.querySelector("nav"));
 addRulePanel();

@@ -1,7 +1,8 @@
 // Zoom, search and keys for the flame graph and the timeline. Places are percentages of the whole.
 
 const LEAST_LABEL_PIXELS = 28;
-const SLACK = 2e-5; // places are rounded
+const LEAST_EDGED_PIXELS = 4;
+const NARROWEST_VIEW = 2e-4; // beyond this, the rounding of places would show
 
 const middle = (frame) => frame.x + frame.w / 2;
 const covers = (frame, place) => frame.x <= place && place <= frame.x + frame.w;
@@ -23,9 +24,8 @@ class Frames {
     this.hint = hint;
     this.status = element("div", { className: "status" }, hint);
     this.tools = element("div", { className: "tools" });
-    const drawing = figure.querySelector(":scope > div");
-    drawing.before(this.tools);
-    drawing.after(this.status);
+    figure.querySelector(":scope > div").before(this.tools);
+    figure.insertBefore(this.status, figure.querySelector(".remark"));
     Object.assign(this.box, { role: "application", ariaLabel: `${name}. Arrow keys move, Enter zooms, Escape resets.` });
     this.makeCurrent(this.all[0]);
     this.listen();
@@ -81,7 +81,7 @@ class Frames {
   }
 
   show(from, width) {
-    this.width = Math.min(100, Math.max(width, 10 * SLACK));
+    this.width = Math.min(100, Math.max(width, NARROWEST_VIEW));
     this.from = Math.min(100 - this.width, Math.max(from, 0));
     this.resetButton.disabled = this.width === 100;
     this.place();
@@ -106,6 +106,7 @@ class Frames {
       node.style.left = `${left}%`;
       node.style.width = `${Math.max(0, right - left)}%`;
       node.classList.toggle("tiny", (right - left) * pixels < LEAST_LABEL_PIXELS);
+      node.classList.toggle("sliver", (right - left) * pixels < LEAST_EDGED_PIXELS);
     }
     if (this.current.node.hidden) this.makeCurrent(this.all.find((frame) => !frame.node.hidden) ?? this.current);
   }

@@ -1,6 +1,7 @@
 // Sorting, filtering and folding of tables.
 
-const FILTER_FROM_ROWS = 9;
+const FILTER_FROM_ROWS = 12;
+const FOLD_FROM_ROWS = 3;
 const LONG_CELL = 40;
 const wordOrder = new Intl.Collator("en", { numeric: true });
 
@@ -9,6 +10,15 @@ function markCells(rows) {
     if (cell.textContent.length > LONG_CELL) cell.className = "long";
     else if (["0", "~0", "–", "?"].includes(cell.textContent)) cell.className = "faint";
   }
+}
+
+// The column that the table came sorted by gets a bar under each figure.
+function addBars(box, rows) {
+  JSON.parse(box.dataset.bars ?? "[]").forEach((percent, i) => {
+    const cell = rows[i].cells[box.dataset.sorted];
+    cell.classList.add("measured");
+    cell.style.setProperty("--w", percent);
+  });
 }
 
 // `ranks` has each row's place among a column's exact figures, 0 where it has none; it is null for words.
@@ -42,7 +52,7 @@ function addSorting(box, rows, onsorted) {
 function enhanceTable(box) {
   const body = box.querySelector("tbody");
   const rows = [...body.rows];
-  const top = Number(box.dataset.top);
+  const top = rows.length - box.dataset.top < FOLD_FROM_ROWS ? rows.length : Number(box.dataset.top);
   let wanted = [];
   let unfolded = false;
 
@@ -66,6 +76,7 @@ function enhanceTable(box) {
   }
 
   markCells(rows);
+  addBars(box, rows);
   if (rows.length > 1) addSorting(box, rows, show);
   box.querySelector(".scroll").after(foot);
   if (rows.length >= FILTER_FROM_ROWS) {

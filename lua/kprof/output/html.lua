@@ -59,6 +59,16 @@ local function ranks(column, count)
   return "[" .. table.concat(out, ",") .. "]"
 end
 
+local function percentages(column, count)
+  local most, out = column.values[1], {}
+  if count < 3 or type(most) ~= "number" or most <= 0 or most == math.huge then return "[]" end
+  for r = 1, count do
+    local value = column.values[r]
+    out[r] = type(value) == "number" and value > 0 and math.floor(100 * (value / most) + 0.5) or 0
+  end
+  return "[" .. table.concat(out, ",") .. "]"
+end
+
 local function remark(inline)
   local written = gfm.line(format.join(inline or ""))
   return written == "" and "" or '<div class="remark">' .. render.html(written) .. "</div>\n"
@@ -88,7 +98,9 @@ function writers.table(page, block)
   local all_ranks, sorted = {}, ""
   for i, column in ipairs(block.columns) do
     all_ranks[i] = ranks(column, block.html_top)
-    if column == block.sorted_by then sorted = (' data-sorted="%d"'):format(i - 1) end
+    if column == block.sorted_by then
+      sorted = (' data-sorted="%d" data-bars="%s"'):format(i - 1, percentages(column, block.html_top))
+    end
   end
   local grid = render.html(markdown.grid(block.columns, block.html_top, page.link_of))
   return ('<div class="table" data-top="%d"%s data-ranks="[%s]"><div class="scroll">%s</div>%s</div>\n'):format(
