@@ -118,7 +118,7 @@ static bool release(kp_log *log, kp_held_entry *held) {
     }
     kp_text text = kp_buffer_text(&held->text);
     kp_record record;
-    record.raw = held->server ? kp_buffer_text(&held->raw) : text;
+    record.raw = held->raw.size > 0 ? kp_buffer_text(&held->raw) : text;
     record.line = held->line;
     record.server = held->server;
     kp_verdict verdict = kp_text_read_record(&log->text, text, &held->opening, &record);
@@ -147,10 +147,13 @@ static bool hold(kp_log *log, kp_held_entry *held, const line_parts *line) {
     if (held->text.size + held->raw.size + line->text.size > KP_MAX_LINE_BYTES) {
         return fail_long_record(log, held->line);
     }
-    add_line(&held->text, line->text);
-    if (line->server) {
+    if (held->raw.size > 0 || line->raw.size != line->text.size) {
+        if (held->raw.size == 0) {
+            kp_buffer_add(&held->raw, kp_buffer_text(&held->text));
+        }
         add_line(&held->raw, line->raw);
     }
+    add_line(&held->text, line->text);
     return !(held->text.failed || held->raw.failed) || kp_fail_memory(log->settings->error);
 }
 
@@ -326,7 +329,7 @@ bool kp_log_line(kp_log *log, kp_text line) {
         return kp_log_fail_long_line(log);
     }
     log->line++;
-    line = without_trailing_space(line);
+    line.size -= kp_text_ends(line, KP_TEXT("\r"));
     if (log->held_count == 0 && log->objects.depth == 0) {
         kp_record record; /* the reader fills the rest; zeroing it first is slow */
         record.raw = line;

@@ -10,7 +10,7 @@
 /* A server's last text entry, held back because its next line may continue it. */
 typedef struct kp_held_entry {
     kp_buffer text; /* empty when nothing is held */
-    kp_buffer raw;  /* with pyk's prefixes, if it had them */
+    kp_buffer raw;  /* as it stands in the file; empty while that equals `text` */
     kp_text_opening opening;
     uint64_t line;
     uint32_t server;

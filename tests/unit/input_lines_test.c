@@ -175,6 +175,15 @@ static void text_messages_span_lines(void **state) {
            "text files=1 lines=12 records=4 skipped=1; log:1: not a log record");
 }
 
+static void raw_text_keeps_what_the_message_loses(void **state) {
+    (void)state;
+    static const char log[] = "[proxy] a\nb \nc\n[proxy] d\n";
+    transcript result = fed(KP_TEXT(log), true);
+    assert_text(kp_buffer_text(&result.records), "<>[proxy] a\nb\nc\n<>[proxy] d\n");
+    assert_text(kp_buffer_text(&result.raws), log);
+    transcript_free(&result);
+}
+
 static void any_word_may_open_a_later_text_entry(void **state) {
     (void)state;
     expect(ENTRY "\n" NANOSECONDS " [new word] c\n[warn] d\n",
@@ -392,6 +401,7 @@ int main(void) {
         cmocka_unit_test(utf16_is_converted),
         cmocka_unit_test(messages_keep_their_form),
         cmocka_unit_test(text_messages_span_lines),
+        cmocka_unit_test(raw_text_keeps_what_the_message_loses),
         cmocka_unit_test(any_word_may_open_a_later_text_entry),
         cmocka_unit_test(a_ci_time_is_not_the_servers),
         cmocka_unit_test(servers_are_kept_apart),
