@@ -153,6 +153,14 @@ describe("a document", function()
     assert.same({}, cjson.decode(output.render(doc, "json")).tables)
   end)
 
+  it("takes the manual's examples", function()
+    local doc = document.new()
+    for example in require("support.command").read("docs/documents.md"):gmatch("```lua\n(.-)```") do
+      assert(load("local doc = ...\n" .. example))(doc)
+    end
+    assert.equal(7, select(2, output.render(doc, "md"):gsub("\n| %-%-", "")), "a table, and one for each picture")
+  end)
+
   it("names the script's line and the mistake", function()
     for call, message in pairs {
       ["doc:table { rows = { { a = 1 } }, sort = 'b' }"] = "doc:table: cannot sort by 'b' (columns: a)",
