@@ -133,6 +133,7 @@ void kp_lua_add_profile(lua_State *L) {
                                          {"reports", list_reports},
                                          {"source", report_source},
                                          {"term", kp_lua_new_term},
+                                         {"watch_cells", kp_lua_new_watch},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     set_text(L, "version", KP_TEXT(KP_VERSION));

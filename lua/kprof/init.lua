@@ -7,6 +7,7 @@ local reports = require "kprof.reports"
 ---@field rules fun(): kprof.Rule[] every rule that a log or the definition names
 ---@field rule fun(key: string): kprof.Rule?
 ---@field term fun(text: string): kprof.Term
+---@field watch_cells fun(): kprof.CellWatch
 local kprof = {
   version = core.version,
   report = reports.new,
@@ -14,6 +15,7 @@ local kprof = {
   rules = core.rules,
   rule = core.rule,
   term = core.term,
+  watch_cells = core.watch_cells,
 }
 
 ---Every outcome of an attempt, in the order of the `rules` table.
