@@ -15,7 +15,7 @@ local joined = report:tally {
 local PHASES = {
   "match", "condition", "apply", "hook", "smt", "smt_startup", "llvm", "gc", "other", "logging",
 }
-local TITLES = { smt = "SMT", smt_startup = "z3 start", llvm = "LLVM", gc = "GC" }
+local TITLES = { smt = "SMT", smt_startup = "z3 start", llvm = "LLVM", gc = "GC", booster = "Booster", kore = "Kore" }
 
 local function work_of(row)
   return (row.internal and "internal " or "") .. (row.method or "unknown")
@@ -114,7 +114,7 @@ end
 local function write_shares(doc, rows)
   local shares, by_label = {}, {}
   for _, row in ipairs(rows) do
-    local label = row.phase == "other" and row.engine or row.phase
+    local label = row.phase == "other" and (TITLES[row.engine] or row.engine) .. ", other" or TITLES[row.phase] or row.phase
     if row.phase ~= "logging" and (row.seconds or 0) > 0 then
       if not by_label[label] then
         by_label[label] = { label = label, value = 0 }
@@ -123,7 +123,7 @@ local function write_shares(doc, rows)
       by_label[label].value = by_label[label].value + row.seconds
     end
   end
-  doc:stack { rows = shares, format = "seconds", only = "html" }
+  doc:stack { title = "Where the time went", rows = shares, format = "seconds", only = "html" }
 end
 
 local function write_groups(doc, groups, profile)

@@ -213,6 +213,7 @@ static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
 /* core.row(tally, position): the row; position 0 is what was folded away. */
 static int get_row(lua_State *L) {
     const kp_tally *tally = check_tally(L);
+    kp_bins_empty(&kp_host_of(L)->tallies->bins);
     lua_Unsigned position = (lua_Unsigned)luaL_checkinteger(L, 2);
     const kp_row *row = position == 0              ? tally->rest
                         : position <= tally->count ? tally->rows[position - 1]

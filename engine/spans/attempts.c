@@ -119,8 +119,12 @@ static void conclude(kp_stream *stream, const kp_record *record, kp_outcome outc
     span->end_line = record->line;
     if (outcome != KP_OUTCOME_APPLIED) {
         span->message = record->message;
-        span->matched = outcome != KP_OUTCOME_NO_MATCH && outcome != KP_OUTCOME_MATCH_UNCLEAR &&
-                        (span->matched || outcome != KP_OUTCOME_UNKNOWN);
+        /* Booster refuses an equation for definedness before it matches. */
+        bool untold = outcome == KP_OUTCOME_UNKNOWN ||
+                      (outcome == KP_OUTCOME_DEFINEDNESS && span->kind != KP_KIND_REWRITE);
+        span->matched = untold
+                            ? span->matched
+                            : outcome != KP_OUTCOME_NO_MATCH && outcome != KP_OUTCOME_MATCH_UNCLEAR;
         kp_step_note_failure(stream, span);
     }
     kp_stream_deliver(stream, detach(stream));

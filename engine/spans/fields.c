@@ -162,7 +162,7 @@ static kp_value made_text(const kprof_span *span, kp_field field) {
 static bool has_time(const kprof_span *span, kp_field field) {
     const kp_kinds always = KP_KIND_BIT(KP_KIND_REQUEST) | KP_KIND_BIT(KP_KIND_FALLBACK) |
                             KP_KIND_BIT(KP_KIND_PASS) | KP_KIND_BIT(KP_KIND_CALL);
-    return span->origin->timed || span->measured || span->origin->serial == 0 ||
+    return kp_span_is_timed(span) ||
            (span->cost[KP_PART_TOTAL].raw > 0 &&
             (field == KP_FIELD_LLVM_SECONDS || (KP_KIND_BIT(span->kind) & always)));
 }

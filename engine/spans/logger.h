@@ -36,6 +36,7 @@ typedef struct kp_logger {
     double usual_rate; /* a running median, for large terms */
     double usual_tick;
     unsigned large_lines, ticks;
+    unsigned usual_gaps[256]; /* of late, after the large terms of the rules with each hash */
     uint64_t pauses; /* bit n: the server has stood still for about 2^n ns where it had no work */
 } kp_logger;
 
@@ -53,6 +54,7 @@ typedef struct kp_gap {
     int64_t time;
     int64_t structured; /* bytes, as in kp_cost */
     int64_t plain;
+    uint64_t rule; /* the hash of the one being tried, or 0 */
     kp_work work;
     bool ends_tick; /* the line had the same stamp as the one before it */
 } kp_gap;

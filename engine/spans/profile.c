@@ -41,6 +41,8 @@ bool kp_profile_listen(kp_profile *profile, const kp_listener *listener) {
     profile->starts |= listener->starts;
     profile->ends |= listener->ends;
     profile->wants_lines |= listener->line != NULL;
+    profile->wants_results |=
+        (listener->ends & KP_KIND_BIT(KP_KIND_REWRITE)) && !listener->ignores_results;
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct kp_listener {
     void *self;
     kp_kinds starts; /* the kinds that `start` wants */
     kp_kinds ends;
+    bool ignores_results; /* it does not read what an applied rewrite gave */
     bool (*start)(void *self, const kprof_span *span);
     bool (*end)(void *self, const kprof_span *span);
     bool (*line)(void *self, const kp_line *line);
@@ -58,7 +59,7 @@ struct kp_profile {
     kp_listener *listeners;
     size_t listener_count, listener_capacity;
     kp_kinds starts, ends; /* that any listener wants */
-    bool wants_lines;
+    bool wants_lines, wants_results;
 };
 
 bool kp_profile_init(kp_profile *profile, kp_error *error);

@@ -7,6 +7,9 @@
 #include "spans/proxy.h"
 #include "spans/timing.h"
 
+/* Bytes of a line around its context and message, and of one entry. */
+enum { USUAL_FRAMING = 100, USUAL_ENTRY = 20 };
+
 bool kp_request_rename(kp_stream *stream, kp_text id) {
     stream->origin.request =
         kp_stream_keep(stream, &stream->id, (kp_message){id, KP_MESSAGE_PLAIN}).text;
@@ -84,6 +87,7 @@ static void open_gap(kp_stream *stream, const kp_record *record, const kp_shape 
         return;
     }
     gap->time = record->stamp > stream->stamp ? record->stamp - stream->stamp : 0;
+    gap->rule = gap->structured > 0 && stream->top->span.rule ? stream->top->span.rule->hash : 0;
     gap->work = work_before(stream, record, shape);
     stream->until = stream->stamp += gap->time;
     if (kp_logger_observe(&stream->shop->logger, stream->profile->facts, gap)) {
@@ -96,9 +100,9 @@ static void open_gap(kp_stream *stream, const kp_record *record, const kp_shape 
 static void weigh_line(kp_written *written, const kp_record *record, const kp_shape *shape) {
     bool is_term = record->message.form == KP_MESSAGE_JSON ||
                    (shape->words & (KP_HAS(KORE_TERM) | KP_HAS(SUBSTITUTION)));
-    size_t size = record->message.text.size;
-    size = size < record->bytes ? size : record->bytes;
-    written->gap.structured = is_term && size >= KP_LARGE_TERM ? (int64_t)size : 0;
+    /* Not the message's own size, which changes when a log is saved with other spacing. */
+    int64_t size = record->bytes - USUAL_FRAMING - USUAL_ENTRY * (int64_t)record->depth;
+    written->gap.structured = is_term && size >= KP_LARGE_TERM ? size : 0;
     written->gap.plain = record->bytes - written->gap.structured;
     written->words = shape->words;
     written->tail = shape->tail;

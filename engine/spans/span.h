@@ -128,11 +128,12 @@ struct kprof_span {
     bool inferred; /* the outcome is not logged, but follows from the step */
     bool cut;      /* the log ends, or the request was cancelled, while this was open */
     bool measured; /* the duration was measured by the server, not taken from gaps */
-    int32_t ticks; /* clock ticks that the time rests on */
+    bool has_inner_parts; /* false: the costs from CONDITION on are all zero */
+    int32_t ticks;        /* clock ticks that the time rests on */
     int32_t own_ticks;
     int64_t number; /* a step's number, a GC's generation, an SMT query's retry */
     int64_t steps, fallbacks, attempts; /* in it, at any depth; steps is -1 when not logged */
-    int64_t rewrites; /* attempts of rewrite rules directly in it */
+    int64_t rewrites;                   /* attempts of rewrite rules directly in it */
     kp_text name;
     kp_text reason;
     kp_message message;
@@ -147,5 +148,10 @@ struct kprof_span {
     double bytes;     /* allocated or copied */
     kp_cost cost[KP_PART_COUNT];
 };
+
+/* Whether the span's time is known: by timestamps, or because it was measured. */
+static inline bool kp_span_is_timed(const kprof_span *span) {
+    return span->origin->timed || span->measured || span->origin->serial == 0;
+}
 
 #endif

@@ -136,6 +136,9 @@ static void cut_into_parts(kp_frame *frame) {
     kp_cost *cost = frame->span.cost;
     kp_cost_add(&cost[KP_PART_TOTAL], &cost[KP_PART_OWN]);
     cost[KP_PART_SELF] = cost[KP_PART_OWN];
+    frame->span.has_inner_parts |=
+        !(KP_KIND_BIT(frame->span.kind) &
+          (KP_ATTEMPT_KINDS | KP_KIND_BIT(KP_KIND_MATCH) | KP_KIND_BIT(KP_KIND_HOOK)));
     switch (frame->span.kind) {
     case KP_KIND_REWRITE:
     case KP_KIND_FUNCTION:
@@ -174,9 +177,10 @@ static void hand_up(const kp_frame *frame, kp_frame *outer) {
     const kp_cost *cost = frame->span.cost;
     kp_cost *sum = outer->span.cost;
     kp_cost_add(&sum[KP_PART_TOTAL], &cost[KP_PART_TOTAL]);
-    for (int part = KP_PART_SMT; part <= KP_PART_GC; part++) {
+    for (int part = KP_PART_SMT; part <= KP_PART_GC && frame->span.has_inner_parts; part++) {
         kp_cost_add(&sum[part], &cost[part]);
     }
+    outer->span.has_inner_parts |= frame->span.has_inner_parts;
     if (frame->attempt != frame && outer->attempt) {
         kp_cost_add(&sum[KP_PART_MATCH], &cost[KP_PART_MATCH]);
         kp_cost_add(&sum[KP_PART_CONDITION], &cost[KP_PART_CONDITION]);

@@ -102,6 +102,18 @@ bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem) {
            kp_fail_memory(tracer->shop.profile->error);
 }
 
+/* Substitutions and rewrites' results are most of a full log, and few reports read them. */
+static bool has_unwanted_term(const kp_profile *profile, const kp_record *record) {
+    if (record->message.text.size < KP_LARGE_TERM || record->depth < 4 || profile->wants_lines ||
+        record->context[0].word != KP_WORD_BOOSTER) {
+        return false;
+    }
+    const kp_entry *end = record->context + record->depth;
+    return end[-1].word == KP_WORD_SUBSTITUTION ||
+           (!profile->wants_results && end[-1].word == KP_WORD_KORE_TERM &&
+            end[-3].word == KP_WORD_SUCCESS && end[-4].word == KP_WORD_REWRITE);
+}
+
 bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
     kp_window *window = &tracer->window;
     int64_t *facts = tracer->shop.profile->facts;
@@ -117,6 +129,11 @@ bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
         }
     } else if (kp_record_starts_run(record) && !kp_window_flush(window)) {
         return false;
+    }
+    if (has_unwanted_term(tracer->shop.profile, record)) {
+        kp_record bare = *record;
+        bare.message.text.size = 0;
+        return kp_window_add(window, &bare);
     }
     return kp_window_add(window, record);
 }

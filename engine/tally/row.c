@@ -67,3 +67,21 @@ bool kp_row_merge(const kp_tally_spec *spec, kp_row *row, const kp_row *later) {
     }
     return merged;
 }
+
+void kp_row_add_times(const kp_tally_spec *spec, kp_row *row, const kp_times *times, bool timed,
+                      bool nested) {
+    kp_sum_add(&row->spans, times->spans);
+    kp_sum_add(&row->timed, timed ? times->spans : 0);
+    if (spec->own_time) {
+        kp_sum_add(&row->ticks, times->own_ticks);
+        kp_cost_add(&row->cost[KP_PART_TOTAL], &times->cost[KP_PART_OWN]);
+    } else if (nested) {
+        kp_cost_add(&row->cost[KP_PART_OWN], &times->cost[KP_PART_OWN]);
+        kp_cost_add(&row->cost[KP_PART_SELF], &times->cost[KP_PART_SELF]);
+    } else {
+        kp_sum_add(&row->ticks, times->ticks);
+        for (int part = 0; part < KP_PART_COUNT; part++) {
+            kp_cost_add(&row->cost[part], &times->cost[part]);
+        }
+    }
+}

@@ -37,6 +37,16 @@ typedef struct kp_row {
     uint64_t order; /* in which the rows were made */
 } kp_row;
 
+/* The times of one span, or of several. */
+typedef struct kp_times {
+    int64_t spans, ticks, own_ticks;
+    kp_cost cost[KP_PART_COUNT];
+} kp_times;
+
+/* `nested` spans lie in others that have given their time to the row already. */
+void kp_row_add_times(const kp_tally_spec *spec, kp_row *row, const kp_times *times, bool timed,
+                      bool nested);
+
 /* NULL when out of memory. */
 kp_row *kp_row_new(const kp_tally_spec *spec);
 void kp_row_free(const kp_tally_spec *spec, kp_row *row);

@@ -25,16 +25,19 @@ typedef struct kp_selector {
 bool kp_selector_allow(kp_selector *selector, kp_field field, const kp_value *value,
                        kp_error *error);
 
+static inline bool kp_condition_is_met(const kp_condition *condition, const kprof_span *span) {
+    uint64_t key = kp_field_key(span, condition->field);
+    bool met = condition->count == 0 && key != 0;
+    for (size_t i = 0; i < condition->count; i++) {
+        met |= condition->keys[i] == key;
+    }
+    return met;
+}
+
 /* The caller has tested the span's kind. */
 static inline bool kp_selector_admits(const kp_selector *selector, const kprof_span *span) {
     for (size_t i = 0; i < selector->count; i++) {
-        const kp_condition *condition = &selector->conditions[i];
-        uint64_t key = kp_field_key(span, condition->field);
-        bool met = condition->count == 0 && key != 0;
-        for (size_t k = 0; k < condition->count; k++) {
-            met |= condition->keys[k] == key;
-        }
-        if (!met) {
+        if (!kp_condition_is_met(&selector->conditions[i], span)) {
             return false;
         }
     }

@@ -3,7 +3,7 @@
 #define KP_TALLY_TALLIES_H
 
 #include "spans/profile.h"
-#include "tally/tally.h"
+#include "tally/bins.h"
 
 /* The kinds whose own times add up to the requests. */
 #define KP_TIMED_KINDS                                                                             \
@@ -19,6 +19,7 @@ typedef struct kp_tallies {
     kp_profile *profile;
     kp_tally_list list;
     kp_tally_list of_kind[KP_KIND_COUNT];
+    kp_bins bins;
     kp_tally *requests; /* each one's cost, since the logger's total is the sum of theirs */
     double logging;     /* nanoseconds, once settled */
 } kp_tallies;

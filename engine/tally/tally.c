@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "spans/profile.h"
+#include "tally/bins.h"
 
 enum { LARGEST_KEPT_TERM = 32 * 1024, BY_VALUE = 1, BY_KEY = 2 };
 
@@ -75,6 +76,9 @@ static bool fold_lightest(kp_tally *tally) {
     kp_row *rest = kp_tally_rest(tally);
     if (!rest) {
         return false;
+    }
+    if (tally->bins) {
+        kp_bins_empty(tally->bins);
     }
     qsort(tally->rows, tally->count, sizeof(kp_row *),
           tally->spec.by_time ? longest_first : commonest_first);
@@ -157,8 +161,7 @@ static kp_row *meet_keys(kp_tally *tally, const kprof_span *span, uint64_t key) 
     return tally->rows[at];
 }
 
-/* Whether a span around this one has given the same time to the same row. */
-static bool is_nested(const kp_tally *tally, const kprof_span *span) {
+bool kp_tally_nests(const kp_tally *tally, const kprof_span *span) {
     if (tally->by_identity) {
         return span->recursion > 0;
     }
@@ -167,34 +170,37 @@ static bool is_nested(const kp_tally *tally, const kprof_span *span) {
 }
 
 void kp_row_add_time(const kp_tally *tally, kp_row *row, const kprof_span *span) {
-    row->spans++;
-    row->timed += span->origin->timed || span->measured || span->origin->serial == 0;
-    if (tally->spec.own_time) {
-        row->ticks += span->own_ticks;
-        kp_cost_add(&row->cost[KP_PART_TOTAL], &span->cost[KP_PART_OWN]);
-    } else if (is_nested(tally, span)) {
-        kp_cost_add(&row->cost[KP_PART_OWN], &span->cost[KP_PART_OWN]);
-        kp_cost_add(&row->cost[KP_PART_SELF], &span->cost[KP_PART_SELF]);
-    } else {
-        row->ticks += span->ticks;
-        for (int part = 0; part < KP_PART_COUNT; part++) {
-            kp_cost_add(&row->cost[part], &span->cost[part]);
-        }
-    }
+    kp_times times = {.spans = 1, .ticks = span->ticks, .own_ticks = span->own_ticks};
+    memcpy(times.cost, span->cost, sizeof times.cost);
+    kp_row_add_times(&tally->spec, row, &times, kp_span_is_timed(span),
+                     kp_tally_nests(tally, span));
 }
 
-bool kp_tally_add_span(kp_tally *tally, const kprof_span *span) {
-    const kp_tally_spec *spec = &tally->spec;
+static uint64_t key_of(const kp_tally_spec *spec, const kprof_span *span) {
     uint64_t key = BY_KEY;
     for (size_t i = 0; i < spec->by.count; i++) {
         key = kp_hash_mix(key, kp_field_key(span, spec->by.fields[i]));
     }
+    return key;
+}
+
+kp_row *kp_tally_row_of(const kp_tally *tally, const kprof_span *span) {
+    return tally->rows[kp_index_get(&tally->index, key_of(&tally->spec, span))];
+}
+
+bool kp_tally_offer(kp_tally *tally, const kprof_span *span) {
+    const kp_tally_spec *spec = &tally->spec;
+    /* An eventlog's own spans lie outside requests; joined, they come a second time. */
+    if ((spec->own_time && span->source.size > 0) || !kp_selector_admits(&spec->selector, span)) {
+        return true;
+    }
+    uint64_t key = key_of(spec, span);
     uint32_t at = kp_index_get(&tally->index, key);
     kp_row *row = at == KP_ABSENT ? meet_keys(tally, span, key) : tally->rows[at];
     if (!row) {
         return false;
     }
-    row->count++;
+    kp_sum_add(&row->count, 1);
     kp_row_add_time(tally, row, span);
     for (size_t i = 0; i < spec->measures.count; i++) {
         kp_value value = kp_field_value(span, spec->measures.fields[i]);

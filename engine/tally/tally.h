@@ -17,7 +17,8 @@ typedef struct kp_tally {
     uint64_t rows_made;
     kp_kinds nests_in; /* a span inside one of these has given its time through that already */
     bool by_kind, by_identity;
-    double scale; /* of the logger's estimated cost; see kp_tally_settle */
+    struct kp_bins *bins; /* that point to its rows, if any do */
+    double scale;         /* of the logger's estimated cost; see kp_tally_settle */
 } kp_tally;
 
 /* NULL when out of memory. */
@@ -31,8 +32,14 @@ kp_row *kp_tally_row(kp_tally *tally, const kp_value *keys, bool *made);
 /* The row for what is folded away, made if there is none. NULL when out of memory. */
 kp_row *kp_tally_rest(kp_tally *tally);
 
-/* False when out of memory. */
-bool kp_tally_add_span(kp_tally *tally, const kprof_span *span);
+/* Counts a span of one of its kinds, if the selector admits it. False when out of memory. */
+bool kp_tally_offer(kp_tally *tally, const kprof_span *span);
+
+/* The row that a span has just been counted in. */
+kp_row *kp_tally_row_of(const kp_tally *tally, const kprof_span *span);
+
+/* Whether a span around this one has given the same time to the same row. */
+bool kp_tally_nests(const kp_tally *tally, const kprof_span *span);
 
 /* Adds a span's time to a row, and nothing else. */
 void kp_row_add_time(const kp_tally *tally, kp_row *row, const kprof_span *span);

@@ -15,11 +15,6 @@ local attempts = {}
 ---@field rough boolean?
 ---@field [string] any a count for each outcome
 
-local TIMES = {
-  "seconds", "raw_seconds", "self_seconds", "match_seconds", "condition_seconds", "smt_seconds", "llvm_seconds",
-  "gc_seconds", "ticks",
-}
-
 ---@param row { engine: string, kind: string }
 ---@return string class rules whose lines the usual filters keep or drop together
 local function class_of(row)
@@ -68,7 +63,33 @@ local function blank_times(row, logged)
   end
 end
 
----Declares the tallies, and gives the function that reads them in `on_finish`.
+---@param times kprof.Tally
+---@param verdicts kprof.Tally
+---@param steady fun(row: kprof.RuleRow)
+---@param logged table<string, boolean>
+---@return kprof.RuleRow[]
+local function add_up(times, verdicts, steady, logged)
+  local rows, by_rule, seen = {}, {}, {}
+  for row in times:each() do
+    row.attempts, row.matched, row.inferred, row.count = 0, 0, 0, nil
+    for _, outcome in ipairs(outcomes) do row[outcome] = 0 end
+    by_rule[row.rule] = by_rule[row.rule] or {}
+    rows[#rows + 1], by_rule[row.rule][row.engine .. row.kind] = row, row
+  end
+  for part in verdicts:each() do count(by_rule[part.rule][part.engine .. part.kind], part, seen) end
+  for _, row in ipairs(rows) do
+    blank_counts(row, seen, logged)
+    blank_times(row, logged)
+    steady(row)
+  end
+  return rows
+end
+
+---@type table<kprof.Profile, kprof.RuleRow[]>
+local added_up = {}
+
+---Declares the tallies, and gives the function that reads them in `on_finish`. All reports get the same rows, so
+---copy one before you change it.
 ---@param report kprof.Report
 ---@return fun(profile: kprof.Profile): kprof.RuleRow[]
 function attempts.by_rule(report)
@@ -79,23 +100,8 @@ function attempts.by_rule(report)
   }
   local phases = chance.declare(report)
   return function(profile)
-    local steady = chance.steadier(phases, profile)
-    local rows, by_key, seen = {}, {}, {}
-    local function key_of(row) return ("%s %s %s"):format(row.engine, row.kind, row.rule.key) end
-    for timed in times:each() do
-      local row = { engine = timed.engine, kind = timed.kind, rule = timed.rule, rough = timed.rough }
-      row.attempts, row.matched, row.inferred = 0, 0, 0
-      for _, outcome in ipairs(outcomes) do row[outcome] = 0 end
-      for _, time in ipairs(TIMES) do row[time] = timed[time] end
-      rows[#rows + 1], by_key[key_of(row)] = row, row
-    end
-    for part in verdicts:each() do count(by_key[key_of(part)], part, seen) end
-    for _, row in ipairs(rows) do
-      blank_counts(row, seen, profile.logged)
-      blank_times(row, profile.logged)
-      steady(row)
-    end
-    return rows
+    added_up[profile] = added_up[profile] or add_up(times, verdicts, chance.steadier(phases, profile), profile.logged)
+    return table.move(added_up[profile], 1, #added_up[profile], 1, {})
   end
 end
 

@@ -1,0 +1,141 @@
+#include "tally/bins.h"
+
+#include <stdlib.h>
+
+enum { MOST_BINS = 8192 };
+
+/* With a row, the bin's sum goes there. Without, the tally has to see each span. */
+typedef struct target {
+    kp_tally *tally;
+    kp_row *row;
+    bool nested;
+} target;
+
+struct kp_bin {
+    size_t singly; /* the first targets: those without a row */
+    size_t target_count;
+    bool timed;
+    kp_times sum;
+    target targets[];
+};
+
+/* Covers the fields that `is_common` names, and all that kp_tally_nests goes by. */
+static uint64_t likeness(const kprof_span *span) {
+    uint64_t bytes[2] = {0, 0};
+    memcpy(bytes, (const char *)span + offsetof(kprof_span, kind), KP_FIELD_MEASURED + 1);
+    uint64_t place =
+        (uint64_t)span->inside << 2 | (span->recursion > 0 ? 2U : 0U) | span->origin->timed;
+    uint64_t what = kp_hash_mix(bytes[0], (uintptr_t)span->rule);
+    uint64_t where = kp_hash_mix(span->stack_hash, (uintptr_t)span->caller);
+    uint64_t how = kp_hash_mix(bytes[1] | place << 32, (uintptr_t)span->reason.at);
+    return kp_hash_mix(kp_hash_mix(what + (uintptr_t)span->name.at, where), how);
+}
+
+/* Whether all the spans of a bin have the same value there. */
+static bool is_common(kp_field field) {
+    return field <= KP_FIELD_CULPRIT || field == KP_FIELD_NAME || field == KP_FIELD_REASON ||
+           field == KP_FIELD_STACK || field == KP_FIELD_SOURCE;
+}
+
+typedef enum interest { IN_NONE, IN_EACH, IN_SUM } interest;
+
+static interest interest_of(const kp_tally *tally, const kprof_span *span) {
+    const kp_tally_spec *spec = &tally->spec;
+    bool in_sum = !spec->each && spec->measures.count == 0;
+    for (size_t i = 0; i < spec->selector.count; i++) {
+        const kp_condition *condition = &spec->selector.conditions[i];
+        if (!is_common(condition->field)) {
+            in_sum = false;
+        } else if (!kp_condition_is_met(condition, span)) {
+            return IN_NONE;
+        }
+    }
+    for (size_t i = 0; i < spec->by.count; i++) {
+        in_sum &= is_common(spec->by.fields[i]);
+    }
+    return !in_sum ? IN_EACH : kp_selector_admits(&spec->selector, span) ? IN_SUM : IN_NONE;
+}
+
+/* The first span of its sort goes the usual way, which makes the rows that the bin then points to.
+ */
+static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_tally *const *tallies,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!kp_tally_offer(tallies[i], span)) {
+            return false;
+        }
+    }
+    if (bins->count == MOST_BINS) {
+        kp_bins_empty(bins);
+    }
+    kp_bin *bin = calloc(1, sizeof *bin + count * sizeof(target));
+    if (!bin || !KP_GROW(&bins->all, &bins->capacity, bins->count + 1) ||
+        !kp_index_put(&bins->index, hash, (uint32_t)bins->count)) {
+        free(bin);
+        return false;
+    }
+    bins->all[bins->count++] = bin;
+    bin->timed = kp_span_is_timed(span);
+    for (size_t i = 0; i < count; i++) {
+        if (interest_of(tallies[i], span) == IN_EACH) {
+            bin->targets[bin->singly++].tally = tallies[i];
+        }
+    }
+    bin->target_count = bin->singly;
+    for (size_t i = 0; i < count; i++) {
+        if (interest_of(tallies[i], span) == IN_SUM) {
+            tallies[i]->bins = bins;
+            bin->targets[bin->target_count++] = (target){
+                tallies[i], kp_tally_row_of(tallies[i], span), kp_tally_nests(tallies[i], span)};
+        }
+    }
+    return true;
+}
+
+bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
+    uint64_t hash = likeness(span);
+    uint32_t at = kp_index_get(&bins->index, hash);
+    if (at == KP_ABSENT) {
+        return open_bin(bins, hash, span, tallies, count);
+    }
+    kp_bin *bin = bins->all[at];
+    bin->sum.spans++;
+    bin->sum.ticks += span->ticks;
+    bin->sum.own_ticks += span->own_ticks;
+    for (int part = 0; part < (span->has_inner_parts ? KP_PART_COUNT : KP_PART_CONDITION); part++) {
+        kp_cost_add(&bin->sum.cost[part], &span->cost[part]);
+    }
+    for (size_t i = 0; i < bin->singly; i++) {
+        if (!kp_tally_offer(bin->targets[i].tally, span)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void pour(kp_bin *bin) {
+    for (size_t i = bin->singly; i < bin->target_count; i++) {
+        const target *to = &bin->targets[i];
+        kp_sum_add(&to->row->count, bin->sum.spans);
+        kp_row_add_times(&to->tally->spec, to->row, &bin->sum, bin->timed, to->nested);
+    }
+}
+
+void kp_bins_empty(kp_bins *bins) {
+    for (size_t i = 0; i < bins->count; i++) {
+        pour(bins->all[i]);
+        free(bins->all[i]);
+    }
+    if (bins->count > 0) {
+        kp_index_clear(&bins->index);
+    }
+    bins->count = 0;
+}
+
+void kp_bins_free(kp_bins *bins) {
+    for (size_t i = 0; i < bins->count; i++) {
+        free(bins->all[i]);
+    }
+    free(bins->all);
+    kp_index_free(&bins->index);
+}
