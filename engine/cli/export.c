@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <kprof/export.h>
+#include <kprof/haskell.h>
 
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/criteria.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -28,6 +30,12 @@ static const char help[] =
     "      --attempts             weigh by rule attempts, as without timestamps\n"
     "      --of requests|frames|samples|activity\n"
     "                             what to export; the first of these that the input has\n"
+    "      --start MARKER         only an eventlog's samples from the marker that starts so\n"
+    "      --end MARKER           only until that marker\n"
+    "      --context PATTERN      only lines that match, as in --log-context; repeatable\n"
+    "      --request ID           only this request; * and ? work; repeatable\n"
+    "      --from TIME            only from then on: 2m30s into the log, or a timestamp\n"
+    "      --until TIME           only until then\n"
     "      --definition FILE|DIR  a definition.kore or kompiled folder, for labels\n"
     "      --raw-times            no frames for the cost of logging\n"
     "      --strict               fail on the first line that is not a log record\n"
@@ -56,7 +64,8 @@ typedef struct request {
     size_t log_count;
     filter *filters;
     size_t filter_count;
-    const char *output, *format_name, *subject_name, *definition;
+    const char *output, *format_name, *subject_name, *definition, *start, *end, *until;
+    kp_criteria criteria;
     int format, subject;
     int64_t max_size;
     bool collapse, attempts, raw_times, strict, help;
@@ -75,6 +84,10 @@ static bool take_option(kp_arguments *words, request *wanted) {
         }
     }
     return kp_take_value(words, "--to", &wanted->format_name) ||
+           kp_take_criterion(words, &wanted->criteria) || /* second, as --to is the format here */
+           kp_take_value(words, "--until", &wanted->until) ||
+           kp_take_value(words, "--start", &wanted->start) ||
+           kp_take_value(words, "--end", &wanted->end) ||
            kp_take_value(words, "--of", &wanted->subject_name) ||
            kp_take_value(words, "-o", &wanted->output) ||
            kp_take_value(words, "--output", &wanted->output) ||
@@ -154,8 +167,22 @@ static kprof_status set_up(kprof *engine, const request *wanted) {
     for (size_t i = 0; i < wanted->filter_count && status == KPROF_OK; i++) {
         status = kprof_export_filter(engine, wanted->filters[i].kind, wanted->filters[i].text);
     }
-    return status || !wanted->definition ? status
-                                         : kprof_load_definition(engine, wanted->definition);
+    return status;
+}
+
+static kprof_status read_logs(kprof *engine, const request *wanted) {
+    kprof_status status = kp_apply_criteria(engine, &wanted->criteria);
+    if (status == KPROF_OK && wanted->until) {
+        status = kprof_narrow(engine, KPROF_TO, wanted->until);
+    }
+    if (status == KPROF_OK && (wanted->start || wanted->end)) {
+        status = kprof_set_sample_markers(engine, wanted->start, wanted->end);
+    }
+    if (status == KPROF_OK && wanted->definition) {
+        status = kprof_load_definition(engine, wanted->definition);
+    }
+    status = status ? status : kp_read_with_progress(engine, wanted->log_count, wanted->logs);
+    return status ? status : kprof_finish(engine);
 }
 
 static int export(kprof *engine, const request *wanted) {
@@ -165,8 +192,7 @@ static int export(kprof *engine, const request *wanted) {
         return KP_EXIT_FAILURE;
     }
     kprof_status status = set_up(engine, wanted);
-    status = status ? status : kp_read_with_progress(engine, wanted->log_count, wanted->logs);
-    status = status ? status : kprof_finish(engine);
+    status = status ? status : read_logs(engine, wanted);
     status = status ? status : kprof_export_render(engine, &bytes, &size);
     if (status != KPROF_OK) {
         return kp_exit_status(engine, status);

@@ -18,14 +18,10 @@ static void begin_lane(void *self, const kp_lane *lane) {
     add_naming(self, "thread", kp_writer_begin_lane(self, lane));
 }
 
-/* The format has no unit but microseconds, so an attempt or a sample counts as one. */
-static void add_time(kp_writer *writer, const char *key, int64_t weight) {
-    if (writer->tree->unit != KP_UNIT_NANOSECONDS) {
-        kp_buffer_printf(writer->out, ",\"%s\":%" PRId64, key, weight);
-    } else {
-        kp_buffer_printf(writer->out, ",\"%s\":%" PRId64 ".%03d", key, weight / 1000,
-                         (int)(weight % 1000));
-    }
+/* Whole microseconds, since viewers add fractions up as floats and then see events overlap. The
+ * format has no other unit, so an attempt or a sample counts as one. */
+static int64_t microseconds(const kp_writer *writer, int64_t at) {
+    return writer->tree->unit == KP_UNIT_NANOSECONDS ? at / 1000 + (at % 1000 >= 500) : at;
 }
 
 static void add_arguments(kp_buffer *out, const kp_span_node *node, kp_text location) {
@@ -47,12 +43,16 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
     kp_writer *writer = self;
     const kp_box *box = &stack[depth];
     const kp_export_frame *frame = kp_writer_frame(writer, box->frame);
+    int64_t start = microseconds(writer, box->start), end = microseconds(writer, box->end);
+    if (start == end) {
+        return;
+    }
     kp_writer_next(writer);
-    kp_buffer_printf(writer->out, "{\"ph\":\"X\",\"pid\":1,\"tid\":%" PRIu32 ",\"cat\":\"%s\"",
-                     writer->lanes, box->node ? kp_export_frame_kind(frame) : "logging");
-    add_time(writer, "ts", box->start);
-    add_time(writer, "dur", box->end - box->start);
-    kp_buffer_add(writer->out, KP_TEXT(",\"name\":"));
+    kp_buffer_printf(writer->out,
+                     "{\"ph\":\"X\",\"pid\":1,\"tid\":%" PRIu32 ",\"cat\":\"%s\",\"ts\":%" PRId64
+                     ",\"dur\":%" PRId64 ",\"name\":",
+                     writer->lanes, box->node ? kp_export_frame_kind(frame) : "logging", start,
+                     end - start);
     kp_json_quote(writer->out, kp_export_frame_name(frame));
     if (box->node) {
         add_arguments(writer->out, box->node, kp_export_frame_location(frame));
