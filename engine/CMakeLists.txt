@@ -44,9 +44,23 @@ set_target_properties(kprof_static PROPERTIES OUTPUT_NAME kprof EXPORT_NAME stat
 target_link_libraries(kprof_static PUBLIC $<BUILD_INTERFACE:kprof_internals>
                                    INTERFACE "$<INSTALL_INTERFACE:${dependency_files}>")
 
+add_library(kprof_shared SHARED)
+set_target_properties(kprof_shared PROPERTIES OUTPUT_NAME kprof EXPORT_NAME kprof
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(kprof_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(kprof_shared PRIVATE $<BUILD_INTERFACE:kprof_objects>)
+
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c)
-  add_executable(kprof ${command_sources})
-  target_link_libraries(kprof PRIVATE kprof_objects)
-  set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
+add_executable(kprof ${command_sources})
+target_link_libraries(kprof PRIVATE kprof_objects)
+set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# A module takes Lua's functions from the interpreter that loads it.
+add_library(kprof_module MODULE module/module.c)
+target_include_directories(kprof_module SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
+target_link_libraries(kprof_module PRIVATE kprof_shared)
+target_link_options(kprof_module PRIVATE $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
+set_target_properties(kprof_module PROPERTIES OUTPUT_NAME kprof PREFIX "" SUFFIX .so
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(packaging/install.cmake)

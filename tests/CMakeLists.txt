@@ -16,13 +16,25 @@ foreach(unit IN LISTS units)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
-# Each spec/*_spec.lua is a busted file.
-file(GLOB specs CONFIGURE_DEPENDS spec/*_spec.lua)
-foreach(spec IN LISTS specs)
+set(spec_environment KPROF_BUILD=${PROJECT_BINARY_DIR} KPROF_LUA=${LUA_PROGRAM})
+if(KPROF_SANITIZE MATCHES address)
+  # The interpreter needs the sanitizer's runtime before it can load the module.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND spec_environment KPROF_PRELOAD=${runtime})
+endif()
+
+function(add_spec spec)
   get_filename_component(name ${spec} NAME_WE)
   add_test(NAME ${name} COMMAND ${LUA_PROGRAM} ${BUSTED} --output TAP ${spec}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT KPROF_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${spec_environment}")
+endfunction()
+
+# Each spec/*_spec.lua is a busted file.
+file(GLOB specs CONFIGURE_DEPENDS spec/*_spec.lua)
+foreach(spec IN LISTS specs)
+  add_spec(${spec})
 endforeach()
 
 # Tests that need more than that bring their own CMakeLists.txt.

@@ -1,0 +1,8 @@
+# What is installed is a plain build, which a sanitized one says nothing about.
+if(NOT KPROF_SANITIZE)
+  foreach(name IN ITEMS installed package clone)
+    add_spec(${CMAKE_CURRENT_SOURCE_DIR}/${name}_spec.lua)
+  endforeach()
+  # Both have CMake write its list of installed files into the build folder.
+  set_tests_properties(installed_spec package_spec PROPERTIES RESOURCE_LOCK install)
+endif()
