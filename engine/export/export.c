@@ -5,17 +5,19 @@
 #include "export/note.h"
 #include "export/writer.h"
 
+/* About what a node takes in a file, with its logging. */
+enum { NODE_BYTES = 160 };
+
 static const struct format {
     void (*write)(kp_writer *writer);
     bool timeline;
-    size_t node_bytes; /* a little under what a node takes in the file, with its logging */
-} FORMATS[] = {[KPROF_EXPORT_SPEEDSCOPE] = {kp_write_speedscope, true, 112},
-               [KPROF_EXPORT_TRACE] = {kp_write_trace, true, 160},
-               [KPROF_EXPORT_FOLDED] = {kp_write_folded, false, 160},
-               [KPROF_EXPORT_PPROF] = {kp_write_pprof, false, 112}};
+} FORMATS[] = {[KPROF_EXPORT_SPEEDSCOPE] = {kp_write_speedscope, true},
+               [KPROF_EXPORT_TRACE] = {kp_write_trace, true},
+               [KPROF_EXPORT_FOLDED] = {kp_write_folded, false},
+               [KPROF_EXPORT_PPROF] = {kp_write_pprof, false}};
 
 static size_t most_nodes(const kp_export *export) {
-    return export->max_bytes / FORMATS[export->format].node_bytes;
+    return export->max_bytes / NODE_BYTES;
 }
 
 /* KPROF_EXPORT_ANY for a span that no export has. */

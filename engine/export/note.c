@@ -24,12 +24,15 @@ static void add_weight(kp_export *export, int64_t weight) {
 }
 
 static void add_other_subjects(kp_export *export) {
-    for (unsigned subject = KPROF_EXPORT_REQUESTS; subject < KP_COUNT(SUBJECTS); subject++) {
-        if (subject != export->subject && export->subjects & 1U << subject) {
-            kp_buffer_printf(&export->note, " For the input's %s, use --of %s.", SUBJECTS[subject],
-                             SUBJECTS[subject]);
+    unsigned others = export->subjects & ~(1U << export->subject | 1U << KPROF_EXPORT_ANY);
+    const char *before = " This input can also be exported with";
+    for (unsigned subject = 0; subject < KP_COUNT(SUBJECTS); subject++) {
+        if (others & 1U << subject) {
+            kp_buffer_printf(&export->note, "%s --of %s", before, SUBJECTS[subject]);
+            before = ",";
         }
     }
+    kp_buffer_add(&export->note, others ? KP_TEXT(".") : KP_NO_TEXT);
 }
 
 void kp_export_add_caveats(kp_export *export) {
@@ -56,7 +59,9 @@ void kp_export_write_note(kp_export *export, const kp_layout *layout) {
     kp_buffer_truncate(note, 0);
     kp_buffer_add(note, KP_TEXT("Exported "));
     add_weight(export, layout->total);
-    kp_buffer_printf(note, " of %s", SUBJECTS[export->subject]);
+    if (export->tree.unit == KP_UNIT_NANOSECONDS) {
+        kp_buffer_printf(note, " of %s", SUBJECTS[export->subject]);
+    }
     if (layout->logging > 0) {
         kp_buffer_add(note, KP_TEXT(", with an estimated "));
         add_weight(export, layout->logging);

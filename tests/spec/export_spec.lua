@@ -234,12 +234,14 @@ describe("kprof export", function()
 
   describe("of an eventlog", function()
     local log = require("support.eventlog").new(1700000000):event("run", 0, (">I4"):pack(7))
-      :event("message", 1, "O:simplify"):frame(":solver:check", 2, 5):event("message", 7, "C:simplify")
+      :event("message", 1, "O:simplify"):event("message", 2, "O:solver:check"):frame(":z3", 3, 4)
+      :event("message", 5, "C:solver:check"):event("message", 7, "C:simplify")
       :event("stop", 8, (">I4I2I4"):pack(7, 5, 0)):save("frames.eventlog")
 
     it("shows each thread's frames, as kore-prof did", function()
       local profile = exports.read("speedscope", log)
-      assert.same({ [":simplify"] = 3e9, [":simplify\n:solver:check"] = 3e9 }, profile.stacks)
+      assert.same({ [":simplify"] = 3e9, [":simplify\n:solver:check"] = 2e9, [":simplify\n:solver:check\n:z3"] = 1e9 },
+        profile.stacks)
       assert.equal("thread 7", profile.file.profiles[1].name)
       assert.matches("%-%-of activity", profile.note)
       assert.same({ [":solver:check"] = 3e9 }, exports.read("speedscope", "--matching", "solver", log).stacks)
