@@ -85,7 +85,7 @@ describe("a table in Markdown", function()
   it("shows and hides columns without changing JSON", function()
     local options = { rows = { { key = "2", name = UNLABELLED.name, rule = UNLABELLED, n = 1 } }, columns = {
       { "key", hidden = true }, { "name", format = "rule" }, { "n", show = function() return "one" end },
-      { "twice", value = function(row) return 2 * row.n end },
+      { "twice", value = function(row) return 2 * row.n end, show = function(row) return row.n > 1 and "many" end },
     } }
     assert.equal("| name         |   n | twice |\n| ------------ | --: | ----: |\n| `tally.k:40` | one |     2 |\n",
       render("md", options))

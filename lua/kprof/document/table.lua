@@ -59,7 +59,7 @@ end
 
 -- What prose shows in a cell; nil if the log does not give it.
 local function cell_of(column, row)
-  local shown = column.show and column.show(row)
+  local shown = column.show and column.show(row) or nil
   if shown == nil then
     local value = column.read(row)
     if value == nil or value ~= value then return nil end
