@@ -45,6 +45,7 @@ function format.is_rule(value)
   if type(value) ~= "table" and type(value) ~= "userdata" then return false end
   -- Other read-only values refuse a field that they lack.
   local indexed, is_rule = pcall(has_rule_fields, value)
+  if not indexed and is_rule == "not enough memory" then error(is_rule, 0) end
   return indexed and is_rule
 end
 
