@@ -31,6 +31,9 @@ local PROGRESS = {
   no_match = 1, match_unclear = 2, concreteness = 3, condition_false = 4, definedness = 5, condition_unclear = 6,
 }
 
+-- Not `definedness`: Booster refuses such an equation before it tries to match it.
+local AFTER_MATCHING = { "applied", "concreteness", "condition_false", "condition_unclear" }
+
 local function status_of(row)
   if (row.booster_applied or 0) > 0 then return "applies" end
   if (row.kore_applied or 0) > 0 then
@@ -71,7 +74,7 @@ local function equations(profile)
       row.undecided = row.undecided or not part.applied
       evidence.add(row, "attempts", part.attempts)
       evidence.add(row, "applied", part.applied or 0)
-      evidence.add(row, "matched", part.matched and part.matched - (part.definedness or 0) or 0)
+      for _, outcome in ipairs(AFTER_MATCHING) do evidence.add(row, "matched", part[outcome] or 0) end
     end
   end
   local attempted = table.move(rows, 1, #rows, 1, {})

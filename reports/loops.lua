@@ -44,7 +44,9 @@ end
 local function warning_rows()
   local rows = warnings:rows()
   for _, row in ipairs(rows) do
-    row.warning, row.rule, row.under = row.reason, row.culprit, row.rule or format.none
+    -- At the recursion limit, the equations at fault are still open and have not applied.
+    local open = row.reason == "recursion limit" and row.rule and row.rule.kind ~= "rewrite" and row.rule
+    row.warning, row.rule, row.under = row.reason, open or row.culprit, row.rule or format.none
     row.file, row.line = row.example.file, row.example.line
   end
   return rows
@@ -118,7 +120,7 @@ report:on_finish(function(doc, profile)
       or evidence.not_logged(profile, "Equations are", "matches"))
   end
   if warned[1] then
-    doc:text("The engine's warnings, each traced to the equation that was applied most just before it.")
+    doc:text("The engine's warnings, each traced to the equation at fault.")
   end
   doc:table {
     id = "loops", rows = warned, sort = "count", top = top, empty = false,
@@ -137,7 +139,7 @@ report:on_finish(function(doc, profile)
 end)
 
 -- Findings: every warning, and nesting deeper than a condition that merely mentions its own symbol gives.
-local DEEP, RUNAWAY = 8, 1000
+local DEEP, RUNAWAY = 5, 1000
 
 local WARNINGS = {
   loop = { " rewrites a term in a circle: the engine detected a loop ",
@@ -166,7 +168,7 @@ function report.findings()
       found[#found + 1] = { kind = "recursion", rule = row.rule, seconds = row.seconds, count = row.attempts, text = {
         evidence.cite(row.rule), " was nested ", format.count(row.depth), " deep in its own condition",
         evidence.cost(row.seconds), ". Move the recursion to its right side, or guard it so that it stops sooner.",
-      } }
+      }, symptom = true }
     end
   end
   for _, request in ipairs(busy_rows()) do

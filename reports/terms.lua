@@ -33,7 +33,7 @@ local heads = report:tally {
 local rule_rows = require("kprof.attempts").by_rule(report)
 
 local steps_seen = 0
-local previous = {} -- by request: the sizes at its last step
+local requests = {} -- what is kept between the steps of each
 
 -- Five significant bits, so that a history has 16 points for each doubling of the steps.
 local function coarse(step)
@@ -42,60 +42,51 @@ local function coarse(step)
   return step >> shift << shift
 end
 
-local function note_sizes(serial, now, own)
-  local before, step = previous[serial], coarse(steps_seen)
-  local sizes_before, own_before = before and before.sizes or {}, before and before.own or {}
-  local changed = {}
-  for cell, size in pairs(now) do
-    if size ~= sizes_before[cell] then changed[#changed + 1] = cell end
-  end
-  table.sort(changed)
-  for _, cell in ipairs(changed) do
-    local growth = own_before[cell] and own[cell] - own_before[cell] or 0
-    local change = {
-      cell = cell, step = step, size = now[cell], growth = growth, grew = growth > 0, shrank = growth < 0,
-    }
+local function request_of(span)
+  local serial = span.serial
+  requests[serial] = requests[serial] or { watch = kprof.watch_cells() }
+  return requests[serial]
+end
+
+-- Takes what a watch gives, and returns the configuration's index.
+local function note_changes(request, changes, size, ...)
+  if not changes then return nil end
+  steps_seen = steps_seen + 1
+  if size ~= request.size then changes[#changes + 1], request.size = { cell = WHOLE, size = size, growth = 0 }, size end
+  local step, index = coarse(steps_seen), { ... }
+  for _, change in ipairs(changes) do
+    change.step, change.grew, change.shrank = step, change.growth > 0, change.growth < 0
     sizes:add(change)
     history:add(change)
   end
-  previous[serial] = { sizes = now, own = own }
-end
-
--- Gives the configuration's index.
-local function note_configuration(serial, term)
-  local now, own = term:cells()
-  if not now then return nil end
-  steps_seen = steps_seen + 1
-  now[WHOLE], own[WHOLE] = term:size(), 0
-  note_sizes(serial, now, own)
-  local index = {}
-  for position, cell in ipairs(INDEX) do index[position] = term:head(cell) or "no " .. cell end
+  for position, cell in ipairs(INDEX) do index[position] = index[position] or "no " .. cell end
   return table.concat(index, "  ")
 end
 
--- Some filters keep a rewrite's result and not a step's configuration. A step's result is the next one's.
+local function note(request, subject)
+  return note_changes(request, request.watch:update(subject, table.unpack(INDEX)))
+end
+
+-- Some filters keep a rewrite's result and not a step's configuration. One step's result starts the next.
 local has_configurations = false
-local results, next_heads = {}, {} -- by request
 
 report:on_span({ "rewrite", engine = "booster", outcome = "applied", inferred = false }, function(span)
-  if not has_configurations then results[span.serial] = span.term end
+  if not has_configurations then request_of(span).result = span.term end
 end)
 
 report:on_span("step", function(span)
-  local serial, term = span.serial, span.term
-  local result, head = results[serial], next_heads[serial]
-  has_configurations, results[serial] = has_configurations or term ~= nil, nil
-  if term then
-    head = note_configuration(serial, term)
+  local request = request_of(span)
+  local head = note(request, span)
+  if head then
+    has_configurations = true
   else
-    next_heads[serial] = result and note_configuration(serial, result) or nil
+    head, request.next_head = request.next_head, request.result and note(request, request.result)
   end
+  request.result = nil
   if head then heads:add({ head = head, rewrites = span.rewrites, attempts = span.attempts }, span) end
 end)
 
-report:on_span("request", function(span)
-  previous[span.serial], results[span.serial], next_heads[span.serial] = nil, nil, nil
-end)
+report:on_span("request", function(span) requests[span.serial] = nil end)
 
 local function cell_rows()
   local rows, whole = {}, nil
@@ -192,7 +183,7 @@ end
 
 local function write_equation_heads(doc, profile)
   local rows, row_of = evidence.grouping("head", "engine")
-  for _, part in ipairs(rule_rows(profile)) do
+  for _, part in ipairs(profile.definition and rule_rows(profile) or {}) do
     if part.kind ~= "rewrite" and part.rule.head and part.attempts then
       local row = row_of { head = part.rule.head, engine = part.engine }
       evidence.add(row, "rules", 1)

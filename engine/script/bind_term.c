@@ -4,6 +4,7 @@
 #include "kore/cells.h"
 #include "kore/symbol.h"
 #include "kore/term.h"
+#include "script/state.h"
 
 #define TERM "kprof.term"
 #define SCRATCH "kprof.term.scratch"
@@ -79,7 +80,7 @@ static scratch *begin(lua_State *L) {
 
 static bool known(lua_State *L, kp_term_status status) {
     if (status == KP_TERM_NO_MEMORY) {
-        luaL_error(L, "not enough memory");
+        kp_lua_raise_memory(L);
     }
     return status == KP_TERM_OK;
 }

@@ -1,0 +1,48 @@
+local command = require "support.command"
+
+-- The value of a Lua expression on Tally's first configuration, `t`, as the engine's Lua sees it.
+local function evaluate(expression)
+  local script = command.write(command.scratch "term.lua", ([[
+    local kprof = require "kprof"
+    local report, t = kprof.report { name = "term" }, nil
+    report:on_span("step", function(span) t = t or span.term end)
+    report:on_finish(function(doc) doc:table { id = "t", rows = { { value = { %s } } } } end)
+    return report
+  ]]):format(expression))
+  return command.tables("--sandbox", "-s", script, "examples/tally/before/full.jsonl.zst").t[1].value
+end
+
+describe("a term in a script", function()
+  it("outlives its span, and is measured", function()
+    assert.same({ 64, "<generatedTop>", "CALL_", 5, 3, 5 },
+      evaluate 't:size(), t:head(), t:head "k", t:cell("<stack>"):size(), t:cell("stack"):depth(), t:cells()["<stack>"]')
+  end)
+
+  it("prints in K's notation, within a bound", function()
+    assert.same({ "A : B : .Stack", "CALL setup ~> R…" }, evaluate 'tostring(t:cell "stack"), t:cell("k"):show(18)')
+  end)
+
+  it("lists its symbols, variables and parts", function()
+    assert.same({ 4, 1, "B : .Stack" },
+      evaluate 't:cell("k"):symbols().kseq, t:cell("stack"):variables().B, t:cell("stack"):parts()[2]:show()')
+  end)
+
+  it("is made from JSON and from printed text", function()
+    assert.same({ "f(_)", 3 }, evaluate [[kprof.term('{"name": "f(_)_M_K_K", "tag": "App"}'):head(),
+      kprof.term('{"1" -> "2"}'):size()]])
+  end)
+
+  it("gives nil for what it does not have", function()
+    assert.same({ true, true, true, "(not a term)" }, evaluate [[t:cell "heap" == nil, t:head "heap" == nil,
+      kprof.term("Hook returned no result"):size() == nil, tostring(kprof.term "")]])
+  end)
+
+  it("is followed by a watch, which gives only what changed", function()
+    assert.same({ 2, "<a>", 1, 1, "f" }, evaluate [[(function()
+      local watch = kprof.watch_cells()
+      watch:update(kprof.term '<t>(<a>(x()), <b>(y()))')
+      local changes, _, head = watch:update(kprof.term '<t>(<a>(f(x())), <b>(z()))', "<a>")
+      return #changes, changes[2].cell, changes[2].growth, changes[2].growth - changes[1].growth, head
+    end)()]])
+  end)
+end)
