@@ -19,7 +19,11 @@ local evaluations = report:tally {
 
 local function write_hits(doc, profile, hits)
   local caches, cache_of = evidence.grouping("cache")
-  for _, row in ipairs(hits) do evidence.add(cache_of(row), "hits", row.hits) end
+  local in_rules = false
+  for _, row in ipairs(hits) do
+    evidence.add(cache_of(row), "hits", row.hits)
+    in_rules = in_rules or row.rule ~= nil
+  end
   doc:table {
     id = "caches", columns = { "cache", "hits" }, rows = caches, sort = "hits",
     empty = profile.logged.caches and "No cache was hit." or evidence.not_logged(profile, "Cache hits are", "caches"),
@@ -29,7 +33,7 @@ local function write_hits(doc, profile, hits)
   end
   doc:table {
     id = "cache_rules", columns = evidence.rule_columns("in the condition of", { "cache", "hits" }), rows = hits,
-    sort = "hits", top = report.options.top, empty = false,
+    sort = "hits", top = report.options.top, hidden = not in_rules,
   }
 end
 

@@ -140,8 +140,13 @@ local function write_fallbacks(doc, profile, rows)
   end
 end
 
-local function write_give_ups(doc, profile)
+local function write_give_ups(doc, profile, hand_overs)
   local aborts, breaks = {}, {}
+  for _, row in ipairs(hand_overs) do
+    if row.cause == "remainder" then -- an abort of the step, and of no one rule
+      aborts[1] = { cause = row.cause, count = row.count, detail = row.example, file = row.file, line = row.line }
+    end
+  end
   for row in give_ups:each() do
     row.file, row.line = row.example.file, row.example.line
     row.detail = evidence.failure(row.outcome, row.example.text) or format.none
@@ -156,7 +161,7 @@ local function write_give_ups(doc, profile)
     local columns = evidence.rule_columns("rule", { reason, "count", example, evidence.line_column(profile) })
     doc:table { id = id, columns = columns, rows = rows, sort = "count", top = report.options.top, empty = false }
   end
-  write("aborts", "Aborts", "Rewrite rules at which Booster gave up.", aborts, "cause")
+  write("aborts", "Aborts", "Where Booster gave up on a step.", aborts, "cause")
   write("breaks", "Breaks", "Equations at which Booster gave up, which leaves the function call unevaluated.", breaks,
     { "outcome", format = function(outcome) return (outcome:gsub("_", " ")) end })
 end
@@ -178,7 +183,7 @@ local function write_passes(doc, profile)
     return doc:text(passes_run, profile.logged.differences and "Kore changed something each time."
       or evidence.not_logged(profile, "What Kore changed is", "differences"))
   end
-  doc:text(passes_run, "Kore changed nothing in ", format.count(unchanged.count),
+  doc:text(passes_run, "Kore changed nothing in ", format.count(unchanged.count), " of these",
     evidence.cost(unchanged.kore_seconds, " in Kore"), ". The server's ", format.code("--no-post-exec-simplify"),
     " and ", format.code("--no-fallback-simplify"), " skip these passes, the useful ones too.")
 end
@@ -186,8 +191,9 @@ end
 report:on_finish(function(doc, profile)
   if profile.requests == 0 then return end
   doc:heading("Fallbacks")
-  write_fallbacks(doc, profile, fallback_rows())
-  write_give_ups(doc, profile)
+  local rows = fallback_rows()
+  write_fallbacks(doc, profile, rows)
+  write_give_ups(doc, profile, rows)
   write_passes(doc, profile)
 end)
 

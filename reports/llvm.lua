@@ -43,6 +43,7 @@ report:on_finish(function(doc, profile)
     id = "llvm", columns = evidence.rule_columns("in the condition of", { figures() }), rows = rules,
     sort = "seconds", top = top, empty = false,
   }
+  if named then doc:heading("Calls by head symbol", 3) end
   doc:table {
     id = "llvm_heads", columns = { { "head", title = "head symbol", format = "code" }, figures() }, rows = heads,
     sort = "seconds", top = top, empty = false, hidden = not named,

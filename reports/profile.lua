@@ -2,7 +2,7 @@
 local report = require("kprof").report { name = "profile", about = "The whole profile: most of the other reports" }
 
 local SECTIONS = {
-  "findings", "time", "overview", "rules", "lemmas", "why", "fallbacks", "smt", "llvm", "caches", "terms", "loops",
+  "findings", "overview", "time", "rules", "lemmas", "why", "fallbacks", "smt", "llvm", "caches", "terms", "loops",
   "requests", "haskell", "details",
 }
 for _, name in ipairs(SECTIONS) do report:include(name) end

@@ -70,8 +70,9 @@ local function write_totals(doc, rows)
       evidence.add(all, column, row[column])
     end
   end
-  doc:text(format.count(all.queries, "query", "queries"), evidence.cost(all.solving_seconds, " of solving"), ", with ",
-    format.count(all.timeouts, "time-out"), " and ", format.count(all.retries, "retry", "retries"),
+  doc:text(format.count(all.queries, "query", "queries"), evidence.cost(all.solving_seconds, " of solving"),
+    all.timeouts > 0 and { ", with ", format.count(all.timeouts, "time-out") } or "",
+    all.retries > 0 and { " and ", format.count(all.retries, "retry", "retries") } or "",
     ". The solver was started or restarted ", evidence.times(all.starts), evidence.cost(all.startup_seconds), ".")
 end
 

@@ -118,10 +118,13 @@ end
 
 local function write_history(doc, rows)
   local series, by_cell, last_step = {}, {}, 0
-  for position = 0, math.min(#rows, 4) do
-    local cell = position == 0 and WHOLE or rows[position].cell
+  local function draw(cell)
     by_cell[cell] = { label = cell, points = {} }
-    series[#series + 1] = (position > 0 or not options.cell[1]) and by_cell[cell] or nil
+    series[#series + 1] = by_cell[cell]
+  end
+  if not options.cell[1] then draw(WHOLE) end
+  for _, row in ipairs(rows) do
+    if options.cell[1] or #series < 5 and row.grew > 0 then draw(row.cell) end
   end
   local points = history:rows()
   table.sort(points, function(a, b) return a.step < b.step or a.step == b.step and a.cell < b.cell end)

@@ -113,8 +113,9 @@ function evidence.rule_columns(title, rest)
   local function field(name)
     return function(row) return row.rule and row.rule[name] or format.none end
   end
+  local function no_rule(row) return not row.rule and "(no rule)" or nil end
   local columns = {
-    { "name", title = title, format = "rule", value = field "name" },
+    { "name", title = title, format = "rule", value = field "name", show = no_rule },
     { "key", hidden = true, value = field "key" },
     { "location", hidden = true, value = field "location" },
   }

@@ -14,10 +14,8 @@ local function assert_counts(tables, counts)
   local hits, aborts, expected_aborts = {}, {}, {}
   for _, row in ipairs(tables.caches) do hits[row.cache] = row.hits end
   assert.same(counts.cache_hits, hits)
-  for _, row in ipairs(tables.aborts) do aborts[row.key:sub(1, 7) .. row.cause] = row.count end
-  for _, row in ipairs(counts.aborts) do
-    if row.stage ~= "remainder" then expected_aborts[row.id:sub(1, 7) .. row.stage] = row.count end
-  end
+  for _, row in ipairs(tables.aborts) do aborts[row.cause .. tostring(row.key)] = row.count end
+  for _, row in ipairs(counts.aborts) do expected_aborts[row.stage .. tostring(row.id)] = row.count end
   assert.same(expected_aborts, aborts)
 end
 
@@ -98,6 +96,15 @@ describe("the sections on Tally", function()
     assert.matches("Cache hits are not logged. Add `--log-context", text, 1, true)
   end)
 
+  it("come out the same from a saved profile", function()
+    local saved = command.scratch "tally.kprof"
+    local direct = command.tables("--save", saved, BEFORE)
+    local again = command.tables(saved)
+    for _, id in ipairs { "findings", "lemmas", "why_reasons", "fallbacks", "smt", "caches", "cells", "step_index" } do
+      assert.same(direct[id], again[id])
+    end
+  end)
+
   it("warn of a definition from another build", function()
     assert.matches("does not fit", command.output("-s", "lemmas", "--definition", "examples/tally/after", BEFORE))
     assert.no.matches("does not fit", command.output("-s", "lemmas", BEFORE))
@@ -109,7 +116,7 @@ describe("why", function()
 
   local function funnel(tables)
     local counts = {}
-    for position, row in ipairs(command.rows(tables.why_funnel, { engine = "booster" })) do counts[position] = row.count end
+    for _, row in ipairs(command.rows(tables.why_funnel, { engine = "booster" })) do counts[#counts + 1] = row.count end
     return counts
   end
 

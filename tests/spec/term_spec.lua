@@ -15,7 +15,8 @@ end
 describe("a term in a script", function()
   it("outlives its span, and is measured", function()
     assert.same({ 64, "<generatedTop>", "CALL_", 5, 3, 5 },
-      evaluate 't:size(), t:head(), t:head "k", t:cell("<stack>"):size(), t:cell("stack"):depth(), t:cells()["<stack>"]')
+      evaluate [[t:size(), t:head(), t:head "k", t:cell("<stack>"):size(), t:cell("stack"):depth(),
+        (t:cells()["<stack>"])]])
   end)
 
   it("prints in K's notation, within a bound", function()
