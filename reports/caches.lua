@@ -70,7 +70,8 @@ local function write_repeats(doc, profile)
   doc:table {
     id = "cache_repeats", rows = rows, sort = "repeats", top = report.options.top, empty = false,
     columns = evidence.rule_columns("rule", {
-      { "kind", title = "what" }, "terms", "repeats", { "seconds", title = "time" }, evidence.line_column(profile),
+      { "kind", title = "what" }, "terms", "repeats", evidence.time_column(profile, "seconds", "time"),
+      evidence.line_column(profile),
     }),
   }
 end

@@ -203,7 +203,8 @@ local MANY_CONFIRMED, COSTLY_SHARE = 10, 0.25
 local DEFINEDNESS = format.code("preserves-definedness")
 local CAUSES = {
   definedness = { " because Booster cannot tell that its right side is defined",
-    { "If its condition rules out the undefined cases, add ", DEFINEDNESS, "; or declare the function total." } },
+    { "If its condition rules out the undefined cases, add ", DEFINEDNESS, "; if there are none, declare the ",
+      "function total." } },
   match = { " on an unclear match",
     "Add an equation or lemma that evaluates the term first, or match on a variable and test it in the condition." },
   constraint = { " on an undecided condition",

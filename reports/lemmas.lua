@@ -103,7 +103,7 @@ local function lemmas(profile)
   return rows
 end
 
-local function columns(status)
+local function columns(profile, status)
   local function failure(row) return row.failure and row.failure:gsub("_", " ") or format.none end
   local applies = not status or status == "applies" or status == "kore_only"
   return evidence.rule_columns("lemma", {
@@ -114,7 +114,7 @@ local function columns(status)
     { "kore_attempts", title = "Kore tried" },
     { "kore_applied", title = "applied", hidden = not applies },
     { "failure", title = "furthest failure", show = failure, hidden = status == "unknown" },
-    { "wasted_seconds", title = "time in failures", hidden = status == "unknown" },
+    evidence.time_column(profile, "wasted_seconds", "time in failures", status == "unknown"),
   })
 end
 
@@ -144,7 +144,7 @@ report:on_finish(function(doc, profile)
   end
 
   doc:heading("Lemmas")
-  doc:table { id = "lemmas", hidden = true, columns = columns(), rows = rows, sort = sort }
+  doc:table { id = "lemmas", hidden = true, columns = columns(profile), rows = rows, sort = sort }
   if #rows == 0 and not profile.logged.equations then
     return doc:text(evidence.not_logged(profile, "Attempts of lemmas are", "matches"))
   end
@@ -154,7 +154,7 @@ report:on_finish(function(doc, profile)
     if #chosen > 0 then
       doc:heading(("%s (%s)"):format(status[2], format.count(#chosen)), 3)
       if status[3] then doc:text(status[3]) end
-      doc:table { columns = columns(status[1]), rows = chosen, sort = sort, top = report.options.top }
+      doc:table { columns = columns(profile, status[1]), rows = chosen, sort = sort, top = report.options.top }
     end
   end
   if #by_status.unknown > 0 then doc:text(evidence.not_logged(profile, "Outcomes are", "matches")) end

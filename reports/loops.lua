@@ -98,7 +98,8 @@ local function write_unfinished(doc, profile)
   end
   local columns = evidence.rule_columns("rule", {
     { "request", format = "code" }, { "activity", title = "was in" }, { "kind", hidden = true },
-    { "depth", hidden = true }, { "count", hidden = true }, { "seconds", title = "for" }, evidence.line_column(profile),
+    { "depth", hidden = true }, { "count", hidden = true }, evidence.time_column(profile, "seconds", "for"),
+    evidence.line_column(profile),
   })
   columns[1].hidden = true
   doc:table { id = "unfinished", columns = columns, rows = frames, top = 3 * report.options.top, empty = false }
@@ -132,7 +133,7 @@ report:on_finish(function(doc, profile)
   doc:table {
     id = "recursion", rows = nested, sort = "depth", top = top, empty = false,
     columns = evidence.rule_columns("rule", {
-      "engine", { "depth", title = "deepest" }, "attempts", { "seconds", title = "time" },
+      "engine", { "depth", title = "deepest" }, "attempts", evidence.time_column(profile, "seconds", "time"),
     }),
   }
   write_unfinished(doc, profile)

@@ -39,7 +39,8 @@ local function by_rule()
   local rows, row_of = evidence.grouping("engine", "rule")
   for part in queries:each() do
     local row, gave_up = row_of(part), result_of(part) == "time-out or unknown"
-    evidence.add(row, "queries", part.count)
+    -- An eventlog has Kore's other solver commands too, such as `assert`.
+    evidence.add(row, "queries", (part.engine ~= "kore" or part.name == "check") and part.count or 0)
     evidence.add(row, "solving_seconds", part.seconds)
     evidence.add(row, "seconds", part.seconds)
     evidence.add(row, "undecided", result_of(part) == "undecided" and part.count or 0)
@@ -140,8 +141,9 @@ report:on_finish(function(doc, profile)
     empty = false,
     columns = evidence.rule_columns("rule", {
       { "engine", hidden = not profile.logged.kore_smt }, "queries", "undecided", { "timeouts", title = "time-outs" },
-      "retries", { "starts", hidden = true }, { "seconds", title = "time" }, { "solving_seconds", title = "solving" },
-      { "startup_seconds", title = "start-up" },
+      "retries", { "starts", hidden = true }, evidence.time_column(profile, "seconds", "time"),
+      evidence.time_column(profile, "solving_seconds", "solving"),
+      evidence.time_column(profile, "startup_seconds", "start-up"),
     }),
   }
   write_slowest(doc, profile)

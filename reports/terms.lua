@@ -117,24 +117,22 @@ local function chosen_cells(doc, rows)
 end
 
 local function write_history(doc, rows)
-  local series, by_cell, last_step = {}, {}, 0
-  local function draw(cell)
-    by_cell[cell] = { label = cell, points = {} }
-    series[#series + 1] = by_cell[cell]
-  end
+  local series = {}
+  local function draw(cell) series[#series + 1] = { label = cell, points = {} } end
   if not options.cell[1] then draw(WHOLE) end
   for _, row in ipairs(rows) do
     if options.cell[1] or #series < 5 and row.grew > 0 then draw(row.cell) end
   end
   local points = history:rows()
   table.sort(points, function(a, b) return a.step < b.step or a.step == b.step and a.cell < b.cell end)
-  for _, point in ipairs(points) do
-    point.size, last_step = point.last_size, point.step
-    if by_cell[point.cell] then table.insert(by_cell[point.cell].points, { point.step, point.size }) end
-  end
-  for _, line in ipairs(series) do
-    local last = line.points[#line.points]
-    if last and last[1] < last_step then table.insert(line.points, { last_step, last[2] }) end
+  local size_of = {}
+  for position, point in ipairs(points) do
+    point.size, size_of[point.cell] = point.last_size, point.last_size
+    if position == #points or points[position + 1].step ~= point.step then
+      for _, line in ipairs(series) do
+        if size_of[line.label] then table.insert(line.points, { point.step, size_of[line.label] }) end
+      end
+    end
   end
   doc:table { id = "cell_history", hidden = true, columns = { "cell", "step", "size" }, rows = points }
   doc:lines { title = "Size over steps, in nodes", series = series, x = "step", format = "count", only = "html" }
@@ -179,7 +177,7 @@ local function write_heads(doc, profile)
     columns = {
       { "head", format = "code" }, "steps", { "rewrites", title = "rewrites tried" },
       { "per_step", title = "each step" }, { "attempts", title = "with equations" },
-      { "seconds", title = "time", hidden = not profile.logged.timestamps },
+      evidence.time_column(profile, "seconds", "time", not profile.logged.timestamps),
     },
   }
 end
@@ -196,7 +194,10 @@ local function write_equation_heads(doc, profile)
   if rows[1] then doc:heading("Equations by head symbol", 3) end
   doc:table {
     id = "equation_index", rows = rows, sort = "attempts", top = options.top,
-    columns = { { "head", format = "code" }, "engine", "rules", "attempts", "applied", "self_seconds" },
+    columns = {
+      { "head", format = "code" }, "engine", "rules", "attempts", "applied",
+      evidence.time_column(profile, "self_seconds", "self time"),
+    },
     empty = profile.logged.equations and not profile.definition
       and { "Give ", format.code("--definition"), " to group equations by their head symbols." },
   }

@@ -5,6 +5,7 @@ local kprof = require "kprof"
 local evidence = {}
 
 local EXAMPLE_BYTES = 160
+local FEW_TICKS = 8
 
 ---Rows that are told apart by `fields`, and the function that finds or starts the one for a source row.
 ---@param ... string fields
@@ -132,6 +133,17 @@ function evidence.line_column(profile)
     return several and row.file and format.location(row.file .. ":" .. row.line) or tostring(row.line)
   end
   return { "line", title = "log line", show = show, align = "right" }
+end
+
+---A column of times from the log's clock, in which those of only a few ticks are marked as rough.
+---@param profile kprof.Profile
+---@param name string
+---@param title string
+---@param hidden boolean?
+---@return table column
+function evidence.time_column(profile, name, title, hidden)
+  local function write(seconds) return format.seconds(seconds, seconds < FEW_TICKS * (profile.resolution or 0)) end
+  return { name, title = title, format = write, align = "right", hidden = hidden }
 end
 
 ---Says that something is not logged, and which of `profile.flags` would log it.
