@@ -17,6 +17,7 @@ local report = kprof.report {
 local wanted, top = report.options.rule, report.options.top
 
 local rule_rows = require("kprof.attempts").by_rule(report)
+local successes = report:tally { of = "attempt", where = { outcome = "applied" }, by = { "rule" } }
 local obstacles = report:tally {
   of = "attempt",
   where = { outcome = { "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear" },
@@ -183,7 +184,7 @@ end
 
 local function write_overview(doc, profile)
   local applies = {}
-  for _, row in ipairs(rule_rows(profile)) do applies[row.rule] = applies[row.rule] or (row.applied or 0) > 0 end
+  for row in successes:each() do applies[row.rule] = true end
   local rows = reasons_in(obstacles, function(part)
     return not applies[part.rule] and (part.outcome ~= "condition_false" or part.rule.kind == "simplification")
   end)
