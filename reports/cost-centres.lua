@@ -69,7 +69,7 @@ local function write_flat(doc, source, cost)
     rows[#rows + 1], seconds[row.name] = row, nil
   end
   -- These were sampled only as callers.
-  for name, total in pairs(seconds) do
+  for name, total in pairs(source.counts_all and {} or seconds) do
     rows[#rows + 1] = { name = name, seconds = total, self_seconds = 0, ticks = 0, share = 0 }
   end
   local sampled = not source.counts_all

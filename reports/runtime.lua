@@ -110,11 +110,18 @@ local function write_capabilities(doc, rows, files)
   local function draw(into)
     for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
     into:timeline {
-      title = { "Activity", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "", "; gaps are idle" },
+      title = { "Timeline", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "", "; gaps are idle" },
       lanes = lanes, spans = zoomed or sliced_spans(files),
     }
   end
-  doc:heading("Capabilities", 3)
+  doc:heading("Activity", 3)
+  for _, row in ipairs(rows) do
+    if row.concurrent then
+      doc:text("The ", row.name, " marked for ", format.seconds(row.mark_seconds or 0), " and swept for ",
+        format.seconds(row.sweep_seconds or 0), " beside the program, and paused it for ",
+        format.seconds(row.synchronise_seconds or 0), ".")
+    end
+  end
   if report.quiet and not zoomed then doc:html_only(draw) else draw(doc) end
   doc:table {
     id = "capabilities", rows = capabilities, empty = false,

@@ -305,7 +305,7 @@ static bool finish(kp_reader *reader) {
     return end_sample(script) &&
            (!script->mixed_events ||
             kp_reader_note(reader, "samples of several events are counted together. "
-                                   "`perf script --per-event-dump` writes a file for each.")) &&
+                                   "With --per-event-dump, perf script writes a file for each.")) &&
            reader->sink.extent(reader->sink.self, reader->name, script->first, script->last);
 }
 

@@ -1,12 +1,10 @@
 #include "readers/prof_centres.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
 
 enum { MAX_TEXT_BYTES = 256 * 1024 * 1024 };
-#define MAX_WHOLE 0x1p53
 
 static bool keep(kp_names *texts, kp_text *text) {
     uint32_t number = kp_names_intern(texts, *text);
@@ -63,47 +61,4 @@ void kp_cost_centres_free(kp_cost_centres *centres) {
     kp_index_free(&centres->by_id);
     kp_names_free(&centres->texts);
     kp_buffer_free(&centres->scratch);
-}
-
-static int64_t whole(double number) {
-    return llround(fmin(fmax(number, 0), MAX_WHOLE));
-}
-
-static void pop(kp_buffer *stack) {
-    size_t size = stack->size - 1;
-    while (size > 0 && stack->at[size - 1] != '\n') {
-        size--;
-    }
-    kp_buffer_truncate(stack, size);
-}
-
-bool kp_cost_tree_add(kp_cost_tree *tree, const kp_reader *reader, const kp_cost_node *node) {
-    for (; tree->depth > node->depth; tree->depth--) {
-        pop(&tree->stack);
-    }
-    kp_cost_centre centre = kp_cost_centres_get(&tree->centres, node->id);
-    if (tree->stack.size + centre.name.size > KP_MAX_STACK_BYTES) {
-        return kp_reader_over_limit(reader, "bytes in a stack", KP_MAX_STACK_BYTES);
-    }
-    kp_stack_push(&tree->stack, centre.name);
-    if (tree->stack.failed) {
-        return kp_fail_memory(reader->sink.error);
-    }
-    kprof_span span =
-        kp_reader_span(reader, KP_KIND_SAMPLE, 0, whole(node->ticks * tree->tick_nanoseconds));
-    span.depth = (uint32_t)tree->depth++;
-    span.stack = kp_buffer_text(&tree->stack);
-    span.name = centre.name;
-    span.module = centre.module;
-    span.location = centre.location;
-    span.number = whole(node->entries);
-    span.weight = fmin(fmax(node->ticks, 0), MAX_WHOLE);
-    span.bytes = (double)whole(node->bytes);
-    span.inferred = tree->rounded;
-    return kp_reader_emit(reader, &span);
-}
-
-void kp_cost_tree_free(kp_cost_tree *tree) {
-    kp_cost_centres_free(&tree->centres);
-    kp_buffer_free(&tree->stack);
 }

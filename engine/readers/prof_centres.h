@@ -1,4 +1,4 @@
-/* GHC's cost centres, and the tree of their stacks that a .prof file holds. */
+/* GHC's cost centres, as .prof files and eventlogs define them. */
 #ifndef KP_READERS_PROF_CENTRES_H
 #define KP_READERS_PROF_CENTRES_H
 
@@ -25,25 +25,5 @@ bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint
 /* A stand-in if the id was never added. */
 kp_cost_centre kp_cost_centres_get(const kp_cost_centres *centres, uint64_t id);
 void kp_cost_centres_free(kp_cost_centres *centres);
-
-/* A stack's own costs, without those of the stacks below it. */
-typedef struct kp_cost_node {
-    uint64_t id; /* of its cost centre */
-    size_t depth;
-    double entries, ticks, bytes;
-} kp_cost_node;
-
-/* Turns a tree's nodes, given parents first, into samples. Zero-initialised is empty. */
-typedef struct kp_cost_tree {
-    kp_cost_centres centres;
-    double tick_nanoseconds;
-    bool rounded; /* ticks and bytes come from percentages */
-    kp_buffer stack;
-    size_t depth;
-} kp_cost_tree;
-
-/* The node lies at most one deeper than the one before it. */
-bool kp_cost_tree_add(kp_cost_tree *tree, const kp_reader *reader, const kp_cost_node *node);
-void kp_cost_tree_free(kp_cost_tree *tree);
 
 #endif

@@ -1,22 +1,12 @@
 /* The time and allocation profile that `+RTS -pj` writes. */
-#include <stdlib.h>
-
 #include "base/json.h"
-#include "base/limits.h"
-#include "readers/prof_centres.h"
+#include "readers/prof_tree.h"
 
-enum { MAX_FILE_BYTES = 1024 * 1024 * 1024, MAX_NODES = 20 * 1000 * 1000 };
-
-typedef struct node {
-    kp_cost_node cost;
-    size_t parent;
-} node;
+enum { MAX_FILE_BYTES = 1024 * 1024 * 1024 };
 
 typedef struct json_profile {
     kp_reader reader;
     kp_cost_tree tree;
-    node *nodes; /* parents first; a node's members may stand on either side of its children */
-    size_t count, capacity;
     kp_buffer texts[3];
 } json_profile;
 
@@ -80,20 +70,6 @@ static bool read_centres(json_profile *profile, kp_text list) {
     return true;
 }
 
-static bool add_node(json_profile *profile, size_t parent, size_t depth) {
-    if (depth >= KP_MAX_NESTING) {
-        return kp_reader_over_limit(&profile->reader, "levels of nesting", KP_MAX_NESTING);
-    }
-    if (profile->count >= MAX_NODES) {
-        return kp_reader_over_limit(&profile->reader, "cost-centre stacks", MAX_NODES);
-    }
-    if (!KP_GROW(&profile->nodes, &profile->capacity, profile->count + 1)) {
-        return kp_fail_memory(profile->reader.sink.error);
-    }
-    profile->nodes[profile->count++] = (node){.cost.depth = depth, .parent = parent};
-    return true;
-}
-
 /* Takes a member. Of `children` it takes only the key, so that each byte is passed over once. */
 static bool take_member(kp_text *rest, kp_cost_node *cost) {
     kp_text key = KP_NO_TEXT;
@@ -121,25 +97,27 @@ static bool take_member(kp_text *rest, kp_cost_node *cost) {
     return true;
 }
 
+/* A node's members may stand on either side of its children. */
 static bool read_nodes(json_profile *profile, kp_text rest) {
+    kp_cost_tree *tree = &profile->tree;
     size_t current = 0;
     size_t depth = 0;
     while (rest.size > 0) {
         char mark = rest.at[0];
         if (mark == '"' && depth > 0) {
-            if (!take_member(&rest, &profile->nodes[current].cost)) {
+            if (!take_member(&rest, &tree->nodes[current])) {
                 return fail_syntax(&profile->reader, "has a damaged stack");
             }
             continue;
         }
         rest = kp_text_from(rest, 1);
         if (mark == '{') {
-            if (!add_node(profile, current, depth++)) {
+            if (!kp_cost_tree_add(tree, &profile->reader, &(kp_cost_node){.depth = depth++})) {
                 return false;
             }
-            current = profile->count - 1;
+            current = tree->count - 1;
         } else if (mark == '}' && depth > 0) {
-            current = profile->nodes[current].parent;
+            current = tree->nodes[current].parent;
             depth--;
         }
     }
@@ -162,18 +140,13 @@ static bool finish(kp_reader *reader) {
         !read_nodes(profile, root)) {
         return false;
     }
-    for (; reader->records < profile->count; reader->records++) {
-        if (!kp_cost_tree_add(&profile->tree, reader, &profile->nodes[reader->records].cost)) {
-            return false;
-        }
-    }
-    return true;
+    reader->records = profile->tree.count;
+    return kp_cost_tree_emit(&profile->tree, reader);
 }
 
 static void release(kp_reader *reader) {
     json_profile *profile = (json_profile *)reader;
     kp_cost_tree_free(&profile->tree);
-    free(profile->nodes);
     for (size_t i = 0; i < KP_COUNT(profile->texts); i++) {
         kp_buffer_free(&profile->texts[i]);
     }

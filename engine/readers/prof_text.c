@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "readers/prof_centres.h"
+#include "readers/prof_tree.h"
 
 typedef struct share {
     double time, alloc; /* in percent */
@@ -242,7 +242,7 @@ static bool finish(kp_reader *reader) {
     if (reader->pending.size > 0 && reader->skipped_lines > 0) {
         reader->partial = "the profile is cut; it was read up to the cut";
     }
-    return close_rows(profile, 0) &&
+    return close_rows(profile, 0) && kp_cost_tree_emit(&profile->tree, reader) &&
            (!profile->tree.rounded ||
             kp_reader_note(reader, "ticks and bytes are estimated from percentages with one "
                                    "decimal. +RTS -P or -pj gives exact ones."));

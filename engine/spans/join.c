@@ -204,7 +204,7 @@ static bool explain(const kp_overlay *overlay, const kp_extent *extent) {
     if (extent->start < KP_EARLIEST_UNIX_TIME) {
         return kp_profile_note(profile,
                                "%s is not joined with the log: its clock does not give the time "
-                               "of day. For perf, record with `perf record -k realtime`.",
+                               "of day. Give perf record the option -k realtime.",
                                name);
     }
     if (overlay->logs_end == 0) {

@@ -12,7 +12,8 @@ function Eventlog.new(started)
   local self = setmetatable({ "hdrbhetb" }, Eventlog)
   for _, type in pairs(TYPES) do self[#self + 1] = (">c4I2i2s4s4c4"):pack("etb", type, -1, "", "", "ete") end
   self[#self + 1] = "hetehdredatb"
-  return self:event("block", 0, (">I4I8I2"):pack(0xFFFFFFFF, 0, 0)):event("wall_clock", 0, (">I4I8I4"):pack(0, started, 0))
+  return self:event("block", 0, (">I4I8I2"):pack(0xFFFFFFFF, 0, 0))
+    :event("wall_clock", 0, (">I4I8I4"):pack(0, started, 0))
 end
 
 function Eventlog:event(name, time, body)

@@ -67,8 +67,8 @@ static void only_a_clock_s_period_is_a_time(void **state) {
            "   app 1 3.0:  9000 instructions:  4a main+0x1 (/app)\n",
            "main|main|app 1|app||native 101000000000-101000000000 x1\n"
            "main|main|app 1|app||native 102000000000-102000000000 x1\n"
-           "input: samples of several events are counted together. `perf script "
-           "--per-event-dump` writes a file for each.\n"
+           "input: samples of several events are counted together. With --per-event-dump, "
+           "perf script writes a file for each.\n"
            "input:4: neither a perf sample nor one of its frames\n");
 }
 

@@ -94,6 +94,25 @@ static void json_nesting_is_limited(void **state) {
     kp_buffer_free(&text);
 }
 
+static void the_smallest_stacks_of_a_large_tree_are_merged(void **state) {
+    (void)state;
+    kp_buffer text = {0};
+    kp_buffer_add(&text, KP_TEXT(TOTALS "COST CENTRE MODULE no. entries %time %alloc  ticks\n"
+                                        "MAIN MAIN 1 0 0.0 0.0 0.0 0.0 0 0\n"));
+    for (int i = 0; i < 6000; i++) {
+        kp_buffer_printf(&text, " f%d M 2 0 0.0 0.0 0.0 0.0 0 0\n", i);
+        kp_buffer_printf(&text, "  g M 3 0 0.0 0.0 0.0 0.0 0 %d\n", i + 1);
+    }
+    span_listing result = {0};
+    assert_true(list_spans(&result, &kp_prof_text_reader, kp_buffer_text(&text)));
+    assert_int_equal(result.spans, 12001);
+    assert_non_null(strstr(result.text.at, "\nM.g|MAIN;[small]||M 1001 B\n"));
+    assert_non_null(strstr(result.text.at, "\nM.g|MAIN;M.f1001;M.g||M 1002 B\n"));
+    assert_non_null(strstr(result.text.at, "input: of 12001 stacks, all but the 10000 largest"));
+    kp_buffer_free(&result.text);
+    kp_buffer_free(&text);
+}
+
 static void real_profiles_read_in_any_chunks(void **state) {
     (void)state;
     assert_reads_in_any_chunks(&kp_prof_text_reader, "tests/fixtures/haskell/primes.prof");
@@ -109,6 +128,7 @@ int main(void) {
         cmocka_unit_test(bad_rows_are_named),
         cmocka_unit_test(json_members_come_in_any_order),
         cmocka_unit_test(json_nesting_is_limited),
+        cmocka_unit_test(the_smallest_stacks_of_a_large_tree_are_merged),
         cmocka_unit_test(real_profiles_read_in_any_chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
