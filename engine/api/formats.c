@@ -1,5 +1,6 @@
 #include "api/formats.h"
 
+#include "api/saved.h"
 #include "spans/overlay.h"
 
 static void *open_reader(const kp_reader_type *type, void *host, const kp_source *source) {
@@ -30,8 +31,12 @@ SPAN_FORMAT(perf_script, "perf", true);
 SPAN_FORMAT(perf_stat, "perf-stat", false);
 
 const kp_format *const *kp_formats(void) {
-    static const kp_format *const formats[] = {&eventlog_format,  &prof_text_format,
-                                               &prof_json_format, &perf_script_format,
-                                               &perf_stat_format, NULL};
+    static const kp_format *const formats[] = {&kp_saved_format,
+                                               &eventlog_format,
+                                               &prof_text_format,
+                                               &prof_json_format,
+                                               &perf_script_format,
+                                               &perf_stat_format,
+                                               NULL};
     return formats;
 }
