@@ -5,4 +5,5 @@ if(NOT KPROF_SANITIZE)
   endforeach()
   # Both have CMake write its list of installed files into the build folder.
   set_tests_properties(installed_spec package_spec PROPERTIES RESOURCE_LOCK install)
+  set_tests_properties(clone_spec PROPERTIES COST 1000) # the longest, so it starts first
 endif()
