@@ -96,6 +96,15 @@ describe("the sections on Tally", function()
     assert.matches("Cache hits are not logged. Add `--log-context", text, 1, true)
   end)
 
+  it("come out the same from a saved profile", function()
+    local saved = command.scratch "tally.kprof"
+    local direct = command.tables("--save", saved, BEFORE)
+    local again = command.tables(saved)
+    for _, id in ipairs { "findings", "lemmas", "why_reasons", "fallbacks", "smt", "caches", "cells", "step_index" } do
+      assert.same(direct[id], again[id])
+    end
+  end)
+
   it("warn of a definition from another build", function()
     assert.matches("does not fit", command.output("-s", "lemmas", "--definition", "examples/tally/after", BEFORE))
     assert.no.matches("does not fit", command.output("-s", "lemmas", BEFORE))
