@@ -45,6 +45,9 @@ kp_content kp_diagnose(const char *name, bool is_member, kp_text head) {
     if (kp_archive_recognises(head)) {
         return KP_CONTENT_FED_ARCHIVE;
     }
+    if (kp_text_starts(head, KP_TEXT("PERFILE2"))) {
+        return KP_CONTENT_PERF_DATA;
+    }
     if (head.size > 0 && memchr(head.at, '\0', head.size)) {
         return KP_CONTENT_BINARY;
     }
@@ -70,6 +73,9 @@ const char *kp_content_explanation(kp_content content) {
         [KP_CONTENT_UNKNOWN] = "no log record in it",
         [KP_CONTENT_FED_ARCHIVE] = "of compressed data, only zstd and gzip can be fed in chunks: "
                                    "give this archive to kprof_read",
+        [KP_CONTENT_PERF_DATA] =
+            "this is a perf.data file: give it to the command uncompressed and "
+            "by its own name, or give the output of `perf script --header`",
         [KP_CONTENT_REPORT] = "this is a report of kprof's, not a log",
         [KP_CONTENT_RPC] = "this is an RPC request or response, not the server's log",
         [KP_CONTENT_DEFINITION] = "this is a K definition, not a log: give definition.kore or its "

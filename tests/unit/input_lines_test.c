@@ -276,6 +276,7 @@ static void wrong_things_are_named(void **state) {
         {"{\n  \"jsonrpc\": \"2.0\",\n  \"result\": {}\n}\n", "RPC request or response"},
         {"[]\nmodule A\n  sort SortA{} []\nendmodule []\n", "--definition"},
         {"INFO 2025-01-15 15:01:34,000 pyk.proof - Step\n", "pyk's output"},
+        {"PERFILE2", "perf script --header"},
         {"BZh91AY&SY", "kprof_read"},
     };
     for (size_t i = 0; i < KP_COUNT(cases); i++) {
