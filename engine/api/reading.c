@@ -5,7 +5,7 @@
 
 static bool begin_source(void *self, const kp_source *source) {
     kprof *engine = self;
-    engine->source_path = source->path;
+    engine->source_path = source->path ? source->path : source->name;
     if (engine->gate.begin) {
         engine->gate.begin(engine->gate.self, source);
     }

@@ -5,8 +5,7 @@
 enum {
     ENOUGH_LARGE_LINES = 10,
     ENOUGH_TICKS = 20,
-    RARE = 3,          /* usual gaps in a row, before an unusual one */
-    LONGEST_RARE = 20, /* times the usual gap */
+    LONGEST_RARE = 10, /* times the usual gap */
     /* Nanoseconds a byte: the defaults, and the most that a logger is believed to take. */
     DEFAULT_STRUCTURED = 300,
     DEFAULT_PLAIN = 80,
@@ -114,13 +113,12 @@ static bool observe_large(kp_logger *logger, int64_t facts[KP_FACT_COUNT], const
                              ? fmin(logger->usual_rate * stride, MOST_STRUCTURED)
                              : fmax(logger->usual_rate / stride, LEAST_USUAL_RATE);
     /* Work that a rule does there, it does again and again; a pause hits it only now and then. */
-    unsigned *usual_gaps = &logger->usual_gaps[gap->rule % KP_COUNT(logger->usual_gaps)];
-    if ((double)gap->time > UNUSUAL * usual + 2 * logger->usual_tick) {
-        bool rare = *usual_gaps >= RARE && (double)gap->time <= LONGEST_RARE * usual;
-        *usual_gaps = 0;
+    bool *was_unusual = &logger->was_unusual[gap->rule % KP_COUNT(logger->was_unusual)];
+    bool rare = !*was_unusual && (double)gap->time <= LONGEST_RARE * usual;
+    *was_unusual = (double)gap->time > UNUSUAL * usual + 2 * logger->usual_tick;
+    if (*was_unusual) {
         return logger->large_lines >= ENOUGH_LARGE_LINES && (is_pause(logger, facts, gap) || rare);
     }
-    *usual_gaps = *usual_gaps < RARE ? *usual_gaps + 1 : RARE;
     facts[KP_FACT_LARGE_LINES]++;
     facts[KP_FACT_LARGE_BYTES] += bytes;
     kp_sum_add(&facts[KP_FACT_LARGE_TIME], gap->time);

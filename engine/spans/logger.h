@@ -36,7 +36,7 @@ typedef struct kp_logger {
     double usual_rate; /* a running median, for large terms */
     double usual_tick;
     unsigned large_lines, ticks;
-    unsigned usual_gaps[256]; /* of late, after the large terms of the rules with each hash */
+    bool was_unusual[256]; /* the last gap after a large term, by the hash of its rule */
     uint64_t pauses; /* bit n: the server has stood still for about 2^n ns where it had no work */
 } kp_logger;
 
