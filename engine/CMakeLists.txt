@@ -3,14 +3,13 @@ include(cmake/dependencies.cmake)
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/lua/kprof/*.lua ${PROJECT_SOURCE_DIR}/reports/*.lua
      ${CMAKE_CURRENT_SOURCE_DIR}/render/assets/*)
-string(REPLACE ";" "\n" asset_lines "${assets}")
-file(GENERATE OUTPUT assets.txt CONTENT "${asset_lines}\n")
-list(TRANSFORM assets PREPEND ${PROJECT_SOURCE_DIR}/)
+list(TRANSFORM assets PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE asset_files)
+add_executable(kprof_embed embed/embed.c)
+target_link_libraries(kprof_embed PRIVATE kprof_dependencies)
 add_custom_command(
   OUTPUT asset_data.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLIST=assets.txt -DOUTPUT=asset_data.c
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${assets} ${CMAKE_CURRENT_BINARY_DIR}/assets.txt cmake/embed.cmake)
+  COMMAND kprof_embed asset_data.c ${PROJECT_SOURCE_DIR} ${assets}
+  DEPENDS kprof_embed ${asset_files})
 
 add_custom_target(kprof_assets DEPENDS asset_data.c) # so that two libraries never race to write it
 
@@ -26,7 +25,7 @@ target_compile_definitions(kprof_internals INTERFACE KP_VERSION="${PROJECT_VERSI
 target_link_libraries(kprof_internals INTERFACE kprof_dependencies)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/engine/(cli|module)/")
+list(FILTER sources EXCLUDE REGEX "/engine/(cli|embed|module)/")
 list(APPEND sources ${cjson_sources} ${CMAKE_CURRENT_BINARY_DIR}/asset_data.c)
 add_library(kprof_objects OBJECT ${sources})
 add_dependencies(kprof_objects kprof_assets)

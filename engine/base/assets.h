@@ -7,6 +7,7 @@
 typedef struct kp_asset {
     const char *path; /* from the top of the source tree, as "reports/rules.lua" */
     kp_text text;     /* ends in a NUL */
+    kp_text code;     /* a Lua file's bytecode */
 } kp_asset;
 
 /* Sorted by path; the last has a NULL path. The build generates the array. */

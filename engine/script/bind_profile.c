@@ -1,5 +1,4 @@
 /* What is known of the input as a whole, and the shipped reports, for scripts. */
-#include "base/assets.h"
 #include "script/bind_term.h"
 #include "script/state.h"
 
@@ -117,13 +116,18 @@ static int list_reports(lua_State *L) {
     return 1;
 }
 
-static int report_source(lua_State *L) {
+/* core.shipped(name, globals): a shipped report's script as a function, or nothing. */
+static int load_shipped(lua_State *L) {
+    luaL_checktype(L, 2, LUA_TTABLE);
     const kp_asset *asset =
         kp_asset_find(lua_pushfstring(L, "reports/%s.lua", luaL_checkstring(L, 1)));
-    if (asset) {
-        kp_lua_push_text(L, asset->text);
+    if (!asset) {
+        return 0;
     }
-    return asset != NULL;
+    kp_lua_load_asset(L, asset);
+    lua_pushvalue(L, 2);
+    lua_setupvalue(L, -2, 1);
+    return 1;
 }
 
 void kp_lua_add_profile(lua_State *L) {
@@ -131,7 +135,7 @@ void kp_lua_add_profile(lua_State *L) {
                                          {"rules", list_rules},
                                          {"rule", find_rule},
                                          {"reports", list_reports},
-                                         {"source", report_source},
+                                         {"shipped", load_shipped},
                                          {"term", kp_lua_new_term},
                                          {"watch_cells", kp_lua_new_watch},
                                          {NULL, NULL}};

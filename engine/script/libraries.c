@@ -1,17 +1,18 @@
 #include <lualib.h>
 
-#include "base/assets.h"
 #include "script/bind_render.h"
 #include "script/state.h"
 
 int luaopen_cjson(lua_State *L);
 
-static int load_asset(lua_State *L, const kp_asset *asset) {
+/* The Lua that kprof runs with may not be the one that it was built with. */
+int kp_lua_load_asset(lua_State *L, const kp_asset *asset) {
     const char *chunk = lua_pushfstring(L, "@%s", asset->path);
-    if (luaL_loadbufferx(L, asset->text.at, asset->text.size, chunk, "t") != LUA_OK) {
-        return lua_error(L);
+    int status = luaL_loadbufferx(L, asset->code.at, asset->code.size, chunk, "b");
+    if (status == LUA_ERRSYNTAX) {
+        status = luaL_loadbufferx(L, asset->text.at, asset->text.size, chunk, "t");
     }
-    return 1;
+    return status == LUA_OK ? 1 : lua_error(L);
 }
 
 static int search_assets(lua_State *L) {
@@ -22,7 +23,7 @@ static int search_assets(lua_State *L) {
         lua_pushliteral(L, "no module of that name in kprof");
         return 1;
     }
-    return load_asset(L, asset);
+    return kp_lua_load_asset(L, asset);
 }
 
 static void require(lua_State *L, const char *module) {

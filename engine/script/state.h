@@ -5,6 +5,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "base/assets.h"
 #include "script/host.h"
 
 enum { KP_MOST_LINE_WORDS = 8 };
@@ -91,5 +92,8 @@ void kp_lua_add_profile(lua_State *L);
 
 /* libraries.c: the standard libraries, cjson, and the modules that are compiled in. */
 void kp_lua_open_libraries(lua_State *L);
+
+/* Pushes a compiled-in Lua file as a function, and returns 1. */
+int kp_lua_load_asset(lua_State *L, const kp_asset *asset);
 
 #endif

@@ -28,7 +28,7 @@ end
 
 ---@param name string
 function host.load_shipped(name)
-  if not core.source((name:gsub("%.lua$", ""))) then
+  if not core.shipped(name:gsub("%.lua$", ""), {}) then
     error({ usage = ("'%s' is neither a file nor a shipped report; 'kprof --list' describes those"):format(name) })
   end
   asked[#asked + 1] = reports.use(name)

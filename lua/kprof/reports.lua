@@ -41,16 +41,27 @@ function reports.new(spec)
   return setmetatable(report, Report)
 end
 
+---@return table globals of a script's own
+local function new_globals()
+  return setmetatable({}, { __index = _G })
+end
+
+---@param name string
+---@param chunk function
+---@return kprof.Report
+local function run(name, chunk)
+  local report = chunk()
+  if getmetatable(report) ~= Report then error(name .. ": a script must end with `return report`", 0) end
+  return report
+end
+
 ---@param name string for messages
 ---@param source string
 ---@return kprof.Report
 function reports.load(name, source)
   local code = source:gsub("^\xEF\xBB\xBF", ""):gsub("^#!", "--", 1)
-  local chunk, problem = load(code, "@" .. name, "t", setmetatable({}, { __index = _G }))
-  if not chunk then error(problem, 0) end
-  local report = chunk()
-  if getmetatable(report) ~= Report then error(name .. ": a script must end with `return report`", 0) end
-  return report
+  local chunk, problem = load(code, "@" .. name, "t", new_globals())
+  return run(name, chunk or error(problem, 0))
 end
 
 ---A shipped report, loaded once. It gathers its data, but writes nothing unless it is included or asked for.
@@ -60,9 +71,9 @@ function reports.use(name)
   name = name:gsub("%.lua$", "")
   if shipped[name] == false then error(("the report '%s' uses itself"):format(name), 2) end
   if not shipped[name] then
-    local source = core.source(name) or error(("no shipped report is called '%s'"):format(name), 2)
+    local chunk = core.shipped(name, new_globals()) or error(("no shipped report is called '%s'"):format(name), 2)
     shipped[name] = false
-    shipped[name] = reports.load(name .. ".lua", source)
+    shipped[name] = run(name, chunk)
   end
   return shipped[name] --[[@as kprof.Report]]
 end
