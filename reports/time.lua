@@ -51,23 +51,20 @@ end
 
 -- The phases that the log cannot show, which must not be taken for 0.
 local function hidden_phases(group, logged)
-  local by_rules = group.method == "execute" or group.method == "simplify"
-  if not by_rules or group.engine ~= "booster" and group.engine ~= "kore" then return {} end
+  if group.method == "add-module" or group.engine ~= "booster" and group.engine ~= "kore" then return {} end
   return {
-    match = not logged.failures,
-    condition = not logged.equations and not logged.kore,
-    smt = not logged[group.engine == "kore" and "kore_smt" or "smt"],
+    match = not (logged.timestamps and logged.failures),
+    condition = not (logged.timestamps and (logged.equations or logged.kore)),
+    smt = not (logged.timestamps and logged[group.engine == "kore" and "kore_smt" or "smt"]),
     llvm = group.engine == "booster" and not logged.llvm,
   }
 end
 
-local function rows_of(groups, logged)
+local function rows_of(groups)
   local rows = {}
   for _, group in ipairs(groups) do
-    local hidden = hidden_phases(group, logged)
     for _, name in ipairs(PHASES) do
       local phase = group.phases[name]
-      group.hidden = hidden
       if phase then
         rows[#rows + 1] = {
           method = group.method, internal = group.internal, engine = group.engine, phase = name,
@@ -97,24 +94,26 @@ end
 
 local function write_totals(doc, profile, busy)
   local parts = { "The server worked for ", format.strong(format.seconds(busy)) }
+  local function add(before, seconds, after)
+    if seconds then parts[#parts + 1] = { before, format.seconds(seconds), after } end
+  end
   local summed = busy + profile.logger.seconds
   if profile.wall_seconds and summed > 1.01 * profile.wall_seconds and profile.facts.untimed_lines == 0 then
-    parts[#parts + 1] = { ", summed over requests that overlap: with logging that is ", format.seconds(summed), " in ",
-      format.seconds(profile.wall_seconds), " of wall time, and each request's times include waiting for the others" }
+    add(", summed over requests that overlap: with logging that is ", summed, "")
+    add(" in ", profile.wall_seconds, " of wall time, and each request's times include waiting for the others")
   end
   parts[#parts + 1] = "."
-  if profile.startup_seconds then parts[#parts + 1] = { " Start-up took ", format.seconds(profile.startup_seconds), "." } end
-  if profile.idle_seconds and profile.requests > 1 then
-    parts[#parts + 1] = { " Between requests ", format.seconds(profile.idle_seconds), " passed." }
-  end
-  if profile.resolution then parts[#parts + 1] = { " The log's clock ticks every ", format.seconds(profile.resolution), "." } end
+  add(" Start-up took ", profile.startup_seconds, ".")
+  add(" Between requests ", profile.requests > 1 and profile.idle_seconds, " passed.")
+  add(" The log's clock ticks every ", profile.resolution, ".")
   doc:text(parts)
 end
 
 local function write_shares(doc, rows)
   local shares, by_label = {}, {}
   for _, row in ipairs(rows) do
-    local label = row.phase == "other" and (TITLES[row.engine] or row.engine) .. ", other" or TITLES[row.phase] or row.phase
+    local label = TITLES[row.phase] or row.phase
+    if row.phase == "other" then label = (TITLES[row.engine] or row.engine) .. ", other" end
     if row.phase ~= "logging" and (row.seconds or 0) > 0 then
       if not by_label[label] then
         by_label[label] = { label = label, value = 0 }
@@ -127,11 +126,15 @@ local function write_shares(doc, rows)
 end
 
 local function write_groups(doc, groups, profile)
-  local columns = { { "work", value = work_of }, "engine", { "calls", value = function(group) return group.calls or format.none end },
-    { "seconds", title = "time" } }
+  local function calls_of(group) return group.calls or format.none end
+  local columns = {
+    { "work", value = work_of }, "engine", { "calls", value = calls_of }, { "seconds", title = "time" },
+  }
   for _, name in ipairs(PHASES) do
     local shown = false
-    for _, group in ipairs(groups) do shown = shown or group.hidden[name] or ((group.phases[name] or {}).seconds or 0) > 0 end
+    for _, group in ipairs(groups) do
+      shown = shown or group.hidden[name] or ((group.phases[name] or {}).seconds or 0) > 0
+    end
     if shown then columns[#columns + 1] = phase_column(name) end
   end
   doc:table { columns = columns, rows = groups, sort = "seconds", top = false }
@@ -146,9 +149,10 @@ end
 report:on_finish(function(doc, profile)
   if profile.requests == 0 then return end
   local groups = groups_of_rows()
-  local rows = rows_of(groups, profile.logged)
+  local rows = rows_of(groups)
   local busy, timed = 0, {}
   for _, group in ipairs(groups) do
+    group.hidden = hidden_phases(group, profile.logged)
     busy = busy + (group.seconds or 0)
     if (group.seconds or 0) > 0 then timed[#timed + 1] = group end
   end

@@ -100,7 +100,9 @@ end
 local function warn_of_misfit(doc, definition)
   local logged, foreign = 0, 0
   for _, rule in ipairs(require("kprof").rules()) do
-    if rule.attempted and rule.id ~= "UNKNOWN" then logged, foreign = logged + 1, foreign + (rule.defined and 0 or 1) end
+    if rule.attempted and rule.id ~= "UNKNOWN" then
+      logged, foreign = logged + 1, foreign + (rule.defined and 0 or 1)
+    end
   end
   if foreign == 0 then return end
   doc:note("The definition ", format.code(definition), " does not fit the log: it lacks ", format.count(foreign),

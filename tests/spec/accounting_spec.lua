@@ -9,7 +9,8 @@ end
 
 local function assert_adds_up(tables)
   assert.near(command.sum(tables.requests, "raw_seconds"), seconds(tables, {}), 1e-6)
-  assert.near(command.sum(tables.requests, "seconds"), seconds(tables, {}) - seconds(tables, { phase = "logging" }), 1e-6)
+  assert.near(command.sum(tables.requests, "seconds"), seconds(tables, {}) - seconds(tables, { phase = "logging" }),
+    1e-6)
   for _, row in ipairs(tables.time) do assert(row.seconds == command.null or row.seconds >= 0) end
   for _, rule in ipairs(tables.rules) do
     local parts = 0
@@ -137,7 +138,8 @@ describe("a log of timing lines alone", function()
       local tables = timings(settings)
       local execute, simplify = tables.requests[1], tables.requests[2]
       assert_adds_up(tables)
-      assert.same({ "execute", 1, true, "simplify" }, { execute.method, execute.fallbacks, execute.complete, simplify.method })
+      assert.same({ "execute", 1, true, "simplify" },
+        { execute.method, execute.fallbacks, execute.complete, simplify.method })
       assert.near(settings.untimed and 3.1 or 3.3, execute.raw_seconds, 1e-6)
       assert.near(0.9, execute.kore_seconds, 1e-6)
       assert.near(2, seconds(tables, { method = "execute", engine = "booster" }), 1e-6)

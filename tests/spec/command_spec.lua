@@ -45,8 +45,8 @@ describe("kprof", function()
     local copy = command.write(command.scratch "copy.lua", source)
     assert.equal(command.output("--script", "rules.lua", TALLY), command.output("--script", copy, TALLY))
     command.write(command.scratch "rules.lua", (source:gsub('heading%("Rules"%)', 'heading("Mine")')))
-    local result = command.shell(('program=$(realpath %s) log=$(realpath %s); cd %s && "$program" -s rules.lua "$log"'):format(
-      command.quote(command.program), TALLY, command.quote(command.scratch "")))
+    local line = 'program=$(realpath %s) log=$(realpath %s); cd %s && "$program" -s rules.lua "$log"'
+    local result = command.shell(line:format(command.quote(command.program), TALLY, command.quote(command.scratch "")))
     assert.matches("## Mine", result.out)
   end)
 
@@ -87,7 +87,8 @@ describe("its surroundings", function()
   it("can be a full disk", function()
     if not command.exists("/dev/full") then return pending("skipped: no /dev/full") end
     local result = command.shell(command.line("-s", "time", TALLY) .. " >/dev/full")
-    assert.same({ 1, "kprof: cannot write to standard output: No space left on device\n" }, { result.status, result.err })
+    assert.same({ 1, "kprof: cannot write to standard output: No space left on device\n" },
+      { result.status, result.err })
   end)
 
   it("can be a pipe that is closed early", function()
@@ -99,7 +100,8 @@ describe("its surroundings", function()
   it("can interrupt it, and get the report of what was read", function()
     local pipe = command.scratch "pipe"
     local result = command.shell(([[mkfifo %s; %s <%s & reader=$!
-      { zstd -dc %s; kill -INT $reader; wait $reader; } >%s]]):format(pipe, command.line("-s", "rules", "-"), pipe, TALLY, pipe))
+      { zstd -dc %s; kill -INT $reader; wait $reader; } >%s]]):format(pipe, command.line("-s", "rules", "-"), pipe,
+        TALLY, pipe))
     assert.equal(1, result.status)
     assert.matches("Partial.*xor%-absorb", result.out)
   end)

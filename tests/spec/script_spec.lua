@@ -14,7 +14,8 @@ end
 
 -- The rows that a script puts into `out`.
 local function rows(body, log, ...)
-  local path = script("local out = {}\n" .. body .. '\nreport:on_finish(function(doc) doc:table { id = "out", rows = out } end)')
+  local path = script("local out = {}\n" .. body
+    .. '\nreport:on_finish(function(doc) doc:table { id = "out", rows = out } end)')
   return command.tables("-s", path, log or TALLY, ...).out
 end
 
@@ -52,7 +53,8 @@ describe("callbacks", function()
   it("are filtered by fields, and see parents and decoded messages", function()
     local out = rows [[
       report:on_span({ "attempt", engine = "booster", outcome = { "condition_unclear" } }, function(span)
-        out[#out + 1] = { rule = span.rule, tag = span.message.conditions[1].tag, depth = span.depth - span.parent.depth }
+        out[#out + 1] = { rule = span.rule, tag = span.message.conditions[1].tag,
+          depth = span.depth - span.parent.depth }
       end)]]
     assert.equal(36, #command.rows(out, { rule = "TALLY-LEMMAS.wrap-id", tag = "App", depth = 1 }))
     assert.equal(36, #out)
@@ -97,7 +99,8 @@ describe("tallies", function()
         by = { "rule" }, measure = { "recursion" }, example = { "line" } }
       report:on_finish(function()
         local row = tally:top(1, "max_recursion")[1]
-        out[1] = { rule = row.rule, count = row.count, max = row.max_recursion, sum = row.sum_recursion, line = row.example.line > 0 }
+        out[1] = { rule = row.rule, count = row.count, max = row.max_recursion, sum = row.sum_recursion,
+          line = row.example.line > 0 }
       end)]]
     assert.same({ { rule = "TALLY-LEMMAS.linked-step", count = 12, max = 11, sum = 66, line = true } }, out)
   end)
@@ -143,7 +146,8 @@ describe("options", function()
   it("have types and defaults", function()
     assert.same({ { max_depth = 3, cell = {} } }, command.tables("-s", path, TALLY).out)
     assert.same({ { max_depth = 5, loud = true, cell = { "k", "gas" }, engine = "kore" } },
-      command.tables("-s", path, TALLY, "--", "--max-depth=5", "--loud", "--cell", "k", "--cell", "gas", "--engine", "kore").out)
+      command.tables("-s", path, TALLY, "--", "--max-depth=5", "--loud", "--cell", "k", "--cell", "gas", "--engine",
+        "kore").out)
   end)
 
   it("are wrong usage when they do not fit", function()
@@ -161,13 +165,15 @@ describe("options", function()
   end)
 
   it("describe themselves", function()
-    assert.matches("test: Shows its options\n  %-%-max%-depth N +how deep %(3%)", command.output("-s", path, "--", "--help"))
+    assert.matches("test: Shows its options\n  %-%-max%-depth N +how deep %(3%)",
+      command.output("-s", path, "--", "--help"))
   end)
 end)
 
 describe("a script's error", function()
   it("names its line, the log's line and the calls", function()
-    local err, status = failure 'local function helper(span) return span.lemma end\nreport:on_span("smt", function(s) helper(s) end)'
+    local err, status = failure [[local function helper(span) return span.lemma end
+      report:on_span("smt", function(span) helper(span) end)]]
     assert.equal(1, status)
     assert.matches("script%d+%.lua:2: a span has no field 'lemma'\nat line 179 of examples/tally", err)
     assert.matches("stack traceback:.*script%d+%.lua:3", err)
@@ -191,7 +197,8 @@ end)
 
 describe("limits", function()
   it("stop a script that takes too much memory", function()
-    local err, status = failure('local all = {} for i = 1, 1e9 do all[i] = ("x"):rep(1000) .. i end', "--script-memory", "16M")
+    local err, status = failure('local all = {} for i = 1, 1e9 do all[i] = ("x"):rep(1000) .. i end',
+      "--script-memory", "16M")
     assert.same({ "kprof: the scripts need more than their 16777216 bytes of memory\n", 1 }, { err, status })
   end)
 
@@ -209,20 +216,20 @@ end)
 
 describe("the sandbox", function()
   it("has no files, processes, native modules or bytecode", function()
-    local out = rows([[
+    local out = rows(([[
       for name, attempt in pairs {
         io = function() return io or package.loaded.io or require "io" end,
         os = function() return os or package.loaded.os or require "os" end,
         debug = function() return debug or require "debug" end,
         files = function() return dofile or loadfile or package.searchpath end,
-        native = function() package.cpath = "/usr/lib/x86_64-linux-gnu/lua/5.4/?.so" return package.loadlib or require "lfs" end,
+        native = function() package.cpath = %q return package.loadlib or require "lfs" end,
         source = function() package.path = "tests/?.lua" return require "support.command" end,
-        bytecode = function() return string.dump or not select(2, load("\27Lua", "x", "b")):find("attempt to load a binary") end,
+        bytecode = function() return string.dump or not select(2, load("\27", "", "b")):find("load a binary") end,
         finalizer = function() return setmetatable({}, { __gc = function() end }) end,
       } do
         local ran, got = pcall(attempt)
         if ran and got then out[#out + 1] = { name = name } end
-      end]], TALLY, "--sandbox")
+      end]]):format(package.cpath), TALLY, "--sandbox")
     assert.same({}, out)
   end)
 
