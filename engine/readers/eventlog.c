@@ -23,10 +23,20 @@ static bool recognises(kp_text head) {
     return kp_text_starts(head, MAGIC);
 }
 
-static bool fail_header(const kp_eventlog *log, const char *cause) {
-    return kp_fail(log->reader.sink.error, KPROF_ERROR_INPUT,
-                   "%s: the eventlog's header %s at byte %" PRIu64, log->reader.name, cause,
-                   log->offset);
+/* What was read so far stands. */
+static bool give_up(kp_eventlog *log, const char *cause) {
+    const kp_span_sink *sink = &log->reader.sink;
+    log->reader.partial = cause;
+    log->stage = KP_AT_END;
+    return !sink->strict ||
+           kp_fail(sink->error, KPROF_ERROR_INPUT, "%s: %s", log->reader.name, cause);
+}
+
+/* An event that makes no sense has no known size, so nothing after it can be read. */
+static bool stop_at_damage(kp_eventlog *log, const char *cause) {
+    snprintf(log->damage, sizeof log->damage, "the eventlog is damaged at byte %" PRIu64 ": %s",
+             log->offset, cause);
+    return give_up(log, log->damage);
 }
 
 static bool declare(kp_eventlog *log, size_t type, uint16_t size, kp_text description) {
@@ -57,7 +67,7 @@ static bool read_header(kp_eventlog *log, kp_text bytes, size_t *used) {
     uint64_t description = kp_big_endian(bytes, 8, 4);
     uint64_t size = 20 + description + kp_big_endian(bytes, 12 + description, 4);
     if (!kp_text_starts(bytes, KP_TEXT("etb\0")) || log->offset + size > MAX_HEADER_BYTES) {
-        return fail_header(log, "is damaged");
+        return stop_at_damage(log, "the header's list of types is malformed");
     }
     if (bytes.size < size) {
         return true;
@@ -65,16 +75,6 @@ static bool read_header(kp_eventlog *log, kp_text bytes, size_t *used) {
     *used = size;
     return declare(log, kp_big_endian(bytes, 4, 2), (uint16_t)kp_big_endian(bytes, 6, 2),
                    (kp_text){bytes.at + 12, description});
-}
-
-/* An event that makes no sense has no known size, so nothing after it can be read. */
-static bool stop_at_damage(kp_eventlog *log, const char *cause) {
-    snprintf(log->damage, sizeof log->damage, "the eventlog is damaged at byte %" PRIu64 ": %s",
-             log->offset, cause);
-    log->reader.partial = log->damage;
-    log->stage = KP_AT_END;
-    return !log->reader.sink.strict || kp_fail(log->reader.sink.error, KPROF_ERROR_INPUT, "%s: %s",
-                                               log->reader.name, log->damage);
 }
 
 static bool begin_block(kp_eventlog *log, const kp_event *event) {
@@ -217,11 +217,11 @@ static bool replay(void *user, const kp_event *event) {
 }
 
 static bool emit_event_counts(const kp_eventlog *log) {
-    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
-    span.module = KP_TEXT("events");
     for (size_t type = 0; type < log->kind_capacity; type++) {
         const kp_event_kind *kind = &log->kinds[type];
         if (kind->count > 0 && type != KP_EVENT_BLOCK) {
+            kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
+            span.module = KP_TEXT("events");
             span.name = kp_names_text(&log->descriptions, kind->description);
             span.number = (int64_t)type;
             span.weight = (double)kind->count;
@@ -235,17 +235,14 @@ static bool emit_event_counts(const kp_eventlog *log) {
 
 static bool finish(kp_reader *reader) {
     kp_eventlog *log = (kp_eventlog *)reader;
-    if (log->stage < KP_IN_EVENTS) {
-        return fail_header(log, "is cut");
-    }
+    /* A killed server leaves this, and its log is still worth reading. */
     if (reader->records == 0) {
-        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT, "%s: %s", reader->name,
-                       reader->partial ? reader->partial
-                                       : "the eventlog has no events. The runtime writes them when "
-                                         "it exits: stop the program with SIGINT, not SIGTERM");
+        return reader->partial ||
+               give_up(log, "the eventlog has no events. The runtime writes them as it exits, "
+                            "which it does on SIGINT and not on SIGTERM");
     }
-    if (log->stage != KP_AT_END) {
-        reader->partial = "the eventlog is cut; it was read up to the cut";
+    if (log->stage != KP_AT_END && !give_up(log, "the eventlog is cut")) {
+        return false;
     }
     return kp_runtime_begin(log) && kp_spool_merge(&log->spool, replay, log, reader->sink.error) &&
            kp_frames_finish(log) && kp_samples_finish(log) && kp_runtime_finish(log) &&

@@ -15,15 +15,18 @@ int64_t kp_timeline_slice_width(const kp_eventlog *log) {
 
 static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *module,
                       const int64_t *sums, kp_activity first, int64_t start, int64_t end) {
-    kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, start, end);
-    span.module = kp_text_of(module);
-    span.track = kp_text_of(lane->track);
-    span.reason = KP_TEXT("seconds");
-    span.number = start;
     for (size_t activity = first; activity < KP_ACTIVITY_COUNT; activity++) {
+        if (sums[activity] == 0) {
+            continue;
+        }
+        kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, start, end);
+        span.module = kp_text_of(module);
+        span.track = kp_text_of(lane->track);
         span.name = kp_text_of(names[activity]);
+        span.reason = KP_TEXT("seconds");
+        span.number = start;
         span.weight = (double)sums[activity] / 1e9;
-        if (sums[activity] > 0 && !kp_reader_emit(&log->reader, &span)) {
+        if (!kp_reader_emit(&log->reader, &span)) {
             return false;
         }
     }

@@ -240,7 +240,7 @@ static bool finish(kp_reader *reader) {
                        reader->name);
     }
     if (reader->pending.size > 0 && reader->skipped_lines > 0) {
-        reader->partial = "the profile is cut; it was read up to the cut";
+        reader->partial = "the profile is cut";
     }
     return close_rows(profile, 0) && kp_cost_tree_emit(&profile->tree, reader) &&
            (!profile->tree.rounded ||

@@ -77,10 +77,11 @@ bool kp_reader_finish(void *reader, kp_input_summary *summary) {
     summary->lines += self->lines;
     summary->records += self->records;
     summary->skipped_lines += self->skipped_lines;
-    if (!summary->partial) {
-        summary->partial = self->partial;
+    if (self->partial && !summary->partial) {
+        kp_buffer_printf(&self->named_partial, "%s: %s", self->name, self->partial);
+        summary->partial = self->named_partial.at;
     }
-    return true;
+    return !self->named_partial.failed || kp_fail_memory(self->sink.error);
 }
 
 void kp_reader_close(void *reader) {
@@ -92,12 +93,14 @@ void kp_reader_close(void *reader) {
         kp_buffer_free(&self->skipped[i]);
     }
     kp_buffer_free(&self->pending);
+    kp_buffer_free(&self->named_partial);
     free(self);
 }
 
 kprof_span kp_reader_span(const kp_reader *reader, kp_kind kind, int64_t start, int64_t end) {
     kprof_span span = {.profile = reader->sink.profile,
                        .origin = &reader->origin,
+                       .id = ++*reader->sink.last_id,
                        .kind = (uint8_t)kind,
                        .source = kp_text_of(reader->type->source),
                        .start = start,

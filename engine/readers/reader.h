@@ -13,6 +13,7 @@ enum { KP_MAX_STACK_BYTES = 1024 * 1024 }; /* of the names in one sample */
 typedef struct kp_span_sink {
     void *self;
     kp_profile *profile; /* only to be put in the spans */
+    uint64_t *last_id;
     kp_error *error;
     bool strict;
     kp_kinds unwanted; /* a reader may leave these out */
@@ -46,6 +47,7 @@ struct kp_reader {
     uint64_t lines, records, skipped_lines;
     kp_buffer skipped[KP_SKIPPED_LINES_KEPT];
     const char *partial; /* why the source was not read to its end */
+    kp_buffer named_partial;
 };
 
 extern const kp_reader_type kp_eventlog_reader;

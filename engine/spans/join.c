@@ -231,10 +231,23 @@ static bool explain(const kp_overlay *overlay, const kp_extent *extent) {
     return covers || kp_profile_note(profile, "%s covers only a part of the log's time.", name);
 }
 
+/* An eventlog without events is only a loss beside other inputs, and alone it is an error. */
+static bool has_records(kp_profile *profile) {
+    for (size_t i = 0; i < profile->input_count; i++) {
+        if (profile->inputs[i].records > 0 || profile->inputs[i].partial.size == 0) {
+            return true;
+        }
+    }
+    return kp_fail(profile->error, KPROF_ERROR_INPUT, "%s", profile->inputs[0].partial.at);
+}
+
 bool kp_join_finish(kp_profile *profile) {
     kp_overlay *overlay = profile->overlay;
     if (!overlay) {
         return true;
+    }
+    if (!has_records(profile)) {
+        return false;
     }
     const kprof_span nowhere = {0};
     for (size_t i = 0; i < overlay->sample_count; i++) {

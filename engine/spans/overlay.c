@@ -166,6 +166,7 @@ static bool take_extent(void *self, const char *name, int64_t start, int64_t end
 kp_span_sink kp_overlay_sink(kp_overlay *overlay) {
     return (kp_span_sink){.self = overlay,
                           .profile = overlay->profile,
+                          .last_id = &overlay->profile->last_span_id,
                           .error = overlay->profile->error,
                           .unwanted = ~overlay->profile->ends,
                           .strict = overlay->profile->strict,
@@ -211,6 +212,7 @@ bool kp_overlay_deliver(kp_overlay *overlay, kp_held_sample *sample, const kprof
     kprof_span span = *place;
     span.profile = overlay->profile;
     span.origin = &origin;
+    span.id = ++overlay->profile->last_span_id;
     span.kind = KP_KIND_SAMPLE;
     span.counted = span.measured = true;
     span.start = sample->time;

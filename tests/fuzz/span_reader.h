@@ -38,7 +38,9 @@ static bool hash_extent(void *self, const char *name, int64_t start, int64_t end
 static uint64_t hash_of_reading(const kp_reader_type *type, kp_text bytes, size_t chunk) {
     uint64_t hash = 0;
     kp_error error = {0};
+    uint64_t last_id = 0;
     kp_span_sink sink = {.self = &hash,
+                         .last_id = &last_id,
                          .error = &error,
                          .end_marker = KP_TEXT("end"),
                          .span = hash_span,

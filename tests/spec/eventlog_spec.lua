@@ -58,6 +58,22 @@ describe("an eventlog", function()
     assert.is_true(cut.input[1].records > 0 and cut.input[1].records < whole)
   end)
 
+  it("without events is an error alone, and a loss beside a log", function()
+    local path = command.write(command.scratch("killed.eventlog"), command.read(PRIMES):sub(1, 1000))
+    local alone = command.run(path)
+    assert.equal(1, alone.status)
+    assert.matches("killed.eventlog: the eventlog has no events.*SIGINT", alone.err)
+    assert.matches("has no events", tables(path, "examples/tally/after/noterms.jsonl.zst").input[1].partial)
+  end)
+
+  it("gives each span an id of its own", function()
+    local script = command.write(command.scratch("ids.lua"), [[
+      local report, seen = require("kprof").report { name = "ids" }, { [0] = true }
+      report:on_span("all", function(span) assert(not seen[span.id], span.kind); seen[span.id] = true end)
+      return report]])
+    assert.equal(0, command.run("--script", script, PRIMES).status)
+  end)
+
   it("adds nothing to the profile of a log alone, and says so when asked", function()
     local log = "examples/tally/after/noterms.jsonl.zst"
     assert.not_matches("\n## ", command.output("--script", "haskell", log))

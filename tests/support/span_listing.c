@@ -58,7 +58,9 @@ static bool ignore_extent(void *self, const char *name, int64_t start, int64_t e
 }
 
 bool list_spans(span_listing *result, const kp_reader_type *type, kp_text bytes) {
+    uint64_t last_id = 0;
     kp_span_sink sink = {.self = result,
+                         .last_id = &last_id,
                          .error = &result->error,
                          .strict = result->strict,
                          .start_marker = kp_text_of(result->start_marker),

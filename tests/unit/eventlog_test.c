@@ -209,17 +209,19 @@ static void markers_select_samples(void **state) {
 
 static void cut_and_damaged_logs_are_read_up_to_there(void **state) {
     (void)state;
-    assert_reader_refuses(&(span_listing){0}, &kp_eventlog_reader, (kp_text){file.at, 40},
-                          KPROF_ERROR_INPUT, "input: the eventlog's header is cut");
+    assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_reader,
+                          (kp_text){file.at, 40}, KPROF_ERROR_INPUT,
+                          "input: the eventlog has no events");
     block(0);
     message(10, "Oa");
     message(20, "Ca");
     put_head(500, 30);
     assert_listing(&(span_listing){.kinds = FRAMES}, &kp_eventlog_reader,
                    (kp_text){file.at, file.size - 3},
-                   "a|a|capability 0 10-20\nthe eventlog is cut; it was read up to the cut\n");
-    expect(FRAMES, "a|a|capability 0 10-20\nthe eventlog is damaged at byte 450: an event of a "
-                   "type that the header does not list\n");
+                   "a|a|capability 0 10-20\ninput: the eventlog is cut\n");
+    expect(FRAMES,
+           "a|a|capability 0 10-20\ninput: the eventlog is damaged at byte 450: an event of a "
+           "type that the header does not list\n");
     assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_reader, ended(),
                           KPROF_ERROR_INPUT, "damaged at byte 450");
 }

@@ -57,7 +57,7 @@ static void bad_rows_are_named(void **state) {
                               " cut        M        3";
     expect_text(text, "MAIN|MAIN||MAIN\n" ESTIMATED "input:8: a row whose parent is missing\n"
                       "input:9: not a row of the cost-centre tree\n"
-                      "the profile is cut; it was read up to the cut\n");
+                      "input: the profile is cut\n");
     assert_reader_refuses(&(span_listing){.strict = true}, &kp_prof_text_reader, kp_text_of(text),
                           KPROF_ERROR_INPUT, "input:8: a row whose parent is missing");
     assert_reader_refuses(&(span_listing){0}, &kp_prof_text_reader, KP_TEXT(TOTALS),
