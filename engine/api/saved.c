@@ -64,6 +64,7 @@ static bool tallies_suffice(kprof *engine, const kp_source *source) {
 
 static void *open_reader(void *host, const kp_source *source) {
     kprof *engine = host;
+    engine->saved.definition_given = engine->definition_given;
     return tallies_suffice(engine, source)
                ? kp_saved_reader_new(&engine->tallies, &engine->saved, source->name)
                : NULL;

@@ -27,6 +27,7 @@ typedef struct follower {
     kp_listing waiting; /* the logs that are neither being fed nor finished */
     kp_names taken;     /* the paths of those that are */
     kp_tail tail;
+    uint64_t ended_tails;
     uint64_t progress; /* changes whenever there is something new to report */
 } follower;
 
@@ -45,8 +46,7 @@ static bool is_waiting(const follower *self, const kp_listed_file *file) {
     kp_text path = kp_text_of(file->path);
     const char *slash = strrchr(file->path, '/');
     const char *name = slash ? slash : file->path;
-    if ((file->size == 0 && !file->is_pipe) ||
-        (file->in_folder && !strstr(name, ".jsonl") && !strstr(name, ".log"))) {
+    if ((file->size == 0 && !file->is_pipe) || (file->in_folder && !strstr(name, ".jsonl"))) {
         return false;
     }
     if (!is_compressed(file->path)) {
@@ -105,6 +105,7 @@ static kprof_status catch_up(follower *self) {
         status = kp_tail_feed(&self->tail, self->engine);
         status = status == KPROF_OK ? kp_tail_end_line(&self->tail, self->engine) : status;
         kp_tail_close(&self->tail);
+        self->ended_tails++;
     }
     look_around(self);
     if (status == KPROF_OK && !self->tail.path) {
@@ -113,9 +114,9 @@ static kprof_status catch_up(follower *self) {
     if (status == KPROF_OK && self->tail.path) {
         status = kp_tail_feed(&self->tail, self->engine);
     }
-    self->progress = (uint64_t)self->tail.taken;
+    self->progress = kp_hash_mix(self->ended_tails, (uint64_t)self->tail.taken);
     for (size_t i = 0; i < self->waiting.count; i++) {
-        self->progress += self->waiting.files[i].size;
+        self->progress = kp_hash_mix(self->progress, self->waiting.files[i].size);
     }
     return status;
 }

@@ -17,12 +17,14 @@ static const char help[] =
     "run over all their logs. A PROFILE may also be a folder of them, or a log.\n"
     "To report on the sum: kprof FILE, or without merging: kprof PROFILE...\n"
     "\n"
-    "  -o, --output FILE          instead of standard output; compressed if it ends in .zst\n";
+    "  -o, --output FILE          save there, compressed unless it ends in .json or .jsonl\n";
+
+enum { COMPRESSION_LEVEL = 9 };
 
 static int write_compressed(const char *path, const char *text, size_t size) {
     size_t room = ZSTD_compressBound(size);
     void *packed = malloc(room);
-    size = packed ? ZSTD_compress(packed, room, text, size, ZSTD_CLEVEL_DEFAULT) : 0;
+    size = packed ? ZSTD_compress(packed, room, text, size, COMPRESSION_LEVEL) : 0;
     int status = !packed || ZSTD_isError(size)         ? kp_exit_status(NULL, KPROF_ERROR_MEMORY)
                  : kp_output_whole(path, packed, size) ? KP_EXIT_OK
                                                        : KP_EXIT_FAILURE;
@@ -37,7 +39,8 @@ int kp_save_profile(kprof *engine, const char *path) {
     if (status != KPROF_OK) {
         return kp_exit_status(engine, status);
     }
-    if (kp_text_ends(kp_text_of(path), KP_TEXT(".zst"))) {
+    if (path && strcmp(path, "-") != 0 && !kp_text_ends(kp_text_of(path), KP_TEXT(".json")) &&
+        !kp_text_ends(kp_text_of(path), KP_TEXT(".jsonl"))) {
         return write_compressed(path, text, size);
     }
     return kp_output_whole(path, text, size) ? KP_EXIT_OK : KP_EXIT_FAILURE;

@@ -4,8 +4,8 @@
 
 #include <kprof/kprof.h>
 
-/* Writes the finished profile of an engine that was prepared for it, compressed if `path` ends in
- * .zst. Returns the exit status. */
+/* Writes the finished profile of an engine that was prepared for it, compressed unless it goes to
+ * standard output or a .json or .jsonl file. Returns the exit status. */
 int kp_save_profile(kprof *engine, const char *path);
 
 /* argv[0] is not read, and argv[argc] is NULL. Returns the exit status. */

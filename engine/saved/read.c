@@ -109,7 +109,7 @@ static bool read_profile(kp_saved_reader *reader) {
         }
     }
     kp_text definition = text_member(line, "definition");
-    if (profile->definition.size == 0 && definition.size > 0) {
+    if (!reader->state->definition_given && definition.size > 0) {
         if (!kp_profile_text(profile, &definition)) {
             return false;
         }
@@ -158,9 +158,10 @@ static bool read_rule(kp_saved_reader *reader) {
     }
     kp_rules *rules = &line->profile->rules;
     kp_rule *rule = kp_rules_get(rules, key, kind, error_of(reader));
+    bool overrule = defined && !(rule && rule->defined && reader->state->definition_given);
     /* A rule first met in a text log has its short id as its key. */
     if (!rule || (id.size > key.size && !kp_rules_get(rules, id, kind, error_of(reader))) ||
-        !kp_rules_describe(rules, rule, &known, defined && !rule->defined, error_of(reader))) {
+        !kp_rules_describe(rules, rule, &known, overrule, error_of(reader))) {
         return false;
     }
     rule->defined |= defined;

@@ -12,10 +12,11 @@ enum { KP_SAVED_VERSION = 1 };
 
 /* What an engine remembers of the saved profiles it has read. Zero-initialised is none. */
 typedef struct kp_saved_state {
-    bool to_be_saved;  /* so tallies that no script has declared are kept too */
-    size_t profiles;   /* read so far */
-    size_t inputs;     /* rows of the profile's inputs that came from them */
-    size_t undeclared; /* tallies, at the end of the list */
+    bool to_be_saved;      /* so tallies that no script has declared are kept too */
+    bool definition_given; /* by the user, so it outranks those of the profiles */
+    size_t profiles;       /* read so far */
+    size_t inputs;         /* rows of the profile's inputs that came from them */
+    size_t undeclared;     /* tallies, at the end of the list */
 } kp_saved_state;
 
 /* What the file calls each kp_part, and a term in each kp_message_form. */

@@ -18,11 +18,13 @@ function diff.report()
   local wanted = checks.parse(report.options.fail_on)
   local take = snapshot.gather(report)
   report:on_finish(function(doc, profile)
+    local this = snapshot.encode(take(profile))
     if not report.options.before then
-      return doc:table { id = "snapshot", hidden = true, rows = { { text = snapshot.encode(take(profile)) } } }
+      return doc:table { id = "snapshot", hidden = true, rows = { { text = this } } }
     end
-    local before = snapshot.decode(cjson.decode(report.options.before).tables.snapshot[1].text)
-    local comparison = compare(before, take(profile))
+    -- Both go through JSON, so that equal times are rounded alike.
+    local before = cjson.decode(report.options.before).tables.snapshot[1].text
+    local comparison = compare(snapshot.decode(before), snapshot.decode(this))
     write(doc, comparison, checks.run(wanted, comparison), report.options.top)
   end)
   return report

@@ -18,6 +18,9 @@ local pair_rules = require "kprof.diff.pairing"
 ---@field changes kprof.diff.Change[] those with a group, weightiest first
 ---@field totals kprof.diff.Figure[]
 ---@field stopped integer? rules that applied before, and in neither engine now
+---@field only table<"before"|"after", string[]> what only that run's filter lets through
+---@field same_filter boolean
+---@field time kprof.diff.Figure
 ---@field causes kprof.diff.Figure[]
 ---@field unattributed kprof.diff.Figure[]
 ---@field phases kprof.diff.Figure[]
@@ -27,14 +30,31 @@ local pair_rules = require "kprof.diff.pairing"
 local SIDES = { "before", "after" }
 local RANKS = { fallbacks = 1, applying = 2, attempts = 3, applied = 4 }
 
+-- What a filter lets through, as far as that does not also depend on what the proof did.
+local FILTERED = {
+  { "timestamps", "timestamps" }, { "timing", "the server's timings" }, { "rewrites", "rewrite attempts" },
+  { "equations", "equation attempts" }, { "failures", "failed attempts" }, { "matches", "matches" },
+  { "successes", "applications" }, { "terms", "whole configurations" },
+}
+
+---@return number? sum nil if a row lacks the field
 local function sum(rows, field)
   local total = 0
-  for _, row in pairs(rows) do
-    local amount = field and row[field] or not field and row
-    if not amount then return nil end
-    total = total + amount
+  for _, row in ipairs(rows) do
+    if not row[field] then return nil end
+    total = total + row[field]
   end
   return total
+end
+
+-- Where applications are inferred, some attempts stay undecided, and could make up the whole difference.
+---@param change kprof.diff.Change
+---@param pair kprof.diff.Pair
+local function drop_doubtful_applications(change, pair)
+  local before, after = change.applied_before, change.applied_after
+  if not (before and after) then return end
+  if before < after and before + sum(pair.before, "undecided") >= after then change.applied_before = nil end
+  if after < before and after + sum(pair.after, "undecided") >= before then change.applied_after = nil end
 end
 
 ---@param pair kprof.diff.Pair
@@ -52,6 +72,7 @@ local function measure(pair, runs)
     }
     for field, is_known in pairs(known) do change[field .. "_" .. side] = is_known and sum(pair[side], field) or nil end
   end
+  drop_doubtful_applications(change, pair)
   return change
 end
 
@@ -145,6 +166,17 @@ local function side_by_side(before, after, absent)
   return figures
 end
 
+---@param run kprof.diff.Snapshot
+---@param other kprof.diff.Snapshot
+---@return string[]
+local function logged_only_by(run, other)
+  local sorts = {}
+  for _, sort in ipairs(FILTERED) do
+    if run.logged[sort[1]] and not other.logged[sort[1]] then sorts[#sorts + 1] = sort[2] end
+  end
+  return sorts
+end
+
 ---@param before kprof.diff.Snapshot
 ---@param after kprof.diff.Snapshot
 ---@return kprof.diff.Comparison
@@ -153,23 +185,29 @@ return function(before, after)
   for position, pair in ipairs(pair_rules(before, after)) do
     rules[position] = measure(pair, { before = before, after = after })
   end
-  local function summed(name, field)
-    return { name = name, before = before[field] and sum(before[field]), after = after[field] and sum(after[field]) }
-  end
-  return {
+  local compared = {
     before = before, after = after, rules = rules, changes = changes_among(rules), stopped = count_stopped(rules),
-    totals = {
-      summed("fallbacks", "causes"),
-      total_of(rules, "attempts", "attempts"),
-      total_of(rules, "applications", "applied"),
-      { name = "steps", before = before.steps, after = after.steps },
-      summed("requests", "methods"),
-      summed("time", "phases"),
-    },
-    causes = side_by_side(before.causes, after.causes, 0),
-    unattributed = side_by_side(before.unattributed, after.unattributed, 0),
-    phases = side_by_side(before.phases, after.phases, 0),
-    methods = side_by_side(before.methods, after.methods, 0),
+    only = { before = logged_only_by(before, after), after = logged_only_by(after, before) },
     counters = side_by_side(before.counters, after.counters),
   }
+  for _, field in ipairs { "causes", "unattributed", "phases", "methods" } do
+    compared[field] = side_by_side(before[field], after[field], 0)
+  end
+  local function summed(name, field)
+    local figures = compared[field]
+    return {
+      name = name, before = before[field] and sum(figures, "before"), after = after[field] and sum(figures, "after"),
+    }
+  end
+  compared.time = summed("time", "phases")
+  compared.totals = {
+    summed("fallbacks", "causes"),
+    total_of(rules, "attempts", "attempts"),
+    total_of(rules, "applications", "applied"),
+    { name = "steps", before = before.steps, after = after.steps },
+    summed("requests", "methods"),
+    compared.time,
+  }
+  compared.same_filter = #compared.only.before + #compared.only.after == 0
+  return compared
 end

@@ -1,6 +1,7 @@
 -- What a comparison needs of one run, as plain data. A figure that the log cannot give is nil.
 local attempts = require "kprof.attempts"
 local cjson = require "cjson"
+local counters = require "kprof.counters"
 
 local snapshot = {}
 
@@ -14,6 +15,7 @@ local snapshot = {}
 ---@field location string?
 ---@field attempts integer?
 ---@field applied integer?
+---@field undecided integer attempts that may have applied too
 ---@field fallbacks integer
 ---@field seconds number? without the attempts nested in it
 
@@ -70,6 +72,7 @@ local function add_rules(run, rows, fallbacks)
   for _, row in ipairs(rows) do
     local rule = describe(row.rule, row.engine)
     rule.attempts, rule.applied, rule.seconds = row.attempts, row.applied, row.self_seconds
+    rule.undecided = row.unknown or 0
     run.rules[#run.rules + 1] = rule
     if row.engine == "booster" then in_booster[rule.key] = rule end
   end
@@ -101,6 +104,7 @@ function snapshot.gather(report)
   local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
   local times = report:tally { of = "time", by = { "method", "internal", "engine", "phase" } }
   local requests = report:tally { of = "request", by = { "method", "cut" }, measure = { "steps" } }
+  local counted = counters.tally(report)
   return function(profile)
     local run = {
       inputs = profile.inputs, narrowed = profile.narrowed, logged = profile.logged,
@@ -114,6 +118,7 @@ function snapshot.gather(report)
         add(run.phases, row.engine .. " " .. row.phase, row.seconds)
       end
     end
+    for _, counter in ipairs(counters.rows(counted:rows())) do add(run.counters, counter.name, counter.value) end
     return run
   end
 end

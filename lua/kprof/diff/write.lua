@@ -1,13 +1,6 @@
 -- The document of `kprof diff`. Counts lead, because times are noisy.
 local format = require "kprof.format"
 
--- What a filter lets through, as far as that does not also depend on what the proof did.
-local FILTERED = {
-  { "timestamps", "timestamps" }, { "timing", "the server's timings" }, { "rewrites", "rewrite attempts" },
-  { "equations", "equation attempts" }, { "failures", "failed attempts" }, { "matches", "matches" },
-  { "successes", "applications" }, { "terms", "whole configurations" },
-}
-
 local GROUPS = {
   { "fallbacks", "Fallbacks" }, { "applying", "Began or stopped applying" }, { "attempts", "Attempts" },
   { "applied", "Other applications" },
@@ -56,14 +49,11 @@ end
 local function warnings_of(comparison)
   local warnings = {}
   local function warn(kind, ...) warnings[#warnings + 1] = { kind = kind, text = format.join(...) } end
-  for _, sides in ipairs { { "before", "after" }, { "after", "before" } } do
-    local side, run, other, only = sides[1], comparison[sides[1]], comparison[sides[2]], {}
-    for _, sort in ipairs(FILTERED) do
-      if run.logged[sort[1]] and not other.logged[sort[1]] then only[#only + 1] = sort[2] end
-    end
+  for _, side in ipairs { "before", "after" } do
+    local run, only = comparison[side], comparison.only[side]
     if only[1] then
       warn("filter", "The runs differ in log filter: only the run ", side, " has ", format.series(only),
-        ". What either lacks is not compared, and the filter itself changes times.")
+        ". What either lacks is not compared, nor are times by phase and rule, which the filter changes.")
     end
     if run.narrowed then warn("narrowed", "The run ", side, " is narrowed by ", format.code(run.narrowed), ".") end
     local damaged = 0
@@ -136,7 +126,7 @@ local function write_changes(doc, comparison, top)
       shown = true
     end
   end
-  if not shown then doc:text("No rule's counts changed, as far as both runs log them.") end
+  if not shown and comparison.rules[1] then doc:text("No rule's counts changed, as far as both runs log them.") end
   doc:table { id = "changes", hidden = true, rows = comparison.changes, columns = {
     "engine", "name", "attempts_before", "attempts_after", "applied_before", "applied_after", "fallbacks_before",
     "fallbacks_after", "seconds_before", "seconds_after", "group", "location",
@@ -168,8 +158,9 @@ local function slower_or_faster(comparison, whole)
 end
 
 local function write_times(doc, comparison, top)
-  local time, rules = comparison.totals[#comparison.totals], {}
-  if time.before and time.after then
+  local time, rules = comparison.time, {}
+  local comparable = comparison.same_filter and time.before and time.after
+  if comparable then
     local function size(phase) return math.abs(phase.after - phase.before) end
     rules = slower_or_faster(comparison, math.max(time.before, time.after))
     doc:heading("Time")
@@ -181,7 +172,7 @@ local function write_times(doc, comparison, top)
       rows = rules, top = top, empty = false }
   end
   local phases = {}
-  for position, phase in ipairs(comparison.phases) do
+  for position, phase in ipairs(comparable and comparison.phases or {}) do
     local engine, name = phase.name:match("(%S+) (.+)")
     phases[position] = { engine = engine, phase = name, seconds_before = phase.before, seconds_after = phase.after }
   end
@@ -201,12 +192,10 @@ return function(doc, comparison, checks, top)
   local warnings = warnings_of(comparison)
   for _, warning in ipairs(warnings) do doc:note(warning.text) end
   doc:table { id = "warnings", hidden = true, rows = warnings, columns = { "kind", "text" } }
-  if comparison.methods[1] then
-    local function show(figure) return figure.name == "time" and format.seconds or format.count end
-    doc:table { columns = figure_columns("total", show), rows = comparison.totals }
-    write_changes(doc, comparison, top)
-    write_times(doc, comparison, top)
-  end
+  local function show(figure) return figure.name == "time" and format.seconds or format.count end
+  doc:table { columns = figure_columns("total", show), rows = comparison.totals, hidden = not comparison.methods[1] }
+  write_changes(doc, comparison, top)
+  write_times(doc, comparison, top)
   if comparison.counters[1] then
     doc:heading("Counters")
     doc:table { columns = figure_columns("counter", function() return format.number end), rows = comparison.counters }
