@@ -81,6 +81,12 @@ describe("kprof record", function()
     end)
   end
 
+  it("still reports when an eventlog has no events", function()
+    local run = standin.record("--format json --eventlog -- kontrol prove")
+    assert.equal(0, run.status, run.err)
+    assert.equal(3, #cjson.decode(run.out).tables.requests)
+  end)
+
   it("keeps the flags of the user's --kore-rpc-command", function()
     local server = standin.server .. " --log-format oneline --no-post-exec-simplify"
     for _, joint in ipairs { " ", "=" } do
