@@ -81,10 +81,12 @@ describe("kprof record", function()
     end)
   end
 
-  it("still reports when an eventlog has no events", function()
+  it("has kontrol stop its servers in order for an eventlog, and still reports if that has no events", function()
     local run = standin.record("--format json --eventlog -- kontrol prove")
     assert.equal(0, run.status, run.err)
     assert.equal(3, #cjson.decode(run.out).tables.requests)
+    assert.matches("Server shutting down", standin.logs(run.folder)[1])
+    assert.is_nil(run.notes:find("transcript"))
   end)
 
   it("keeps the flags of the user's --kore-rpc-command", function()

@@ -86,6 +86,20 @@ describe("a saved profile", function()
     end
   end)
 
+  -- The file must never be written anew. If a report's tallies change, it has to go on reading these too.
+  it("of version 1 still gives the whole profile and a diff", function()
+    local old = "tests/fixtures/saved/tally-before-v1.kprof"
+    assert.is_nil(command.output(old):find("Left out"))
+    local tables = command.tables(old)
+    for name in pairs(command.tables(BEFORE)) do assert.is_table(tables[name], name) end
+    assert.equal(22, #tables.requests)
+    command.row(tables.rules, { engine = "booster", name = "TALLY-LEMMAS.xor-absorb", attempts = 2304, applied = 0 })
+    command.row(tables.fallbacks, { cause = "definedness", name = "TALLY.div", count = 5 })
+    assert.is_true(command.row(tables.cells, { cell = "<log>" }).max > 0)
+    assert.near(command.sum(tables.requests, "raw_seconds"), command.sum(tables.time, "seconds"), 1e-3)
+    assert.matches("xor%-absorb.*2,304 → 48", command.output("diff", old, AFTER))
+  end)
+
   it("is settled only when it is read", function()
     assert_alike(command.tables("--raw-times", BEFORE), command.tables("--raw-times", save("raw", BEFORE)), "raw")
   end)

@@ -1,5 +1,6 @@
 /* Stands in for kontrol, kevm and kmir, and treats servers as pyk does: one for each proof, known
- * by its process id, given GHCRTS=-N1 before the user's, and stopped with SIGTERM.
+ * by its process id, given GHCRTS=-N1 before the user's, and stopped with SIGTERM, or with SIGINT
+ * if it writes a solver transcript.
  *
  *   prove [--kore-rpc-command WORDS] [--proofs N] [--workers N] [--method NAME] [--status N]
  *
@@ -68,7 +69,8 @@ static uint16_t start_server(const char *command, pid_t *server) {
 
 static void prove(char **argv, long proof) {
     pid_t server = 0;
-    uint16_t port = start_server(option(argv, "--kore-rpc-command", "kore-rpc-booster"), &server);
+    const char *command = option(argv, "--kore-rpc-command", "kore-rpc-booster");
+    uint16_t port = start_server(command, &server);
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_port = htons(port)};
     int connection = socket(AF_INET, SOCK_STREAM, 0);
@@ -80,7 +82,7 @@ static void prove(char **argv, long proof) {
             require(read(connection, &byte, 1) == 1, "no answer");
         }
     }
-    kill(server, SIGTERM);
+    kill(server, strstr(command, "--solver-transcript") ? SIGINT : SIGTERM);
     waitpid(server, NULL, 0);
 }
 

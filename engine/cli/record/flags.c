@@ -28,9 +28,11 @@ void kp_flags_add(kp_strings *out, const kp_preset *preset, const char *log) {
     kp_strings_add(out, log);
 }
 
-/* How many words the option at `word` takes up if kp_flags_add gives it too; else 0. */
-static size_t conflict_size(const char *word) {
-    if (strcmp(word, "--log-file") == 0 || strcmp(word, "--log-format") == 0) {
+/* How many words the option at `word` takes up if the server must not get it; else 0. */
+static size_t conflict_size(const char *word, const char *next) {
+    if (strcmp(word, "--log-file") == 0 || strcmp(word, "--log-format") == 0 ||
+        (strcmp(word, KP_GENTLE_STOP_OPTION) == 0 && next &&
+         strcmp(next, KP_GENTLE_STOP_VALUE) == 0)) {
         return 2;
     }
     return strcmp(word, "--log-timestamps") == 0 ||
@@ -40,7 +42,7 @@ static size_t conflict_size(const char *word) {
 
 void kp_flags_add_compatible(kp_strings *out, const kp_strings *words) {
     for (size_t i = 0; i < words->count;) {
-        size_t size = conflict_size(words->at[i]);
+        size_t size = conflict_size(words->at[i], words->at[i + 1]);
         if (size == 0) {
             kp_strings_add(out, words->at[i++]);
         }

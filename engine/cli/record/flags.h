@@ -4,6 +4,12 @@
 
 #include "cli/record/strings.h"
 
+/* pyk stops a server with SIGINT, not SIGTERM, if its command has this option. Only then does the
+ * runtime write the end of its eventlog. With this value, the wrapper takes the option out again.
+ */
+#define KP_GENTLE_STOP_OPTION "--solver-transcript"
+#define KP_GENTLE_STOP_VALUE "kprof-none"
+
 typedef struct kp_preset {
     const char *name;
     const char *filters; /* split on white space */

@@ -89,6 +89,9 @@ static bool add_option(const kp_recording *recording, const char *server_command
         for (size_t i = 1; i < server.count; i++) {
             kp_buffer_printf(&value, " %s", server.at[i]);
         }
+        if (recording->eventlog) {
+            kp_buffer_printf(&value, " " KP_GENTLE_STOP_OPTION " " KP_GENTLE_STOP_VALUE);
+        }
         kp_strings_add(command, COMMAND_OPTION);
         kp_strings_add(command, kp_buffer_text(&value).at);
         command->failed |= server.failed || value.failed;
