@@ -27,7 +27,7 @@ end
 
 local function rows_of(logged)
   local rows = {}
-  local kore_shows = logged.timing or logged.timestamps and (logged.kore or logged.narration)
+  local kore_shows = logged.timing or logged.timestamps and logged.kore
   for request in requests:each() do
     rows[#rows + 1] = {
       id = request.request,
@@ -72,8 +72,8 @@ report:on_finish(function(doc, profile)
   local top = report.options.top
   doc:table { columns = columns, rows = rows, top = top, sort = top > 0 and #rows > top and "seconds" or nil }
   if unfinished > 0 then
-    doc:note(format.count(unfinished, "request"), " did not finish in this log: cancelled, or the log was cut. ",
-      "What they did until then is counted.")
+    doc:note("The log shows no end of ", format.count(unfinished, "request"), ": cancelled, or the log was cut. ",
+      "The work until then is counted.")
   end
 end)
 

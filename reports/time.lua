@@ -21,34 +21,6 @@ local function work_of(row)
   return (row.internal and "internal " or "") .. (row.method or "unknown")
 end
 
--- A group is one engine's work for one method. Its logging is a phase like the others.
-local function groups_of_rows()
-  local groups, by_key = {}, {}
-  local function group_of(row)
-    local key = work_of(row) .. " " .. row.engine
-    if not by_key[key] then
-      by_key[key] = { method = row.method, internal = row.internal, engine = row.engine, phases = {} }
-      groups[#groups + 1] = by_key[key]
-    end
-    return by_key[key]
-  end
-  for row in times:each() do
-    local group = group_of(row)
-    group.phases[row.phase] = { seconds = row.seconds, calls = row.count, rough = row.rough }
-    if row.seconds then
-      group.seconds = (group.seconds or 0) + row.seconds
-      group.phases.logging = group.phases.logging or { seconds = 0 }
-      group.phases.logging.seconds = group.phases.logging.seconds + row.logging_seconds
-    end
-  end
-  for row in joined:each() do
-    local phase = group_of(row).phases[row.phase]
-    phase.calls = phase.calls - row.count
-  end
-  for row in calls:each() do group_of(row).calls = row.count end
-  return groups
-end
-
 -- The phases that the log cannot show, which must not be taken for 0.
 local function hidden_phases(group, logged)
   if group.method == "add-module" or group.engine ~= "booster" and group.engine ~= "kore" then return {} end
@@ -58,6 +30,45 @@ local function hidden_phases(group, logged)
     smt = not (logged.timestamps and logged[group.engine == "kore" and "kore_smt" or "smt"]),
     llvm = group.engine == "booster" and not logged.llvm,
   }
+end
+
+-- A group is one engine's work for one method. Its logging is a phase like the others.
+local function groups_of_rows(logged)
+  local groups, by_key = {}, {}
+  local function group_of(row)
+    local key = work_of(row) .. " " .. row.engine
+    if not by_key[key] then
+      by_key[key] = { method = row.method, internal = row.internal, engine = row.engine, phases = {} }
+      by_key[key].hidden = hidden_phases(row, logged)
+      groups[#groups + 1] = by_key[key]
+    end
+    return by_key[key]
+  end
+  local function add(group, name, seconds)
+    local phase = group.phases[name] or {}
+    group.phases[name], phase.seconds = phase, seconds and (phase.seconds or 0) + seconds or phase.seconds
+    return phase
+  end
+  for row in times:each() do
+    local group = group_of(row)
+    -- A few lines of a phase that the filter hides do not give its time.
+    if group.hidden[row.phase] and row.seconds then
+      add(group, "other", row.seconds)
+    else
+      local phase = add(group, row.phase, row.seconds)
+      phase.calls, phase.rough = row.count, row.rough
+    end
+    if row.seconds then
+      group.seconds = (group.seconds or 0) + row.seconds
+      add(group, "logging", row.logging_seconds)
+    end
+  end
+  for row in joined:each() do
+    local phase = group_of(row).phases[row.phase]
+    if phase then phase.calls = phase.calls - row.count end
+  end
+  for row in calls:each() do group_of(row).calls = row.count end
+  return groups
 end
 
 local function rows_of(groups)
@@ -148,11 +159,10 @@ end
 
 report:on_finish(function(doc, profile)
   if profile.requests == 0 then return end
-  local groups = groups_of_rows()
+  local groups = groups_of_rows(profile.logged)
   local rows = rows_of(groups)
   local busy, timed = 0, {}
   for _, group in ipairs(groups) do
-    group.hidden = hidden_phases(group, profile.logged)
     busy = busy + (group.seconds or 0)
     if (group.seconds or 0) > 0 then timed[#timed + 1] = group end
   end

@@ -45,6 +45,7 @@ static void end_pass(kp_stream *stream) {
     }
     if (pass->awaits_line) {
         pass->span.engine = KP_ENGINE_UNKNOWN;
+        kp_stack_enter(&pass->span);
     }
     stream->pass = NULL;
 }

@@ -175,8 +175,9 @@ bool kp_request_end(kp_stream *stream, bool outlived) {
     if (stream->ledger.postponed) {
         kp_timing_resume(stream, KP_METHOD_SIMPLIFY);
     }
-    bool complete = stream->finished ||
-                    (!stream->evidence->timing && outlived && kp_request_is_at_rest(stream));
+    /* Without the proxy's lines, nothing would show a shutdown or a next request. */
+    bool could_be_over = !stream->evidence->timing && (outlived || !stream->evidence->proxy);
+    bool complete = stream->finished || (could_be_over && kp_request_is_at_rest(stream));
     stream->previous_line = stream->line;
     stream->until = stream->origin.timed ? stream->stamp : stream->clock;
     kp_stream_charge(stream);

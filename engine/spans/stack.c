@@ -9,7 +9,9 @@ static bool stands(const kprof_span *span) {
     if (KP_KIND_BIT(span->kind) & KP_ATTEMPT_KINDS) {
         return span->recursion == 0 && span->depth < DEEPEST;
     }
-    return span->depth < DEEPEST && (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK);
+    /* A pass stands in for its calls where those are not logged. */
+    return span->depth < DEEPEST && (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK ||
+            span->engine == KP_ENGINE_UNKNOWN);
 }
 
 void kp_stack_enter(kprof_span *span) {
@@ -25,6 +27,8 @@ void kp_stack_enter(kprof_span *span) {
 static void write_frame(const kprof_span *span, kp_buffer *out) {
     if (span->kind == KP_KIND_FALLBACK) {
         kp_buffer_add(out, KP_TEXT("fallback"));
+    } else if (span->kind == KP_KIND_PASS) {
+        kp_buffer_add(out, KP_TEXT("simplify"));
     } else if (span->kind == KP_KIND_CALL) {
         const char *method = kp_method_names[span->method];
         kp_buffer_printf(out, "%s%s%s", kp_engine_names[span->engine], method ? " " : "",

@@ -17,6 +17,8 @@ struct kp_tracer {
     kp_index by_server;
     kp_run *latest;
     uint32_t latest_server;
+    kp_entry *context; /* of a rearranged record */
+    size_t context_capacity;
 };
 
 static kp_run *add_run(kp_tracer *tracer, uint64_t hash) {
@@ -58,9 +60,47 @@ static bool locate_error(const kp_tracer *tracer, uint64_t line) {
     return false;
 }
 
+static bool is_new_word(const kp_record *record, size_t position) {
+    return position < record->depth && record->context[position].word >= KP_WORD_COUNT;
+}
+
+/* Moves the first known entry from `position` on to there, if it is one of `words`. */
+static bool bring_forward(kp_entry *context, size_t depth, size_t position, kp_words words) {
+    size_t found = position;
+    while (found < depth && context[found].word >= KP_WORD_COUNT) {
+        found++;
+    }
+    if (found == depth || !((kp_words)1 << context[found].word & words)) {
+        return false;
+    }
+    kp_entry entry = context[found];
+    memmove(&context[position + 1], &context[position], (found - position) * sizeof entry);
+    context[position] = entry;
+    return true;
+}
+
+/* A word of a later release may stand before the engine or its method, which are looked for in the
+ * first two places. Its span then lies inside the call. */
+static bool follow_rearranged(kp_tracer *tracer, kp_run *run, const kp_record *record) {
+    if (!KP_GROW(&tracer->context, &tracer->context_capacity, record->depth)) {
+        return kp_fail_memory(tracer->shop.profile->error);
+    }
+    kp_record rearranged = *record;
+    rearranged.context = memcpy(tracer->context, record->context, record->depth * sizeof(kp_entry));
+    if (bring_forward(tracer->context, record->depth, 0,
+                      KP_HAS(BOOSTER) | KP_HAS(KORE) | KP_HAS(PROXY))) {
+        bring_forward(tracer->context, record->depth, 1,
+                      KP_HAS(EXECUTE) | KP_HAS(SIMPLIFY) | KP_HAS(IMPLIES) | KP_HAS(GET_MODEL) |
+                          KP_HAS(ADD_MODULE));
+    }
+    return kp_run_follow(run, &rearranged);
+}
+
 static bool deliver(void *self, const kp_record *record) {
     kp_run *run = run_of(self, record->server);
-    return (run && kp_run_follow(run, record)) || locate_error(self, record->line);
+    bool usual = !is_new_word(record, 0) && !is_new_word(record, 1);
+    return (run && (usual ? kp_run_follow(run, record) : follow_rearranged(self, run, record))) ||
+           locate_error(self, record->line);
 }
 
 kp_tracer *kp_tracer_new(kp_profile *profile, kp_definition_named named, void *self) {
@@ -82,6 +122,7 @@ void kp_tracer_free(kp_tracer *tracer) {
         kp_run_free(tracer->runs[i]);
     }
     free(tracer->runs);
+    free(tracer->context);
     kp_index_free(&tracer->by_server);
     kp_window_free(&tracer->window);
     kp_workshop_free(&tracer->shop);

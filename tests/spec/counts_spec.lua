@@ -108,6 +108,19 @@ describe("the Tally example", function()
     end)
   end
 
+  it("has the same counts when a later release adds a context word", function()
+    local log = "examples/tally/before/full.jsonl.zst"
+    local expected, changed = profile(log), command.scratch "changed.jsonl"
+    for _, word in ipairs { "booster", "kore", "proxy", "execute", "constraint", "match", "detail", "success", "smt" } do
+      command.shell(("zstd -dc %s | sed 's/,\"%s\"/,\"novel\"&/' >%s"):format(log, word, changed))
+      local tables = profile(changed)
+      assert.same(by_rule(expected.rules), by_rule(tables.rules), word)
+      for _, column in ipairs { "steps", "fallbacks" } do
+        assert.equal(command.sum(expected.requests, column), command.sum(tables.requests, column), word)
+      end
+    end
+  end)
+
   it("tells the rules that add-module sent apart by their labels", function()
     local row = command.row(profile("examples/tally/before/full.jsonl.zst").rules, { id = "UNKNOWN" })
     assert.same({ "BASIC-BLOCK-7-TO-8", 13 }, { row.name, row.attempts })
@@ -171,6 +184,9 @@ describe("the corpus", function()
     local rules = profile(corpus.path "forms/level-aborts.jsonl.zst").rules
     assert.equal(10089, command.sum(rules, "attempts"))
     assert.equal(#rules, #command.rows(rules, { applied = cjson.null, no_match = cjson.null }))
+    local tables = profile(corpus.path "forms/level-aborts.jsonl.zst")
+    assert.same({}, command.rows(tables.time, { phase = "match" }))
+    assert.equal(#tables.requests, #command.rows(tables.requests, { kore_seconds = cjson.null }))
     assert.matches("Outcomes are not logged", command.output("-s", "rules", corpus.path "forms/level-aborts.jsonl.zst"))
   end)
 
@@ -212,6 +228,7 @@ describe("the corpus", function()
     assert.same({ "2" }, unfinished "rough/killed")
     assert.equal(1, #unfinished "kevm/deep")
     assert.same({}, unfinished "kevm/aborts")
+    assert.same({}, unfinished "rough/booster-dev")
     assert.same({}, unfinished "rough/interleaved")
   end)
 end)
