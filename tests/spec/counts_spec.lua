@@ -111,7 +111,7 @@ describe("the Tally example", function()
   it("has the same counts when a later release adds a context word", function()
     local log = "examples/tally/before/full.jsonl.zst"
     local expected, changed = profile(log), command.scratch "changed.jsonl"
-    for _, word in ipairs { "booster", "kore", "proxy", "execute", "constraint", "match", "detail", "success", "smt" } do
+    for word in ("booster kore proxy execute constraint match detail success smt"):gmatch("%S+") do
       command.shell(("zstd -dc %s | sed 's/,\"%s\"/,\"novel\"&/' >%s"):format(log, word, changed))
       local tables = profile(changed)
       assert.same(by_rule(expected.rules), by_rule(tables.rules), word)
