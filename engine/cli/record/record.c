@@ -5,7 +5,6 @@
 #include "cli/arguments.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/record/process.h"
 #include "cli/record/replay.h"
 #include "cli/record/run.h"
@@ -105,30 +104,15 @@ static int print_flags(const request *asked) {
     return status;
 }
 
-static int report_on(const request *asked, const kp_logs *logs, bool with_eventlogs) {
-    kp_strings words = {0};
-    kp_strings_add_all(&words, asked->report.count, asked->report.at);
-    for (size_t i = 0; i < logs->kept.count; i++) {
-        if (with_eventlogs || !strstr(kp_base_name(logs->kept.at[i]), ".eventlog")) {
-            kp_strings_add(&words, logs->kept.at[i]);
-        }
-    }
-    int status = words.failed || logs->kept.failed ? kp_exit_status(NULL, KPROF_ERROR_MEMORY)
-                                                   : kp_command_report((int)words.count, words.at);
-    kp_strings_free(&words);
-    return status;
-}
-
-static int report(const request *asked, const kp_recording *recording, const kp_logs *logs) {
+static int report(request *asked, const kp_recording *recording, const kp_logs *logs) {
     kp_say("kept %zu log%s in %s", logs->recorded, logs->recorded == 1 ? "" : "s",
            recording->folder);
-    int status = asked->no_report ? KP_EXIT_OK : report_on(asked, logs, true);
-    /* SIGTERM can leave an eventlog unreadable, which must not cost the user the profile. */
-    if (status == KP_EXIT_FAILURE && logs->kept.count > logs->recorded && !kp_interrupted()) {
-        kp_say("trying again without the eventlogs");
-        status = report_on(asked, logs, false);
+    kp_strings_add_all(&asked->report, logs->kept.count, logs->kept.at);
+    if (asked->report.failed || logs->kept.failed) {
+        return kp_exit_status(NULL, KPROF_ERROR_MEMORY);
     }
-    return status;
+    return asked->no_report ? KP_EXIT_OK
+                            : kp_command_report((int)asked->report.count, asked->report.at);
 }
 
 /* The check comes once the folder is there, since the report may be meant to go into it. It leaves
