@@ -15,7 +15,7 @@ set_target_properties(kprof_module PROPERTIES INSTALL_RPATH
 
 # To read and copy. They stay off Lua's path, where they would hide the module.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/lua ${PROJECT_SOURCE_DIR}/reports DESTINATION ${data}/kprof)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 set(manual ${CMAKE_CURRENT_BINARY_DIR}/manual)

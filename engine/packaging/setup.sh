@@ -3,7 +3,8 @@
 # examples/tally/run, tests/run and .ci/run. Messages go to standard error.
 
 # Debian packages. PACKAGE:COMMAND is also met by that command, wherever it came from.
-BUILD_PACKAGES=(gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config liblua5.4-dev
+BUILD_PACKAGES=(gcc:cc libc6-dev cmake:cmake ninja-build:ninja make:make pkg-config:pkg-config
+    liblua5.4-dev
     lua-cjson-dev libcmark-gfm-dev libcmark-gfm-extensions-dev libarchive-dev libzstd-dev zlib1g-dev
     libxxhash-dev)
 

@@ -187,6 +187,7 @@ static int load_request(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE("whole_profile", .whole_profile = true),
+        CASE("saved", .whole_profile = true, .paths = {SEEDS "saved/every-line"}),
         CASE("speedscope_with_definition", .definition = SEEDS "definition/rules.kore"),
         CASE("pprof", .format = KPROF_EXPORT_PPROF),
         CASE("archives_and_text", .format = KPROF_EXPORT_FOLDED,

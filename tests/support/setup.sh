@@ -10,7 +10,7 @@ is_system ubuntu || TEST_PACKAGES+=(chromium:chromium)
 
 install_rocks() {
     local rocks=(luarocks --lua-version 5.4 --tree "$PWD/build/rocks")
-    install_packages luarocks:luarocks make:make
+    install_packages luarocks:luarocks
     if [ ! -x build/rocks/bin/busted ]; then
         "${rocks[@]}" install lua-cjson >&2
         "${rocks[@]}" install busted >&2
