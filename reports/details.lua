@@ -142,6 +142,7 @@ local function first(rules, count)
 end
 
 local function write_linked(html, named, profile)
+  if not named[1] then return end
   local data, shown = gather(profile), first(named, report.options.cards or LINKED_CARDS)
   html:heading("Rule details")
   html:text(#shown < #named and { "The most prominent ", #shown, " of the " } or "The ", format.count(#named, "rule"),
@@ -167,9 +168,8 @@ local function write_plain(doc, profile)
 end
 
 report:on_finish(function(doc, profile)
-  local named = doc:rules()
-  if not named[1] then return write_plain(doc, profile) end
-  doc:html_only(function(html) write_linked(html, named, profile) end)
+  if doc:is_blank() then return write_plain(doc, profile) end
+  doc:html_only(function(html) write_linked(html, doc:rules(), profile) end)
 end)
 
 return report

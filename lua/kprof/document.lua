@@ -8,7 +8,7 @@ local document = {}
 
 ---@class kprof.Document
 ---@field name? kprof.Inline Its title.
----@field blocks table[] What prose shows, in order.
+---@field blocks table[] What prose shows, in order. One with `prepare(for_html)` needs that called first.
 ---@field tables table[] What JSON holds, in order.
 local Document = {}
 
@@ -97,8 +97,17 @@ for _, name in ipairs { "bars", "stack", "flame", "timeline", "lines", "histogra
     misuse.check(not options.only or options.only == "html", 'only must be "html"')
     local model = picture.build(options)
     add(self, model and { kind = "picture", name = name, picture = picture, model = model, only = options.only,
-      text = options.title and format.join(options.title) })
+      prepare = model.prepare, text = options.title and format.join(options.title) })
   end
+end
+
+---Whether no report has written a section yet.
+---@return boolean
+function Document:is_blank()
+  for _, block in ipairs(self.blocks) do
+    if block.kind == "heading" then return false end
+  end
+  return true
 end
 
 ---Content for HTML alone, in this place. `write` is called with a document of its own when HTML is first asked for.
@@ -107,8 +116,10 @@ function Document:html_only(write)
   misuse.check(type(write) == "function", "expected a function, got %s", type(write))
   local part, block = document.new(), { kind = "part", only = "html" }
   block.blocks = part.blocks
-  function block.fill()
-    block.fill = nil
+  local written = false
+  function block.prepare(for_html)
+    if written or not for_html then return end
+    written = true
     write(part)
   end
   add(self, block)
@@ -125,29 +136,35 @@ function Document:details(rule, ...)
   return part
 end
 
--- Calls `visit(inline, rank)` for each text of the blocks; the rank is its row in a table or picture.
-local function each_inline(blocks, visit)
+-- Calls `visit(part, rank)` for each text of the blocks; the rank is its row in a table or picture.
+local function each_text(blocks, visit)
   for _, block in ipairs(blocks) do
+    if block.kind == "table" and not block.count then block.prepare(false) end
     visit(block.text, 0)
     for _, item in ipairs(block.items or {}) do visit(item, 0) end
     for _, column in ipairs(block.columns or {}) do
-      for r = 1, block.html_top do visit(column.cells[r], r) end
+      local cells = column.cells
+      for r = 1, block.count do
+        if type(cells[r]) == "table" then visit(cells[r], r) end
+      end
     end
     for r, row in ipairs(block.model and block.model.rows or {}) do visit(row.label, r) end
-    each_inline(block.blocks or {}, visit)
+    each_text(block.blocks or {}, visit)
   end
 end
 
----The rules that the document names so far, the most prominent first.
+---The rules that the document names so far, the most prominent first. In a function given to `html_only`, also those
+---in the rows and frames above it that only HTML has.
 ---@return table[]
 function Document:rules()
   local found, by_key = {}, {}
-  each_inline(self.blocks, function(inline, rank)
-    for _, run in ipairs(format.is_inline(inline) and inline or {}) do
-      if run.rule then
-        local entry = by_key[run.rule.key] or { rule = run.rule, rank = rank, order = #found + 1 }
+  each_text(self.blocks, function(part, rank)
+    for i = 1, format.is_inline(part) and #part or 0 do
+      local rule = part[i].rule
+      if rule then
+        local entry = by_key[rule.key] or { rule = rule, rank = rank, order = #found + 1 }
         entry.rank = math.min(entry.rank, rank)
-        found[entry.order], by_key[run.rule.key] = entry, entry
+        found[entry.order], by_key[rule.key] = entry, entry
       end
     end
   end)

@@ -42,7 +42,9 @@ end
 ---@param value any
 ---@return boolean
 function format.is_rule(value)
-  if type(value) ~= "table" and type(value) ~= "userdata" then return false end
+  local kind = type(value)
+  if kind ~= "table" and kind ~= "userdata" then return false end
+  if not getmetatable(value) then return has_rule_fields(value) end
   -- Other read-only values refuse a field that they lack.
   local indexed, is_rule = pcall(has_rule_fields, value)
   if not indexed and is_rule == "not enough memory" then error(is_rule, 0) end
@@ -53,7 +55,7 @@ end
 format.none = inline_of { text = "–" }
 
 local function is_figure(value)
-  return type(value) == "number" and value == value and math.abs(value) ~= math.huge
+  return type(value) == "number" and value - value == 0
 end
 
 local function grouped(digits)
@@ -74,8 +76,10 @@ end
 
 -- `units` are { name, size, the amount from which the next unit takes over }.
 local function in_unit(value, units)
-  for _, unit in ipairs(units) do
-    if not unit[3] or math.abs(value / unit[2]) < unit[3] then return value / unit[2], unit[1] end
+  local size = math.abs(value)
+  for i = 1, #units do
+    local unit = units[i]
+    if not unit[3] or size / unit[2] < unit[3] then return value / unit[2], unit[1] end
   end
 end
 
@@ -111,6 +115,7 @@ end)
 ---A whole number as a count, any other to three digits.
 ---@type fun(number: number?): string
 format.number = figure(function(number)
+  if math.type(number) == "integer" then return grouped(tostring(number)) end
   if number == math.floor(number) then return format.count(number) end
   if math.abs(number) >= 1 then return three_digits(number) end
   return (("%.3g"):format(number):gsub(",", "."))
@@ -216,6 +221,7 @@ end
 ---@return kprof.Inline
 function format.shorten(part, most)
   local whole = format.is_inline(part) and part or format.join(part)
+  if #whole == 1 and #whole[1].text <= most then return whole end
   local plain = tostring(whole)
   local short = #plain > most and text.shorten(plain, most) or plain
   if short == plain then return whole end

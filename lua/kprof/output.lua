@@ -1,7 +1,7 @@
 -- Writes a finished document in one of the output formats.
 local output = {}
 
-local WRITERS = { md = "kprof.output.markdown", html = "kprof.output.html", json = "kprof.output.json" }
+local WRITERS = { md = "kprof.output.markdown", html = "kprof.output.html", json = "kprof.output.tables" }
 
 ---@param doc kprof.Document
 ---@param format "md"|"html"|"json"

@@ -92,6 +92,27 @@ describe("a table in Markdown", function()
     assert.same({ { key = "2", name = UNLABELLED.name, n = 1, twice = 2 } }, json_rows(options))
   end)
 
+  it("has the values that the rows had when it was given them", function()
+    local doc, rows = document.new(), { { n = 1 }, { n = 2 } }
+    doc:table { rows = rows, sort = "n", top = 1 }
+    rows[1].n, rows[2] = 3, nil
+    assert.truthy(output.render(doc, "md"):find("|   2 |\n\nTop 1 of 2 rows", 1, true))
+  end)
+
+  it("shows the rows that come first in JSON, ties and gaps included", function()
+    math.randomseed(2)
+    for top = 1, 30 do
+      local rows, wanted = {}, {}
+      local figures = { 1, 2, 2.5, 0 / 0, format.none }
+      for i = 1, 30 do rows[i] = { name = "r" .. math.random(99), n = figures[math.random(6)] } end
+      local options = { columns = { "name", "n" }, rows = rows, sort = "n", top = top }
+      for i, row in ipairs(json_rows(options)) do wanted[i] = i <= top and row.name or nil end
+      local shown = {}
+      for name in render("md", options):gmatch("| (r%d+)") do shown[#shown + 1] = name end
+      assert.same(wanted, shown)
+    end
+  end)
+
   it("keeps false apart from nil", function()
     assert.equal("| complete |\n| -------- |\n| no       |\n", render("md", { rows = { { complete = false } } }))
   end)

@@ -9,7 +9,9 @@ end
 
 local function drawing(name, options)
   local picture = require("kprof.pictures." .. name)
-  local html, remark = picture.draw(picture.build(options), function() end)
+  local model = picture.build(options)
+  if model.prepare then model.prepare(true) end
+  local html, remark = picture.draw(model, function() end)
   return html, tostring(require("kprof.format").join(remark or ""))
 end
 

@@ -58,27 +58,39 @@ function columns.names_in(rows)
   return names
 end
 
+-- Also gives the first value that says what the column holds.
+local function values_of(given, rows)
+  local values, name, value_of = {}, given[1], given.value
+  if value_of then
+    for r = 1, #rows do values[r] = value_of(rows[r]) end
+  else
+    for r = 1, #rows do values[r] = rows[r][name] end
+  end
+  for r = 1, next(values) and #rows or 0 do
+    if values[r] ~= nil and not rawequal(values[r], format.none) then return values, values[r] end
+  end
+  return values, nil
+end
+
 ---@param given string|kprof.Column
 ---@param rows table[]
----@return table column With `name`, `title`, `read(row)`, `write(value)` and `right` settled.
+---@return table column With `name`, `title`, `values`, `write(value)` and `right` settled.
 function columns.complete(given, rows)
-  if type(given) == "string" then given = { given } end
-  misuse.check(type(given) == "table" and type(given[1]) == "string", 'a column is a name, or { "name", … }')
-  misuse.check_options(given, "title format value show hidden align missing")
-  local name = given[1]
-  local read = given.value or function(row) return row[name] end
-  local sample
-  for _, row in ipairs(rows) do
-    sample = read(row)
-    if sample ~= nil and not rawequal(sample, format.none) then break end
+  if type(given) == "string" then
+    given = { given }
+  else
+    misuse.check(type(given) == "table" and type(given[1]) == "string", 'a column is a name, or { "name", … }')
+    misuse.check_options(given, "title format value show hidden align missing")
   end
+  local name = given[1]
+  local values, sample = values_of(given, rows)
   local style = given.format or guess_format(name, sample)
   local write = type(style) == "function" and style or FIGURES[style] or WORDS[style]
   misuse.check(write, "column '%s' has the unknown format '%s' (known: %s)", name, style,
     "seconds count number bytes percent text code rule location")
   local right = FIGURES[style] ~= nil or type(sample) == "number" and not WORDS[given.format]
   if given.align then right = given.align == "right" end
-  return { name = name, title = format.join(given.title or guess_title(name)), read = read, write = write,
+  return { name = name, title = given.title or guess_title(name), values = values, write = write,
     right = right, names_rule = style == "rule", show = given.show, hidden = given.hidden, missing = given.missing }
 end
 

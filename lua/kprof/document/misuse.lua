@@ -17,14 +17,13 @@ end
 ---@param known string
 function misuse.check_options(options, known)
   misuse.check(type(options) == "table", "expected a table of options (%s), got %s", known, type(options))
-  local unknown = {}
+  local words, unknown = " " .. known .. " ", nil
   for key in pairs(options) do
-    if type(key) == "string" and not (" " .. known .. " "):find(" " .. key .. " ", 1, true) then
-      unknown[#unknown + 1] = key
+    if type(key) == "string" and not words:find(" " .. key .. " ", 1, true) then
+      unknown = unknown and unknown < key and unknown or key
     end
   end
-  table.sort(unknown)
-  misuse.check(not unknown[1], "unknown option '%s' (known: %s)", unknown[1], known)
+  if unknown then misuse.check(false, "unknown option '%s' (known: %s)", unknown, known) end
 end
 
 ---Wraps a method of `class`, so that its failed checks name the line that called it.

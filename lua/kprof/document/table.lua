@@ -1,8 +1,10 @@
 -- Turns what a script gives doc:table into data for JSON and a block for prose.
+--
+-- Values are copied at once. Sorting and formatting wait for a format, and cover only the rows that it shows.
 local columns = require "kprof.document.columns"
 local format = require "kprof.format"
-local json = require "kprof.output.json"
 local misuse = require "kprof.document.misuse"
+local rows = require "kprof.document.rows"
 
 local tables = {}
 
@@ -20,48 +22,10 @@ local SHORT_CELL, WIDEST_CELL = 40, 400
 ---@field hidden? boolean
 ---@field empty? kprof.Part|false
 
--- Numbers fall, other values rise, and nil comes last.
-local TYPE_ORDER = { number = 1, string = 2, boolean = 3, table = 4, ["nil"] = 5 }
-
-local function compare(a, b, falling)
-  if a == b then return 0 end
-  local kind = type(a)
-  if kind ~= type(b) then return TYPE_ORDER[kind] - TYPE_ORDER[type(b)] end
-  if kind == "table" then return compare(json.encode(a), json.encode(b), falling) end
-  if kind == "boolean" then return a and -1 or 1 end
-  return (a > b) == (falling or kind == "number") and -1 or 1
-end
-
-local function sort_records(records, by, count)
-  table.sort(records, function(a, b)
-    local order = compare(a[by], b[by], true)
-    for i = 1, count do
-      if order ~= 0 then break end
-      order = compare(a[i], b[i], false)
-    end
-    return order < 0
-  end)
-end
-
--- A record holds a row's plain values by column number, and the row itself.
-local function records_of(rows, all)
-  local records = {}
-  for r, row in ipairs(rows) do
-    local record = { row = row }
-    for i, column in ipairs(all) do
-      local value = json.plain(column.read(row))
-      if value == value and TYPE_ORDER[type(value)] then record[i] = value end
-    end
-    records[r] = record
-  end
-  return records
-end
-
 -- What prose shows in a cell; nil if the log does not give it.
-local function cell_of(column, row)
+local function cell_of(column, value, row)
   local shown = column.show and column.show(row) or nil
   if shown == nil then
-    local value = column.read(row)
     if value == nil or value ~= value then return nil end
     if column.names_rule and type(value) == "string" and type(row) == "table" then
       local rule = rawget(row, "rule")
@@ -73,59 +37,76 @@ local function cell_of(column, row)
   return format.shorten(shown, WIDEST_CELL)
 end
 
-local function prose_column(column, number, records, count)
-  local shown = { title = column.title, right = column.right, missing = column.missing, cells = {}, values = {} }
-  for r = 1, count do
-    shown.cells[r], shown.values[r] = cell_of(column, records[r].row), records[r][number]
+local function prose_column(column, given_rows, order, count)
+  local cells, values = {}, {}
+  for place = 1, count do
+    local r = order[place]
+    local value = column.values[r]
+    cells[place] = cell_of(column, value, given_rows[r])
+    if value == value then values[place] = value end
   end
-  return shown
+  return { title = format.join(column.title), right = column.right, missing = column.missing, cells = cells,
+    values = values }
 end
 
-local function prose_block(options, all, records, by)
-  local top = options.top == nil and DEFAULT_TOP or options.top
-  misuse.check(not top or type(top) == "number" and top >= 0, "top must be a number of rows, or false for all")
-  top = math.floor(math.min((not top or top == 0) and #records or top, #records))
-  local block = { kind = "table", columns = {}, unlogged = {}, total = #records, top = top,
-    html_top = math.min(math.max(top, HTML_ROWS), MOST_HTML_ROWS, #records) }
-  for i, column in ipairs(all) do
+local function is_logged(column, given_rows)
+  if next(column.values) then return true end
+  for _, row in ipairs(column.show and given_rows or {}) do
+    if column.show(row) then return true end
+  end
+  return false
+end
+
+-- Gives the block its first `count` rows.
+local function lay_out(block, data, given_rows, count)
+  local order = rows.first(data, count)
+  block.count, block.columns, block.unlogged = count, {}, {}
+  for _, column in ipairs(data.columns) do
     if not column.hidden then
-      local shown = prose_column(column, i, records, math.max(top, block.html_top))
-      table.insert(next(shown.cells) and block.columns or block.unlogged, shown)
-      if i == by and next(shown.cells) then block.sorted_by = shown end
+      local shown = prose_column(column, given_rows, order, count)
+      local logged = next(shown.cells) or is_logged(column, given_rows)
+      table.insert(logged and block.columns or block.unlogged, shown)
+      if logged and column == data.by then block.sorted_by = shown end
     end
+  end
+end
+
+local function prose_block(options, data)
+  local top, count = options.top == nil and DEFAULT_TOP or options.top, data.count
+  misuse.check(not top or type(top) == "number" and top >= 0, "top must be a number of rows, or false for all")
+  top = math.ceil(math.min((not top or top == 0) and count or top, count))
+  local block, given_rows = { kind = "table", total = count, top = top }, table.move(options.rows, 1, count, 1, {})
+  function block.prepare(for_html)
+    local wanted = for_html and math.min(math.max(top, HTML_ROWS), MOST_HTML_ROWS, count) or top
+    if block.count ~= wanted then lay_out(block, data, given_rows, wanted) end
   end
   return block
 end
 
 ---@param options kprof.TableOptions
----@return table data For JSON: `names`, and `rows` of values in that order.
----@return table? block For prose.
+---@return kprof.TableData data For JSON.
+---@return table? block For prose, once its `prepare` has been called.
 function tables.build(options)
   misuse.check_options(options, "id columns rows sort top hidden empty")
-  local rows = options.rows
-  misuse.check(type(rows) == "table" and (rows[1] or next(rows) == nil), "rows must be a list")
-  for r, row in ipairs(rows) do
-    misuse.check(type(row) == "table" or type(row) == "userdata", "row %d is a %s, not a table", r, type(row))
+  local given_rows = options.rows
+  misuse.check(type(given_rows) == "table" and (given_rows[1] or next(given_rows) == nil), "rows must be a list")
+  for r = 1, #given_rows do
+    local kind = type(given_rows[r])
+    if kind ~= "table" and kind ~= "userdata" then misuse.check(false, "row %d is a %s, not a table", r, kind) end
   end
-  local all, names, numbers = {}, {}, {}
-  for i, given in ipairs(options.columns or columns.names_in(rows)) do
-    all[i] = columns.complete(given, rows)
-    misuse.check(not numbers[all[i].name], "two columns are named '%s'", all[i].name)
-    names[i], numbers[all[i].name] = all[i].name, i
+  local data, names, by_name = { columns = {}, count = #given_rows }, {}, {}
+  for i, given in ipairs(options.columns or columns.names_in(given_rows)) do
+    local column = columns.complete(given, given_rows)
+    misuse.check(not by_name[column.name], "two columns are named '%s'", column.name)
+    data.columns[i], names[i], by_name[column.name] = column, column.name, column
   end
-  local records, by = records_of(rows, all), numbers[options.sort]
-  if options.sort and rows[1] then
-    misuse.check(by, "cannot sort by '%s' (columns: %s)", options.sort, table.concat(names, " "))
-    sort_records(records, by, #all)
+  if options.sort and data.count > 0 then
+    data.by = by_name[options.sort]
+    misuse.check(data.by, "cannot sort by '%s' (columns: %s)", options.sort, table.concat(names, " "))
   end
-  local block
-  if not options.hidden and rows[1] then
-    block = prose_block(options, all, records, by)
-  elseif not options.hidden and options.empty ~= false then
-    block = { kind = "text", text = format.join(options.empty or "None.") }
-  end
-  for _, record in ipairs(records) do record.row = nil end
-  return { names = names, rows = records }, block
+  if options.hidden or data.count == 0 and options.empty == false then return data, nil end
+  if data.count == 0 then return data, { kind = "text", text = format.join(options.empty or "None.") } end
+  return data, prose_block(options, data)
 end
 
 return tables

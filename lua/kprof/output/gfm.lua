@@ -6,11 +6,17 @@ local format = require "kprof.format"
 
 local gfm = {}
 
+local SPACE = (" "):byte()
 local ACTIVE = { "[\\`%[%]$@]", "&#?%w+;", "#%d", "^#+$", "://", "www%.", ":[%w_+-]+:" }
+
+-- A quick test that most text fails: whether any word of it could be active.
+local function is_suspect(text)
+  return not text:find("^[^\\`%[%]$@&#:*<~_]*$") or text:find("www.", 1, true)
+end
 
 -- `closed` says that white space or the end follows, so that no later run can complete a tag.
 local function is_active(word, closed)
-  if not word:find("%p") then return false end
+  if not is_suspect(word) then return false end
   for _, pattern in ipairs(ACTIVE) do
     if word:find(pattern) then return true end
   end
@@ -64,8 +70,8 @@ end
 local function with_active_words_as_code(runs)
   local safe = {}
   for i, run in ipairs(runs) do
-    if run.code then
-      add(safe, run.text, true, run.strong, run.link)
+    if run.code or not is_suspect(run.text) then
+      add(safe, run.text, run.code, run.strong, run.link)
     else
       local plain_from = 1
       for from, word, after in run.text:gmatch("()([^ ]+)()") do
@@ -91,7 +97,12 @@ function gfm.fence(text, least)
   return ("`"):rep(least)
 end
 
+local function linked(written, link)
+  return "[" .. written .. "](" .. link .. ")"
+end
+
 local function code_span(text)
+  if not text:find("`", 1, true) then return "`" .. text .. "`" end
   local fence = gfm.fence(text, 1)
   local gap = (text:find("^`") or text:find("`$")) and " " or ""
   return fence .. gap .. text .. gap .. fence
@@ -101,13 +112,19 @@ end
 ---@param link_of? fun(rule: table): string? Where a rule's name links to.
 ---@return string
 function gfm.inline(inline, link_of)
+  local only = #inline == 1 and not inline[1].strong and inline[1]
+  if only and only.text:find("^[^ ]") and only.text:byte(-1) ~= SPACE then -- a cell, mostly
+    local link = only.rule and link_of and link_of(only.rule)
+    if only.code then return link and linked(code_span(only.text), link) or code_span(only.text) end
+    if not is_suspect(only.text) then return only.text end
+  end
   local out, strong = {}, false
   for _, run in ipairs(with_active_words_as_code(without_inner_emphasis(spaced_runs(inline, link_of)))) do
     if run.strong ~= strong then out[#out + 1], strong = "**", run.strong end
     local written = run.code and code_span(run.text) or run.text
     if run.link then
       if out[1] then out[#out] = out[#out]:gsub("!$", "\\!") end -- not an image
-      written = ("[%s](%s)"):format(written, run.link)
+      written = linked(written, run.link)
     end
     out[#out + 1] = written
   end
@@ -130,8 +147,11 @@ end
 ---@return string
 function gfm.cell(part, link_of)
   -- Most cells are a figure or a word.
-  if type(part) == "string" and (part:find("^[%d,.]+ %a+$") or part:find("^[%w,]+$")) then return part end
-  return (gfm.inline(format.join(part), link_of):gsub("|", "\\|"))
+  if type(part) == "string" then
+    local unit = part:match("^~?%d[%d,.]* (.+)")
+    if unit == "µs" or (unit or part):find("^[%w,]+$") then return part end
+  end
+  return (gfm.inline(format.is_inline(part) and part or format.join(part), link_of):gsub("|", "\\|"))
 end
 
 return gfm

@@ -30,7 +30,13 @@ local function new_anchor(page, name)
   return anchor
 end
 
--- Also has the parts for HTML alone written, since they may hold headings and details.
+local function prepare(blocks)
+  for _, block in ipairs(blocks) do
+    if block.prepare then block.prepare(true) end
+    if block.blocks then prepare(block.blocks) end
+  end
+end
+
 local function place_anchors(page, blocks)
   for _, block in ipairs(blocks) do
     if block.kind == "heading" then
@@ -40,7 +46,6 @@ local function place_anchors(page, blocks)
       page.anchors[block] = new_anchor(page, "rule " .. tostring(format.rule(block.rule)))
       page.links[block.rule.key] = page.links[block.rule.key] or "#" .. page.anchors[block]
     elseif block.blocks then
-      if block.fill then block.fill() end
       place_anchors(page, block.blocks)
     end
   end
@@ -93,16 +98,16 @@ function writers.heading(page, block)
 end
 
 function writers.table(page, block)
-  local remarks = remark(markdown.table_remarks(block, block.html_top))
+  local remarks = remark(markdown.table_remarks(block))
   if not block.columns[1] then return remarks end
   local all_ranks, sorted = {}, ""
   for i, column in ipairs(block.columns) do
-    all_ranks[i] = ranks(column, block.html_top)
+    all_ranks[i] = ranks(column, block.count)
     if column == block.sorted_by then
-      sorted = (' data-sorted="%d" data-bars="%s"'):format(i - 1, percentages(column, block.html_top))
+      sorted = (' data-sorted="%d" data-bars="%s"'):format(i - 1, percentages(column, block.count))
     end
   end
-  local grid = render.html(markdown.grid(block.columns, block.html_top, page.link_of))
+  local grid = render.html(markdown.grid(block.columns, block.count, page.link_of))
   return ('<div class="table" data-top="%d"%s data-ranks="[%s]"><div class="scroll">%s</div>%s</div>\n'):format(
     block.top, sorted, table.concat(all_ranks, ","), grid, remarks)
 end
@@ -140,6 +145,7 @@ end
 function html.render(doc)
   local page = { taken = { report = true }, anchors = {}, links = {}, contents = {} }
   function page.link_of(rule) return page.links[rule.key] end
+  prepare(doc.blocks)
   place_anchors(page, doc.blocks)
   local name = doc.name or page.contents[1] and page.contents[1].text or "kprof"
   return (render.asset("page.html"):gsub("{{(%a+)}}", {

@@ -1,4 +1,4 @@
--- Writes a document's tables as JSON. lua-cjson would round floats and has no stable key order.
+-- Writes values as JSON. lua-cjson would round floats and has no stable key order.
 local format = require "kprof.format"
 local text = require "kprof.output.text"
 
@@ -62,29 +62,6 @@ end
 ---@return string
 function json.encode(value)
   return encode(value, 1)
-end
-
-local function write_table(out, data)
-  local keys, fields = {}, {}
-  for i, name in ipairs(data.names) do keys[i] = quote(name) .. ": " end
-  out[#out + 1] = "    " .. quote(data.id) .. ": ["
-  for r, row in ipairs(data.rows) do
-    for i, key in ipairs(keys) do fields[i] = key .. encode(row[i], 1) end
-    out[#out + 1] = (r > 1 and "," or "") .. "\n      {" .. table.concat(fields, ", ") .. "}"
-  end
-  out[#out + 1] = data.rows[1] and "\n    ]" or "]"
-end
-
----@param doc kprof.Document
----@return string
-function json.render(doc)
-  local out = { '{\n  "schema": 1,\n  "tables": {' }
-  for i, data in ipairs(doc.tables) do
-    out[#out + 1] = i > 1 and ",\n" or "\n"
-    write_table(out, data)
-  end
-  out[#out + 1] = doc.tables[1] and "\n  }\n}\n" or "}\n}\n"
-  return table.concat(out)
 end
 
 return json

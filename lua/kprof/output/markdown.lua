@@ -8,10 +8,23 @@ local markdown = {}
 -- A longer cell pushes its own row out, and leaves the others narrow.
 local WIDEST_COLUMN = 60
 local UNLOGGED_MARK = "?"
+local GAPS = {}
+for width = 1, WIDEST_COLUMN do GAPS[width] = (" "):rep(width) end
 
-local function pad(cell, width, right)
-  local gap = (" "):rep(width - text.width(cell))
-  return right and gap .. cell or cell .. gap
+-- Cells repeat, so each distinct one is written and measured once.
+local function write_column(column, count, link_of)
+  local cells, widths, first_at = {}, {}, {}
+  for r = 0, count do
+    local part = r == 0 and column.title or column.cells[r] or UNLOGGED_MARK
+    local same = first_at[part]
+    if same then
+      cells[r], widths[r] = cells[same], widths[same]
+    else
+      cells[r], first_at[part] = gfm.cell(part, r > 0 and link_of or nil), r
+      widths[r] = text.width(cells[r])
+    end
+  end
+  return cells, widths
 end
 
 ---The first `count` rows of these columns, aligned.
@@ -20,21 +33,24 @@ end
 ---@param link_of? fun(rule: table): string?
 ---@return string
 function markdown.grid(columns, count, link_of)
-  local lines = {}
-  for r = 1, count + 2 do lines[r] = {} end
+  local lines, dashes = {}, {}
+  for r = 0, count do lines[r] = {} end
   for i, column in ipairs(columns) do
-    local cells, width = { [0] = gfm.cell(column.title) }, 3
-    for r = 1, count do cells[r] = gfm.cell(column.cells[r] or UNLOGGED_MARK, link_of) end
+    local cells, widths = write_column(column, count, link_of)
+    local width, right = 3, column.right
     for r = 0, count do
-      local needed = text.width(cells[r])
-      if needed <= WIDEST_COLUMN or i < #columns then width = math.max(width, math.min(needed, WIDEST_COLUMN)) end
+      local needed = widths[r]
+      if needed > width and (needed <= WIDEST_COLUMN or i < #columns) then width = math.min(needed, WIDEST_COLUMN) end
     end
-    lines[1][i] = pad(cells[0], width, column.right)
-    lines[2][i] = ("-"):rep(width - 1) .. (column.right and ":" or "-")
-    for r = 1, count do lines[r + 2][i] = pad(cells[r], width, column.right) end
+    for r = 0, count do
+      local gap = GAPS[width - widths[r]] or ""
+      lines[r][i] = right and gap .. cells[r] or cells[r] .. gap
+    end
+    dashes[i] = ("-"):rep(width - 1) .. (right and ":" or "-")
   end
-  for r, cells in ipairs(lines) do lines[r] = "| " .. table.concat(cells, " | ") .. " |" end
-  return table.concat(lines, "\n")
+  local out = { table.concat(lines[0], " | "), table.concat(dashes, " | ") }
+  for r = 1, count do out[r + 2] = table.concat(lines[r], " | ") end
+  return "| " .. table.concat(out, " |\n| ") .. " |"
 end
 
 local function left_out(block, count)
@@ -47,11 +63,11 @@ local function left_out(block, count)
   }
 end
 
----What to say under the first `count` rows of a table: the rows left out, and the figures not logged.
+---What to say under a table: the rows left out, and the figures not logged.
 ---@param block table
----@param count integer
 ---@return kprof.Inline
-function markdown.table_remarks(block, count)
+function markdown.table_remarks(block)
+  local count = block.count
   local titles, hints, hinted, marked = {}, {}, {}, false
   local function hint(column)
     local advice = column.missing and format.join(column.missing)
@@ -110,8 +126,9 @@ function writers.code(block)
 end
 
 function writers.table(block)
+  block.prepare(false)
   return paragraphs(block.columns[1] and markdown.grid(block.columns, block.top) or "",
-    gfm.line(markdown.table_remarks(block, block.top)))
+    gfm.line(markdown.table_remarks(block)))
 end
 
 function writers.picture(block)

@@ -27,6 +27,15 @@ local function code_width(code)
   return within(COMBINING, code) and 0 or within(WIDE, code) and 2 or 1
 end
 
+-- Reports are full of µ, dashes, arrows and blocks: all printable, and one column wide. This puts a letter for each.
+local function simplified(bytes)
+  return (bytes:gsub("\xC2[\xB0-\xBF]", "x"):gsub("\xE2\x80[\x90-\xA7]", "x"):gsub("\xE2[\x86-\xB9][\x80-\xBF]", "x"))
+end
+
+local function is_ascii(bytes)
+  return bytes:find("^[ -~]*$")
+end
+
 ---Replaces each byte that is not UTF-8, and each character that acts without showing, by what a function gives for it.
 ---@param bytes string
 ---@param for_byte fun(byte: integer): string
@@ -69,7 +78,7 @@ end
 ---@param bytes string
 ---@return string
 function text.line(bytes)
-  if not bytes:find("[^ -~]") and not bytes:find("  ", 1, true) then return bytes end
+  if (is_ascii(bytes) or is_ascii(simplified(bytes))) and not bytes:find("  ", 1, true) then return bytes end
   return (text.lines(bytes):gsub("[\t\n ]+", " "))
 end
 
@@ -77,7 +86,9 @@ end
 ---@param line string
 ---@return integer
 function text.width(line)
-  if not line:find("[\128-\255]") then return #line end
+  if is_ascii(line) then return #line end
+  line = simplified(line)
+  if is_ascii(line) then return #line end
   local width = 0
   for _, code in utf8.codes(line) do width = width + code_width(code) end
   return width
@@ -88,6 +99,7 @@ end
 ---@param most integer
 ---@return string
 function text.shorten(line, most)
+  if is_ascii(line) then return #line > most and line:sub(1, math.max(most - 1, 0)) .. "…" or line end
   local width, cut = 0, nil
   for at, code in utf8.codes(line) do
     -- Combining marks count too, or a run of them would have no bound.

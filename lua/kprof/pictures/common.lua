@@ -2,7 +2,7 @@
 --
 -- Each picture is a module with `options` (their names), `build(options)` (a model of bounded size, or nil if there is
 -- nothing to draw), `draw(model, link_of)` (HTML) and `fallback(model)` (columns for a Markdown table). The last two
--- may also give a remark.
+-- may also give a remark. A model may put off what only HTML needs to its `prepare(for_html)`.
 local columns = require "kprof.document.columns"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
@@ -21,9 +21,9 @@ common.SPARK_COLUMNS = 40
 ---@param value any
 ---@return boolean
 function common.is_figure(value)
-  misuse.check(value == nil or type(value) == "number" or rawequal(value, format.none),
-    "expected a number, got %s", type(value))
-  return type(value) == "number" and value - value == 0
+  if type(value) == "number" then return value - value == 0 end
+  misuse.check(value == nil or rawequal(value, format.none), "expected a number, got %s", type(value))
+  return false
 end
 
 ---@param options table
@@ -31,7 +31,9 @@ end
 ---@return table[] # The option of this name, which must be a list of tables.
 function common.list(options, name)
   local list = misuse.check(type(options[name]) == "table" and options[name], "%s must be a list", name)
-  for i, item in ipairs(list) do misuse.check(type(item) == "table", "item %d of %s is not a table", i, name) end
+  for i = 1, #list do
+    if type(list[i]) ~= "table" then misuse.check(false, "item %d of %s is not a table", i, name) end
+  end
   return list
 end
 

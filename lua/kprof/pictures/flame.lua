@@ -83,42 +83,51 @@ local function path_to(node)
   return path
 end
 
-local function hottest(nodes, options, total)
-  local by_own, rows = table.move(nodes, 1, #nodes, 1, {}), {}
-  table.sort(by_own, function(a, b) return a.own > b.own or a.own == b.own and wider(a, b) end)
-  for i = 1, math.min(#by_own, FALLBACK_ROWS) do
-    if by_own[i].own > 0 then rows[i] = { label = path_to(by_own[i]), value = by_own[i].own } end
+local function hottest(nodes, style, total)
+  local owns, contenders, rows = {}, {}, {}
+  for i = 1, #nodes do owns[i] = nodes[i].own end
+  table.sort(owns)
+  local least = owns[#owns + 1 - FALLBACK_ROWS] or 0
+  for _, node in ipairs(nodes) do
+    if node.own >= least and node.own > 0 then contenders[#contenders + 1] = node end
   end
-  local model = bars.build { rows = rows, format = options.format, total = total, sort = false }
-  local next_hottest = by_own[FALLBACK_ROWS + 1]
-  if options.format == "seconds" then model.heading = "self time" end
-  model.remark = next_hottest and next_hottest.own > 0 and { "The ", FALLBACK_ROWS, " heaviest stacks." }
+  table.sort(contenders, function(a, b) return a.own > b.own or a.own == b.own and wider(a, b) end)
+  for i = 1, math.min(#contenders, FALLBACK_ROWS) do
+    rows[i] = { label = path_to(contenders[i]), value = contenders[i].own }
+  end
+  local model = bars.build { rows = rows, format = style, total = total, sort = false }
+  if style == "seconds" then model.heading = "self time" end
+  model.remark = (owns[#owns - FALLBACK_ROWS] or 0) > 0 and { "The ", FALLBACK_ROWS, " heaviest stacks." } or nil
   return model
+end
+
+-- Places the widest frames, each after the siblings that are wider.
+local function lay_out(model, root, nodes, groups, write)
+  local seen = {}
+  table.sort(nodes, wider)
+  model.rows, model.groups = { frame_of(root, write, root.value) }, {}
+  for i = 1, math.min(#nodes, MOST_FRAMES) do
+    local node, parent = nodes[i], nodes[i].parent
+    node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.value
+    node.group = node.group or groups[node.part] and tostring(common.label(groups[node.part])) or parent.group
+    if node.group and not seen[node.group] then model.groups[#model.groups + 1], seen[node.group] = node.group, true end
+    model.rows[i + 1] = frame_of(node, write, root.value)
+  end
+  local widest_folded = nodes[MOST_FRAMES + 1]
+  model.folded = widest_folded and { format.count(#nodes - MOST_FRAMES, "frame"), " of at most ",
+    write(widest_folded.value), " are folded into their parents. " } or ""
 end
 
 function flame.build(options)
   local root = { part = "all", key = "", depth = 0, value = 0.0, own = 0.0, from = 0.0, free = 0.0 }
   local nodes, cut = grow_tree(root, common.list(options, "stacks"))
   if not nodes[1] then return nil end
-  table.sort(nodes, wider)
-  local write = common.formatter(options.format)
-  local model = { rows = { frame_of(root, write, root.value) }, groups = {}, total = root.value,
-    hottest = hottest(nodes, options, root.value) }
-  local seen = {}
-  for i = 1, math.min(#nodes, MOST_FRAMES) do
-    local node, parent = nodes[i], nodes[i].parent
-    node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.value
-    local named = options.groups and options.groups[node.part]
-    node.group = node.group or named and tostring(common.label(named)) or parent.group
-    if node.group and not seen[node.group] then model.groups[#model.groups + 1], seen[node.group] = node.group, true end
-    model.rows[i + 1] = frame_of(node, write, root.value)
+  local write, groups = common.formatter(options.format), options.groups or {}
+  local model = { nodes = nodes, style = options.format, total = root.value,
+    cut = cut and { "Stacks are cut at ", DEEPEST, " frames." } or "" }
+  function model.prepare(for_html)
+    if for_html and not model.rows then lay_out(model, root, nodes, groups, write) end
   end
-  local widest_folded = nodes[MOST_FRAMES + 1]
-  model.remark = {
-    widest_folded and { format.count(#nodes - MOST_FRAMES, "frame"), " of at most ", write(widest_folded.value),
-      " are folded into their parents. " } or "",
-    cut and { "Stacks are cut at ", DEEPEST, " frames." } or "",
-  }
   return model
 end
 
@@ -137,11 +146,11 @@ function flame.draw(model, link_of)
   end
   for depth, level in ipairs(levels) do levels[depth] = '<div class="level">' .. table.concat(level) .. "</div>\n" end
   return '<div class="frames">\n' .. table.concat(levels) .. "</div>\n" .. common.group_legend(model.groups, colours),
-    model.remark
+    { model.folded, model.cut }
 end
 
 function flame.fallback(model)
-  return bars.fallback(model.hottest)
+  return bars.fallback(hottest(model.nodes, model.style, model.total))
 end
 
 return flame

@@ -119,15 +119,18 @@ function timeline.build(options)
   for _, lane in ipairs(all) do
     if lane.spans[1] and #model.lanes < MOST_LANES then
       summarize(lane, model.from, model.extent)
-      split_into_tracks(lane, FINEST * model.extent)
       model.lanes[#model.lanes + 1] = lane
     elseif lane.spans[1] then
       left_out = left_out + 1
     end
   end
-  local slot = fit_budget(model)
   model.left_out = left_out > 0 and { "Left out: ", format.count(left_out, "more lane"), ". " } or ""
-  model.merged = slot and { "Spans shorter than ", format.seconds(slot), " are merged with their neighbours." } or ""
+  function model.prepare(for_html)
+    if not for_html or model.merged then return end
+    for _, lane in ipairs(model.lanes) do split_into_tracks(lane, FINEST * model.extent) end
+    local slot = fit_budget(model)
+    model.merged = slot and { "Spans shorter than ", format.seconds(slot), " are merged with their neighbours." } or ""
+  end
   return model
 end
 
