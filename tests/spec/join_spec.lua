@@ -108,6 +108,16 @@ describe("a log joined with an eventlog and samples", function()
     assert.not_matches("joined", command.output(log, lemma_eventlog()))
   end)
 
+  it("still counts the samples that are too many to join, and says so", function()
+    local lines = {}
+    for thread = 1, 100010 do lines[thread] = ("app %d %d.5: cycles: 4a main (/app)\n"):format(thread, STARTED + 2) end
+    local found = command.tables("--script", "sampled", lemma_log("1"),
+      command.write(command.scratch("many.txt"), table.concat(lines)))
+    assert.equal(100000, command.row(found.phase_functions, { phase = "match" }).samples)
+    assert.equal(10, command.row(found.phase_functions, { phase = command.null }).samples)
+    assert.matches("Only the first part", found.notes[1].text)
+  end)
+
   it("keeps every request's time and every count, wherever pauses and calls fall", function()
     local log = "examples/tally/before/noterms.jsonl.zst"
     local plain = tables(log)
