@@ -32,7 +32,8 @@ static inline kp_text kp_buffer_text(const kp_buffer *buffer) {
 /* Makes the array that `items` points to hold at least `needed` items; new ones are zeroed. When
  * out of memory it returns false and leaves the array as it was. */
 #define KP_GROW(items, capacity, needed)                                                           \
-    ((needed) <= *(capacity) || kp_grow((items), (capacity), (needed), sizeof **(items)))
+    ((needed) <= *(capacity) || kp_grow((items), (capacity), (needed), KP_ITEM_SIZE(*(items))))
+#define KP_ITEM_SIZE(array) sizeof *(array) /* NOLINT(bugprone-*): the items may be pointers */
 bool kp_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 #endif

@@ -89,9 +89,9 @@ static int add(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     const kprof_span *span = lua_isnoneornil(L, 3) ? NULL : kp_lua_check_span(L, 3);
     luaL_checkstack(L, 3 * (KP_MOST_COLUMNS + 2), NULL);
-    kp_value keys[KP_MOST_COLUMNS];
-    kp_value measures[KP_MOST_COLUMNS];
-    kp_value examples[KP_MOST_COLUMNS];
+    kp_value keys[KP_MOST_COLUMNS] = {0};
+    kp_value measures[KP_MOST_COLUMNS] = {0};
+    kp_value examples[KP_MOST_COLUMNS] = {0};
     read_values(L, BY, spec->by.count, keys);
     read_values(L, MEASURES, spec->measures.count, measures);
     read_values(L, EXAMPLES, spec->examples.count, examples);

@@ -113,7 +113,8 @@ static void find_step(kp_stream *stream, bool counted) {
         stepping->step->span.term_hash = stream->term_hash;
         return;
     }
-    if (stream->top == stepping->step && stepping->step->span.term_hash != stream->term_hash) {
+    if (stepping->step && stream->top == stepping->step &&
+        stepping->step->span.term_hash != stream->term_hash) {
         kp_step_close(stream, KP_STEP_UNTOLD);
     }
     if (stream->top == stream->call) {

@@ -42,15 +42,6 @@ kp_rule *kp_rules_find(const kp_rules *rules, kp_text key) {
     return found ? rules->all[at] : NULL;
 }
 
-static bool enter(kp_rules *rules, kp_rule *rule) {
-    uint32_t at = (uint32_t)rules->count;
-    if (!KP_GROW(&rules->all, &rules->capacity, rules->count + 1)) {
-        return false;
-    }
-    rules->all[rules->count++] = rule;
-    return kp_index_put(&rules->by_key, rule->hash, at);
-}
-
 static bool enter_short_id(kp_rules *rules, const kp_rule *rule) {
     uint64_t hash = kp_text_hash(short_id(rule->id));
     bool taken = kp_index_get(&rules->by_short_id, hash) != KP_ABSENT;
@@ -67,16 +58,16 @@ static kp_rule *add(kp_rules *rules, kp_text key, kp_kind kind, kp_error *error)
         return NULL;
     }
     known.id = is_unnamed(key) ? KP_UNKNOWN_RULE : known.key;
-    kp_rule *rule = malloc(sizeof *rule);
-    size_t count = rules->count;
+    uint32_t at = (uint32_t)rules->count;
+    kp_rule *rule =
+        KP_GROW(&rules->all, &rules->capacity, rules->count + 1) ? malloc(sizeof *rule) : NULL;
     if (rule) {
         *rule = known;
-        if (enter(rules, rule) && (is_unnamed(key) || enter_short_id(rules, rule))) {
+        rules->all[rules->count++] = rule;
+        if (kp_index_put(&rules->by_key, rule->hash, at) &&
+            (is_unnamed(key) || enter_short_id(rules, rule))) {
             return rule;
         }
-    }
-    if (rules->count == count) {
-        free(rule);
     }
     kp_fail_memory(error);
     return NULL;

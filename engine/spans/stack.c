@@ -11,7 +11,7 @@ static bool stands(const kprof_span *span) {
     }
     /* A pass stands in for its calls where those are not logged. */
     return span->depth < DEEPEST && (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK ||
-            span->engine == KP_ENGINE_UNKNOWN);
+                                     span->engine == KP_ENGINE_UNKNOWN);
 }
 
 void kp_stack_enter(kprof_span *span) {
@@ -37,7 +37,7 @@ static void write_frame(const kprof_span *span, kp_buffer *out) {
         kp_buffer_add(out, KP_TEXT("rule:"));
         for (size_t i = 0; i < span->rule->key.size; i++) {
             char byte = span->rule->key.at[i];
-            kp_buffer_add_byte(out, byte == '\n' ? (char)' ' : byte);
+            kp_buffer_add(out, byte == '\n' ? KP_TEXT(" ") : (kp_text){&byte, 1});
         }
     }
     kp_buffer_add_byte(out, '\n');

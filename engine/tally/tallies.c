@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static bool append(kp_tally_list *list, kp_tally *tally) {
-    if (!kp_grow(&list->all, &list->capacity, list->count + 1, sizeof(kp_tally *))) {
+    if (!KP_GROW(&list->all, &list->capacity, list->count + 1)) {
         return false;
     }
     list->all[list->count++] = tally;

@@ -109,8 +109,7 @@ static uint32_t place_of(kp_tally *tally, const kp_value *keys, bool *made) {
     }
     bool full = tally->spec.limit > 0 && tally->count >= tally->spec.limit;
     if ((full && !fold_lightest(tally)) ||
-        (tally->count == tally->capacity &&
-         !kp_grow(&tally->rows, &tally->capacity, tally->count + 1, sizeof(kp_row *)))) {
+        !KP_GROW(&tally->rows, &tally->capacity, tally->count + 1)) {
         return KP_ABSENT;
     }
     kp_row *row = kp_row_new(&tally->spec);
