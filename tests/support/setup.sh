@@ -4,7 +4,8 @@
 
 TEST_PACKAGES=(libcmocka-dev lua5.4:lua5.4 lua-cjson lua-busted:busted g++:c++ git:git zstd:zstd
     xz-utils:xz bzip2:bzip2 jq:jq time python3:python3 golang-go:go dpkg-dev file man-db:man zsh:zsh
-    fish:fish cmark-gfm:cmark-gfm nodejs:node npm:npm ca-certificates fonts-dejavu-core)
+    fish:fish cmark-gfm:cmark-gfm nodejs:node npm:npm ca-certificates fonts-dejavu-core
+    parallel:parallel)
 # Ubuntu has Chromium only as a snap. Without one on PATH, the browser tests are skipped.
 is_system ubuntu || TEST_PACKAGES+=(chromium:chromium)
 
