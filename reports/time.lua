@@ -148,7 +148,7 @@ local function write_groups(doc, groups, profile)
     end
     if shown then columns[#columns + 1] = phase_column(name) end
   end
-  doc:table { columns = columns, rows = groups, sort = "seconds", top = false }
+  doc:table { columns = columns, rows = groups, sort = "seconds", top = 10 }
   local logged, flags = profile.logged, profile.flags
   doc:text("Internal simplifications are those that the proxy asks for inside an execute request. ",
     format.code("other"), " is what no line explains, such as Kore loading a request.",

@@ -40,7 +40,8 @@ static bool take_summary(void *self, const kp_input_summary *summary) {
                         .bytes = summary->bytes,
                         .records = summary->records,
                         .skipped_lines = summary->skipped_lines};
-    for (size_t i = 0; i < KP_COUNT(row.skipped) && i < KP_COUNT(summary->skipped); i++) {
+    _Static_assert((int)KP_SKIPPED_SHOWN <= KP_SKIPPED_LINES_KEPT, "the summary has them all");
+    for (size_t i = 0; i < KP_SKIPPED_SHOWN; i++) {
         row.skipped[i] = kp_text_of(summary->skipped[i]);
     }
     engine->read_other_formats |=

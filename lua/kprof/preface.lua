@@ -3,8 +3,6 @@ local format = require "kprof.format"
 
 local preface = {}
 
-local LEAN = "kprof record --print-flags"
-
 -- Below this share of the busy time, cheaper flags would not be worth the trouble.
 local NOTABLE_LOGGING = 0.1
 
@@ -70,8 +68,13 @@ local function describe_times(doc, profile)
     doc:note("These are raw times: they include the cost of writing the log, which can be most of them.")
   elseif logger.seconds > 0 then
     local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
-    local cheaper = logged.terms and { " Whole terms are most of that: ", format.code(LEAN), " shows cheaper flags." }
-      or { " For less of it, log only ", format.code("-l Aborts -l Timing"), "." }
+    local cheaper = { " For less of it, log only ", format.code("-l Aborts -l Timing"), "." }
+    if logger.structured_measured and profile.facts.large_ns / 1e9 > logger.seconds / 2 then
+      cheaper = { " Whole terms are most of that. Next time leave them out with ", format.code(profile.flags.matches),
+        "; ", format.code("kprof record --print-flags"), " has the whole recipe." }
+    elseif not logged.failures then
+      cheaper = { " For less of it, log only ", format.code("-l Timing"), "." }
+    end
     doc:text("Writing the log cost the server about ", format.seconds(logger.seconds), " (",
       calibration(logger, profile.facts), "), which is kept out of all other times.", costly and cheaper or "")
   end
