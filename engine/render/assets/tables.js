@@ -3,6 +3,7 @@
 const FILTER_FROM_ROWS = 12;
 const FOLD_FROM_ROWS = 3;
 const LONG_CELL = 40;
+const LEAST_BAR_PERCENT = 4; // less would be a speck
 const wordOrder = new Intl.Collator("en", { numeric: true });
 
 function markCells(rows) {
@@ -17,7 +18,7 @@ function addBars(box, rows) {
   JSON.parse(box.dataset.bars ?? "[]").forEach((percent, i) => {
     const cell = rows[i].cells[box.dataset.sorted];
     cell.classList.add("measured");
-    cell.style.setProperty("--w", percent);
+    cell.style.setProperty("--w", percent < LEAST_BAR_PERCENT ? 0 : percent);
   });
 }
 
