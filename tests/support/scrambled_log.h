@@ -116,8 +116,8 @@ static void feed_scrambled_line(kprof *engine, const uint8_t *choice, bool timed
     }
     char text[4096];
     int padding = choice[1] >= 224 ? 2500 : 0;
-    int size = snprintf(text, sizeof text, "{%s\"context\":[%s%s%s],\"message\":%.1s%*s%s}\n", stamp,
-                        request, *request && *line[0] ? "," : "", line[0], line[1],
+    int size = snprintf(text, sizeof text, "{%s\"context\":[%s%s%s],\"message\":%.1s%*s%s}\n",
+                        stamp, request, *request && *line[0] ? "," : "", line[0], line[1],
                         line[1][0] == '{' ? padding : 0, "", line[1] + 1);
     kprof_feed(engine, text, (size_t)size);
 }

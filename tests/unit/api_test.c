@@ -154,7 +154,8 @@ static kprof_status feed_requests(kprof *engine, int count, const char *format) 
     kprof_status status = KPROF_OK;
     for (int i = 0; i < count && status == KPROF_OK; i++) {
         char line[256];
-        int size = snprintf(line, sizeof line, "{\"context\":[{\"request\":\"%d\"},%s}\n", i, format);
+        int size =
+            snprintf(line, sizeof line, "{\"context\":[{\"request\":\"%d\"},%s}\n", i, format);
         status = kprof_feed(engine, line, (size_t)size);
     }
     return status;
@@ -171,7 +172,8 @@ static void only_requests_that_are_at_work_count_as_open(void **state) {
     assert_int_equal(feed_requests(engine, 3 * KP_MAX_OPEN_REQUESTS,
                                    "\"proxy\"],\"message\":\"Starting execute request\""),
                      KPROF_ERROR_LIMIT);
-    assert_string_equal(kprof_error(engine), "input:10001: more than 10000 requests are open at once");
+    assert_string_equal(kprof_error(engine),
+                        "input:10001: more than 10000 requests are open at once");
     kprof_free(engine);
 }
 

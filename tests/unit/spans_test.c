@@ -17,7 +17,8 @@ static void spans_nest_and_add_up_in_any_order_of_lines(void **state) {
             bytes[i] = next_byte(&seed);
         }
         for (size_t at = 4; at < sizeof bytes && run % 2 == 0; at += 3) {
-            bytes[at] = (uint8_t)((bytes[at - 3] + 1U + bytes[at] % 3U) % KP_COUNT(scrambled_lines));
+            bytes[at] =
+                (uint8_t)((bytes[at - 3] + 1U + bytes[at] % 3U) % KP_COUNT(scrambled_lines));
             bytes[at + 1] &= 0xFC;
         }
         const char *fault = check_scrambled_log(bytes, sizeof bytes);
