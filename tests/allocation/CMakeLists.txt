@@ -5,4 +5,5 @@ if(NOT APPLE)
   target_link_libraries(allocation_test PRIVATE kprof_static PkgConfig::CMOCKA)
   target_link_options(allocation_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
   add_test(NAME allocation_test COMMAND allocation_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(allocation_test PROPERTIES COST 900) # long, so it starts early
 endif()
