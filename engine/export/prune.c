@@ -19,7 +19,7 @@ typedef struct sweeper {
 } sweeper;
 
 static bool begin_sweep(sweeper *sweep, kp_span_tree *tree) {
-    *sweep = (sweeper){tree, malloc((tree->count + 1) * sizeof(fate)), 0, false};
+    *sweep = (sweeper){tree, calloc(tree->count + 1, sizeof(fate)), 0, false};
     for (size_t i = 0; tree->open.slots && i <= tree->open.mask; i++) {
         if (tree->open.slots[i].place) {
             tree->nodes[tree->open.slots[i].place - 1].open = true;
