@@ -54,7 +54,7 @@ install_build_tools() {
     install_packages "${BUILD_PACKAGES[@]}" "$@"
 }
 
-# Ubuntu 22.04 packages its Lua libraries for 5.3 and older only.
+# Older Ubuntu releases package their Lua libraries for 5.3 and before.
 lacks_lua54_packages() {
     is_system debian && ! dpkg-query -L lua-cjson | grep '/5\.4/' >/dev/null
 }
