@@ -2,14 +2,21 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
-    CHUNK_BYTES = 512 * 1024,
+    HUGE_PAGE = 2 * 1024 * 1024,
+    CACHE_LINE = 64,
+    FETCHED_FROM = 12, /* cache lines ahead */
+    FETCHED_TO = 18,
+    CHUNK_BYTES = HUGE_PAGE - CACHE_LINE * (FETCHED_TO + 1),
     MOST_BYTES = 12 * 1024 * 1024,
     STEPS_FOR_EACH_LINE = 200,
     MOST_STEPS = 1000000
 };
 static const int64_t HELD_FOR = 1500000000;
+/* Lines leave in batches, so that parsing and building spans do not share the caches. */
+static const int64_t BATCH = 500000000;
 static const int64_t ANOTHER_RUN = 10000000000;
 
 struct kp_held {
@@ -38,6 +45,21 @@ static void let_go(kp_window *window, kp_chunk *chunk) {
     }
 }
 
+/* In small pages the window alone would fill the processor's table of pages. */
+static kp_chunk *new_chunk(size_t size) {
+    _Static_assert(sizeof(kp_chunk) <= CACHE_LINE, "a usual chunk fits one page");
+    if (size != CHUNK_BYTES) {
+        return malloc(sizeof(kp_chunk) + size);
+    }
+    kp_chunk *chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+#ifdef MADV_HUGEPAGE
+    if (chunk) {
+        madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
+    }
+#endif
+    return chunk;
+}
+
 static bool start_chunk(kp_window *window, size_t needed) {
     let_go(window, window->filling);
     size_t size = needed > CHUNK_BYTES ? needed : CHUNK_BYTES;
@@ -45,7 +67,7 @@ static bool start_chunk(kp_window *window, size_t needed) {
     if (chunk) {
         window->spare = chunk->next_spare;
     } else {
-        chunk = malloc(sizeof *chunk + size);
+        chunk = new_chunk(size);
     }
     window->filling = chunk;
     if (!chunk) {
@@ -138,6 +160,10 @@ static bool deliver_first(kp_window *window) {
     if (held->record.stamp > window->delivered) {
         window->delivered = held->record.stamp;
     }
+    /* The next records mostly lie right behind this one, and each is read only once. */
+    for (size_t ahead = FETCHED_FROM; ahead < FETCHED_TO; ahead++) {
+        __builtin_prefetch((const char *)held + ahead * CACHE_LINE, 0, 0);
+    }
     bool delivered = window->deliver(window->self, &held->record);
     let_go(window, held->chunk);
     return delivered;
@@ -149,8 +175,11 @@ bool kp_window_add(kp_window *window, const kp_record *record) {
         return kp_fail_memory(window->profile->error);
     }
     insert(window, held);
-    while (window->first &&
-           (window->bytes > MOST_BYTES || window->first->record.stamp < record->stamp - HELD_FOR)) {
+    int64_t due = record->stamp - HELD_FOR;
+    if (window->bytes <= MOST_BYTES && window->first->record.stamp >= due - BATCH) {
+        return true;
+    }
+    while (window->first && (window->bytes > MOST_BYTES || window->first->record.stamp < due)) {
         if (!deliver_first(window)) {
             return false;
         }

@@ -17,6 +17,7 @@ typedef struct kp_bins {
     kp_bin **all;
     size_t count, capacity;
     kp_index index;
+    kp_bin *last; /* that was added to */
 } kp_bins;
 
 /* Counts a span in each of `tallies` that wants it. False when out of memory. */

@@ -33,6 +33,11 @@ static bool fails(void *caller) {
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *old, size_t size), *__wrap_realloc(void *old, size_t size);
+void *__real_aligned_alloc(size_t to, size_t size), *__wrap_aligned_alloc(size_t to, size_t size);
+
+void *__wrap_aligned_alloc(size_t to, size_t size) {
+    return fails(__builtin_return_address(0)) ? NULL : __real_aligned_alloc(to, size);
+}
 
 void *__wrap_malloc(size_t size) {
     return fails(__builtin_return_address(0)) ? NULL : __real_malloc(size);
