@@ -17,7 +17,9 @@ static bool is_space(char c) {
 }
 
 static bool is_one_of(char c, const char *marks) {
-    return c != '\0' && strchr(marks, c);
+    /* Marks are punctuation and most bytes are not, so most are spared the search. */
+    bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+    return !is_letter && c != '_' && c != '\0' && strchr(marks, c);
 }
 
 static char peek(const reader *in, size_t ahead) {
