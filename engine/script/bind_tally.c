@@ -162,11 +162,9 @@ static void set_measure(lua_State *L, const char *name, const kp_measure *measur
  * calls of an engine. */
 static void set_times(lua_State *L, const kp_tally *tally, const kp_row *row) {
     const kp_profile *profile = kp_host_of(L)->profile;
-    const kp_kinds holders = KP_KIND_BIT(KP_KIND_REQUEST) | KP_KIND_BIT(KP_KIND_FALLBACK) |
-                             KP_KIND_BIT(KP_KIND_PASS) | KP_KIND_BIT(KP_KIND_CALL);
     kp_rates rates = kp_profile_rates(profile);
     kp_row_times times = kp_row_settle(tally, row, &rates);
-    if (row->timed == 0 && (times.raw == 0 || !(tally->spec.selector.kinds & holders))) {
+    if (row->timed == 0 && (times.raw == 0 || !(tally->spec.selector.kinds & KP_CALL_KINDS))) {
         if (row->spans > 0 && profile->facts[KP_FACT_LLVM_LINES] > 0 && !tally->spec.own_time) {
             set_number(L, "llvm_seconds", times.seconds[KP_PART_LLVM]);
         }

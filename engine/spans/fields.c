@@ -160,11 +160,9 @@ static kp_value made_text(const kprof_span *span, kp_field field) {
 
 /* Without timestamps, only what the server measured has a time. */
 static bool has_time(const kprof_span *span, kp_field field) {
-    const kp_kinds always = KP_KIND_BIT(KP_KIND_REQUEST) | KP_KIND_BIT(KP_KIND_FALLBACK) |
-                            KP_KIND_BIT(KP_KIND_PASS) | KP_KIND_BIT(KP_KIND_CALL);
     return kp_span_is_timed(span) ||
            (span->cost[KP_PART_TOTAL].raw > 0 &&
-            (field == KP_FIELD_LLVM_SECONDS || (KP_KIND_BIT(span->kind) & always)));
+            (field == KP_FIELD_LLVM_SECONDS || (KP_KIND_BIT(span->kind) & KP_CALL_KINDS)));
 }
 
 static kp_value time_value(const kprof_span *span, kp_field field) {

@@ -57,6 +57,11 @@ typedef uint32_t kp_kinds;
     (KP_KIND_BIT(KP_KIND_REWRITE) | KP_KIND_BIT(KP_KIND_FUNCTION) |                                \
      KP_KIND_BIT(KP_KIND_SIMPLIFICATION))
 
+/* Calls of an engine, and what holds them: these can have a time without timestamps. */
+#define KP_CALL_KINDS                                                                              \
+    (KP_KIND_BIT(KP_KIND_REQUEST) | KP_KIND_BIT(KP_KIND_FALLBACK) | KP_KIND_BIT(KP_KIND_PASS) |    \
+     KP_KIND_BIT(KP_KIND_CALL))
+
 /* A stretch of time, with what is needed to take the logger out of it once its rates are known. */
 typedef struct kp_cost {
     int64_t raw;        /* nanoseconds, logging included */
