@@ -17,12 +17,12 @@ static bool load(kprof *engine, const char *path) {
 }
 
 kprof_status kprof_load_definition(kprof *engine, const char *path) {
-    if (!kp_engine_enter(engine, KP_STAGE_READING, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+        return kp_api_status(engine);
     }
     engine->definition_given = true;
     load(engine, path);
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }
 
 /* The user did not ask for this file, so a fault in it must not cost them the profile. */
@@ -36,7 +36,7 @@ static bool load_if_sound(kprof *engine, const char *path) {
                            cause.message);
 }
 
-bool kp_engine_definition_named(void *self, kp_text path) {
+bool kp_api_definition_named(void *self, kp_text path) {
     kprof *engine = self;
     kp_buffer found = {0};
     bool fine = true;

@@ -46,7 +46,7 @@ const char *kprof_error(const kprof *engine) {
     return engine->error.message;
 }
 
-bool kp_engine_enter(kprof *engine, kp_stage latest, const char *function) {
+bool kp_api_enter(kprof *engine, kp_stage latest, const char *function) {
     if (engine->broken) {
         return false;
     }
@@ -56,14 +56,14 @@ bool kp_engine_enter(kprof *engine, kp_stage latest, const char *function) {
                    latest == KP_STAGE_SET_UP ? "any input" : "kprof_finish");
 }
 
-kprof_status kp_engine_leave(kprof *engine) {
+kprof_status kp_api_leave(kprof *engine) {
     engine->broken = engine->error.status != KPROF_OK;
     return engine->error.status;
 }
 
 kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value) {
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
     }
     if (value < 0) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "a setting cannot be negative");
@@ -83,7 +83,7 @@ kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value) {
     } else {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "no setting has the number %d", (int)setting);
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 void kprof_on_progress(kprof *engine, kprof_progress_callback callback, void *user) {

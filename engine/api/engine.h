@@ -43,23 +43,23 @@ struct kprof {
 };
 
 /* Begins a public call, which is allowed up to `latest`. False if it must fail. */
-bool kp_engine_enter(kprof *engine, kp_stage latest, const char *function);
+bool kp_api_enter(kprof *engine, kp_stage latest, const char *function);
 
 /* Ends a public call whose failure leaves the engine as it was. */
-static inline kprof_status kp_engine_status(const kprof *engine) {
+static inline kprof_status kp_api_status(const kprof *engine) {
     return engine->error.status;
 }
 
 /* Ends a public call whose failure is final. */
-kprof_status kp_engine_leave(kprof *engine);
+kprof_status kp_api_leave(kprof *engine);
 
 /* The script host, made on first use. NULL on failure. */
-kp_host *kp_engine_host(kprof *engine);
+kp_host *kp_api_host(kprof *engine);
 
 /* Ends the set-up, unless that has been done. */
-bool kp_engine_start_reading(kprof *engine);
+bool kp_api_start_reading(kprof *engine);
 
 /* Loads the definition that a log names, if it is there and the user gave none. */
-bool kp_engine_definition_named(void *self, kp_text path);
+bool kp_api_definition_named(void *self, kp_text path);
 
 #endif

@@ -4,14 +4,14 @@
 #include "api/engine.h"
 
 static bool enter(kprof *engine, kp_stage latest, const char *function) {
-    return kp_engine_enter(engine, latest, function) &&
+    return kp_api_enter(engine, latest, function) &&
            (engine->exporter || kp_fail(&engine->error, KPROF_ERROR_USAGE,
                                         "%s must come after kprof_export_begin", function));
 }
 
 kprof_status kprof_export_begin(kprof *engine, kprof_export_format format) {
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
     }
     if (engine->exporter) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "an engine makes only one export");
@@ -20,12 +20,12 @@ kprof_status kprof_export_begin(kprof *engine, kprof_export_format format) {
     } else {
         engine->exporter = kp_export_new(&engine->profile, format);
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_export_set(kprof *engine, kprof_export_setting setting, int64_t value) {
     if (!enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     kp_export *export = engine->exporter;
     if (setting == KPROF_EXPORT_COLLAPSE_RECURSION) {
@@ -43,12 +43,12 @@ kprof_status kprof_export_set(kprof *engine, kprof_export_setting setting, int64
     } else {
         export->max_bytes = (size_t)value;
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, const char *text) {
     if (!enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     kp_export_filters *filters = &engine->exporter->filters;
     if ((unsigned)kind >= KP_COUNT(filters->texts)) {
@@ -56,12 +56,12 @@ kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, c
     } else if (kp_names_intern(&filters->texts[kind], kp_text_of(text)) == KP_ABSENT) {
         kp_fail_memory(&engine->error);
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size) {
     if (!enter(engine, KP_STAGE_FINISHED, __func__)) {
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     if (engine->stage != KP_STAGE_FINISHED) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come after kprof_finish", __func__);
@@ -70,8 +70,8 @@ kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size
         *size = engine->exporter->out.size;
     }
     /* An export with nothing in it does not spoil the report. */
-    return engine->error.status == KPROF_ERROR_MEMORY ? kp_engine_leave(engine)
-                                                      : kp_engine_status(engine);
+    return engine->error.status == KPROF_ERROR_MEMORY ? kp_api_leave(engine)
+                                                      : kp_api_status(engine);
 }
 
 const char *kprof_export_note(const kprof *engine) {

@@ -62,7 +62,7 @@ static bool add_criterion(kp_selection *selection, kprof_criterion criterion, co
 kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value) {
     static const char *const options[] = {"--context", "--request", "--from", "--to"};
     kp_selection *selection =
-        kp_engine_enter(engine, KP_STAGE_SET_UP, __func__) ? selection_of(engine) : NULL;
+        kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ? selection_of(engine) : NULL;
     if (selection && add_criterion(selection, criterion, value)) {
         kp_buffer *narrowed = &engine->profile.narrowed;
         kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", options[criterion],
@@ -71,7 +71,7 @@ kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *
             kp_fail_memory(&engine->error);
         }
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 typedef struct printer {
@@ -117,9 +117,9 @@ kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
                           kprof_line_callback callback, void *user) {
     static const kp_format *const no_formats[] = {NULL};
     printer lines = {.callback = callback, .user = user};
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__) ||
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ||
         !(lines.selection = selection_of(engine))) {
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     kp_input_settings settings = {
         .sink = {&lines, begin_source, print_record, end_source, check_whole},
@@ -136,5 +136,5 @@ kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
     } else {
         kp_fail_memory(&engine->error);
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }

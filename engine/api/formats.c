@@ -1,7 +1,7 @@
 #include "api/formats.h"
 
 #include "api/saved.h"
-#include "spans/overlay.h"
+#include "join/overlay.h"
 
 static void *open_reader(const kp_reader_type *type, void *host, const kp_source *source) {
     kp_overlay *overlay = kp_overlay_of(host);

@@ -57,7 +57,7 @@ static bool report_progress(void *self, uint64_t done, uint64_t total) {
     return !engine->progress || engine->progress(engine->progress_user, done, total);
 }
 
-bool kp_engine_start_reading(kprof *engine) {
+bool kp_api_start_reading(kprof *engine) {
     if (engine->stage != KP_STAGE_SET_UP) {
         return true;
     }
@@ -76,7 +76,7 @@ bool kp_engine_start_reading(kprof *engine) {
         .strict = engine->profile.strict,
         .progress = report_progress,
         .progress_user = engine};
-    engine->tracer = kp_tracer_new(&engine->profile, kp_engine_definition_named, engine);
+    engine->tracer = kp_tracer_new(&engine->profile, kp_api_definition_named, engine);
     engine->input = kp_input_new(&settings);
     return (engine->tracer && engine->input) || kp_fail_memory(&engine->error);
 }
@@ -92,33 +92,33 @@ static bool begin_feeding(kprof *engine, const char *name) {
 }
 
 kprof_status kprof_read(kprof *engine, size_t count, const char *const *paths) {
-    if (!kp_engine_enter(engine, KP_STAGE_READING, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+        return kp_api_status(engine);
     }
-    if (kp_engine_start_reading(engine) && end_feeding(engine)) {
+    if (kp_api_start_reading(engine) && end_feeding(engine)) {
         kp_input_read(engine->input, count, paths);
     }
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }
 
 kprof_status kprof_begin_input(kprof *engine, const char *name) {
-    if (!kp_engine_enter(engine, KP_STAGE_READING, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+        return kp_api_status(engine);
     }
-    if (kp_engine_start_reading(engine)) {
+    if (kp_api_start_reading(engine)) {
         begin_feeding(engine, name ? name : "input");
     }
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }
 
 kprof_status kprof_feed(kprof *engine, const void *bytes, size_t size) {
-    if (!kp_engine_enter(engine, KP_STAGE_READING, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+        return kp_api_status(engine);
     }
-    if (kp_engine_start_reading(engine) && (engine->feeding || begin_feeding(engine, "input"))) {
+    if (kp_api_start_reading(engine) && (engine->feeding || begin_feeding(engine, "input"))) {
         kp_input_feed(engine->input, (kp_text){bytes, size});
     }
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }
 
 static bool has_something_to_profile(kprof *engine) {
@@ -143,14 +143,13 @@ static bool has_something_to_profile(kprof *engine) {
 }
 
 kprof_status kprof_finish(kprof *engine) {
-    if (!kp_engine_enter(engine, KP_STAGE_READING, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+        return kp_api_status(engine);
     }
-    if (kp_engine_start_reading(engine) && end_feeding(engine) &&
-        has_something_to_profile(engine) && kp_join_finish(&engine->profile) &&
-        kp_profile_finish(&engine->profile) && engine->host) {
+    if (kp_api_start_reading(engine) && end_feeding(engine) && has_something_to_profile(engine) &&
+        kp_join_finish(&engine->profile) && kp_profile_finish(&engine->profile) && engine->host) {
         kp_host_call(engine->host, "finish", 0, NULL, NULL);
     }
     engine->stage = KP_STAGE_FINISHED;
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }

@@ -17,8 +17,8 @@ kprof_status kprof_prepare_save(kprof *engine) {
 }
 
 kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
-    if (!kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_api_status(engine);
     }
     kp_buffer_truncate(&engine->text, 0);
     if (engine->stage != KP_STAGE_FINISHED || !engine->saved.to_be_saved) {
@@ -32,7 +32,7 @@ kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
     if (size) {
         *size = engine->text.size;
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 static bool recognises(kp_text head) {

@@ -7,7 +7,7 @@
 #include "api/engine.h"
 #include "base/assets.h"
 
-kp_host *kp_engine_host(kprof *engine) {
+kp_host *kp_api_host(kprof *engine) {
     if (!engine->host) {
         engine->host = kp_host_new(&engine->tallies, &engine->limits);
     }
@@ -16,22 +16,22 @@ kp_host *kp_engine_host(kprof *engine) {
 
 static kprof_status call(kprof *engine, const char *function, size_t count,
                          const kp_text *arguments, const char **text) {
-    kp_host *host = kp_engine_host(engine);
+    kp_host *host = kp_api_host(engine);
     if (host && kp_host_call(host, function, count, arguments, text ? &engine->text : NULL) &&
         text) {
         *text = kp_buffer_text(&engine->text).at;
     }
-    return kp_engine_leave(engine);
+    return kp_api_leave(engine);
 }
 
 kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char *const *words) {
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
     }
     kp_text *texts = calloc(count + 1, sizeof *texts);
     if (!texts) {
         kp_fail_memory(&engine->error);
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     for (size_t i = 0; i < count; i++) {
         texts[i] = kp_text_of(words[i]);
@@ -43,8 +43,8 @@ kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char 
 
 kprof_status kprof_load_script_text(kprof *engine, const char *name, const char *source,
                                     size_t size) {
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
     }
     kp_text arguments[] = {kp_text_of(name ? name : "script"), {source, size}};
     return call(engine, "load_text", 2, arguments, NULL);
@@ -73,8 +73,8 @@ static bool read_file(const char *path, kp_buffer *content, kp_error *error) {
 }
 
 kprof_status kprof_load_script(kprof *engine, const char *file_or_name) {
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
     }
     struct stat status;
     if (!file_or_name || stat(file_or_name, &status) != 0 || S_ISDIR(status.st_mode)) {
@@ -86,19 +86,18 @@ kprof_status kprof_load_script(kprof *engine, const char *file_or_name) {
         kprof_load_script_text(engine, file_or_name, source.at, source.size);
     }
     kp_buffer_free(&source);
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_script_help(kprof *engine, const char **text) {
-    return kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)
-               ? call(engine, "help", 0, NULL, text)
-               : kp_engine_status(engine);
+    return kp_api_enter(engine, KP_STAGE_FINISHED, __func__) ? call(engine, "help", 0, NULL, text)
+                                                             : kp_api_status(engine);
 }
 
 /* Describing a report means running its script, so that is done in an engine of its own. */
 kprof_status kprof_list_reports(kprof *engine, const char **text) {
-    if (!kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_api_status(engine);
     }
     kprof *lister = kprof_new();
     if (!lister) {
@@ -111,7 +110,7 @@ kprof_status kprof_list_reports(kprof *engine, const char **text) {
         lister->text = (kp_buffer){0};
     }
     kprof_free(lister);
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 const char *kprof_report_source(const char *name) {
@@ -124,13 +123,13 @@ const char *kprof_report_source(const char *name) {
 
 kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
     static const char *const names[] = {"md", "html", "json"};
-    if (!kp_engine_enter(engine, KP_STAGE_FINISHED, __func__)) {
-        return kp_engine_status(engine);
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_api_status(engine);
     }
     if (engine->stage != KP_STAGE_FINISHED || (size_t)format >= KP_COUNT(names)) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE,
                 "kprof_render takes a kprof_format, and must come after kprof_finish");
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     kp_text name = kp_text_of(names[format]);
     kprof_status status = call(engine, "render", 1, &name, text);

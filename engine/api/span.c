@@ -18,10 +18,10 @@ static bool call_back(void *self, const kprof_span *span) {
 
 static kprof_status subscribe(kprof *engine, const char *kinds, subscriber wanting, bool starts) {
     kp_listener listener = {.start = call_back, .end = call_back, .release = free};
-    if (!kp_engine_enter(engine, KP_STAGE_SET_UP, "kprof_on_span") ||
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, "kprof_on_span") ||
         !kp_kinds_named(kp_text_of(kinds ? kinds : "all"),
                         starts ? &listener.starts : &listener.ends, &engine->error)) {
-        return kp_engine_status(engine);
+        return kp_api_status(engine);
     }
     if (!wanting.callback) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "a span callback cannot be NULL");
@@ -31,7 +31,7 @@ static kprof_status subscribe(kprof *engine, const char *kinds, subscriber wanti
         *(subscriber *)listener.self = wanting;
         kp_profile_listen(&engine->profile, &listener);
     }
-    return kp_engine_status(engine);
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_on_span(kprof *engine, const char *kinds, kprof_span_callback callback,

@@ -152,7 +152,7 @@ static bool skip_past(kp_text *text, kp_text mark) {
     return found != NULL;
 }
 
-kp_saying kp_vocabulary_hear(kp_speaker speaker, kp_text message) {
+kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message) {
     while (message.size > 0 && message.at[0] == ' ') {
         message = kp_text_from(message, 1);
     }
@@ -165,7 +165,7 @@ kp_saying kp_vocabulary_hear(kp_speaker speaker, kp_text message) {
         kp_text after = rest;
         if (next->within.size == 0 || skip_past(&after, next->within)) {
             bool wants_after = next->meaning == KP_SAYS_QUERY_RESULT;
-            return (kp_saying){next->meaning, next->reason, wants_after ? after : rest};
+            return (kp_message_match){next->meaning, next->reason, wants_after ? after : rest};
         }
     }
 }
@@ -231,12 +231,12 @@ static bool take_duration(kp_text *text, double *seconds) {
 
 /* "Performed SimplifyM in 0.11s (85.935ms kore time)", "Kore fall-back in 91.440ms" and so on. */
 static bool read_spoken_timing(kp_text text, kp_timing *timing, kp_text *method) {
-    kp_saying saying = kp_vocabulary_hear(KP_SPEAKER_PROXY, text);
-    *method = saying.meaning == KP_SAYS_KORE_TIMING ? KP_TEXT("ExecuteM") : saying.rest;
+    kp_message_match said = kp_vocabulary_match(KP_SPEAKER_PROXY, text);
+    *method = said.meaning == KP_SAYS_KORE_TIMING ? KP_TEXT("ExecuteM") : said.rest;
     if (!skip_past(&text, KP_TEXT(" in ")) || !take_duration(&text, &timing->time)) {
         return false;
     }
-    if (saying.meaning == KP_SAYS_KORE_TIMING) {
+    if (said.meaning == KP_SAYS_KORE_TIMING) {
         timing->kore_time = timing->time;
     } else if (skip_past(&text, KP_TEXT("("))) {
         take_duration(&text, &timing->kore_time);

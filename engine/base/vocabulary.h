@@ -88,13 +88,13 @@ typedef enum kp_meaning {
     KP_SAYS_LOOP
 } kp_meaning;
 
-typedef struct kp_saying {
+typedef struct kp_message_match {
     kp_meaning meaning;
     kp_text reason; /* a short, fixed name for it; may be empty */
     kp_text rest;   /* the message after the words that were recognised */
-} kp_saying;
+} kp_message_match;
 
-kp_saying kp_vocabulary_hear(kp_speaker speaker, kp_text message);
+kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message);
 
 /* The number in "... at Depth {getNat = 7}" or "... after 7 steps."; -1 if there is none. */
 int64_t kp_vocabulary_steps(kp_text message);

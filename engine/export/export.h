@@ -3,7 +3,7 @@
 #define KP_EXPORT_EXPORT_H
 
 #include "export/prune.h"
-#include "spans/profile.h"
+#include "model/profile.h"
 
 enum {
     KP_EXPORT_LEAST_BYTES = 4096,

@@ -10,7 +10,7 @@ static void add_name(kp_buffer *out, kp_text name) {
     kp_writer_replace(out, first, ';', ',');
 }
 
-static void begin_lane(void *self, const kp_lane *lane) {
+static void begin_lane(void *self, const kp_export_lane *lane) {
     ((kp_writer *)self)->lane = lane;
 }
 

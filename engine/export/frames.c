@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "spans/fields.h"
-#include "spans/rules.h"
+#include "model/fields.h"
+#include "model/rules.h"
 
 static bool keep_text(kp_export_frames *frames, kp_text text, kp_text *kept) {
     uint32_t number = kp_names_intern(&frames->texts, text);

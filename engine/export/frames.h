@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/names.h"
-#include "spans/span.h"
+#include "model/span.h"
 
 typedef struct kp_export_frame {
     const kp_rule *rule; /* its name may still improve, so it is read late */

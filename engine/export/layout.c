@@ -53,7 +53,7 @@ static void sort_nodes(kp_layout *layout) {
 }
 
 /* The first lane of the root's track that is free in time, or a new one. NULL if out of memory. */
-static kp_lane *find_lane(kp_layout *layout, const kp_ordered *root) {
+static kp_export_lane *find_lane(kp_layout *layout, const kp_ordered *root) {
     uint32_t number = 0;
     if (layout->lane_count && layout->lanes[layout->lane_count - 1].track == root->lane) {
         number = layout->lanes[layout->lane_count - 1].number + 1;
@@ -67,14 +67,14 @@ static kp_lane *find_lane(kp_layout *layout, const kp_ordered *root) {
         return NULL;
     }
     int64_t start = most(root->start, 0);
-    layout->lanes[layout->lane_count] = (kp_lane){root->lane, number, start, start};
+    layout->lanes[layout->lane_count] = (kp_export_lane){root->lane, number, start, start};
     return &layout->lanes[layout->lane_count++];
 }
 
 static bool place_roots(kp_layout *layout, size_t first) {
     size_t count = layout->tree->count;
     for (kp_ordered *root = layout->order + first; root < layout->order + count; root++) {
-        kp_lane *lane = find_lane(layout, root);
+        kp_export_lane *lane = find_lane(layout, root);
         if (!lane) {
             return false;
         }

@@ -4,7 +4,7 @@
 #define KP_EXPORT_LAYOUT_H
 
 #include "export/tree.h"
-#include "spans/logger.h"
+#include "time/logger.h"
 
 typedef struct kp_box {
     const kp_span_node *node; /* NULL for logging */
@@ -15,16 +15,16 @@ typedef struct kp_box {
 } kp_box;
 
 /* Requests that overlap in time lie on several lanes of their track. */
-typedef struct kp_lane {
+typedef struct kp_export_lane {
     uint32_t track;
     uint32_t number; /* within the track, from 0 */
     int64_t start, end;
-} kp_lane;
+} kp_export_lane;
 
 /* Any function may be NULL. `stack` runs from the root to the box, at `depth`, itself. */
 typedef struct kp_visitor {
     void *self;
-    void (*begin_lane)(void *self, const kp_lane *lane);
+    void (*begin_lane)(void *self, const kp_export_lane *lane);
     void (*enter)(void *self, const kp_box *stack, size_t depth);
     void (*leave)(void *self, const kp_box *stack, size_t depth);
     void (*end_lane)(void *self);
@@ -42,7 +42,7 @@ typedef struct kp_layout {
     int64_t logging; /* of the logging boxes */
     kp_placement *placements;
     kp_ordered *order;
-    kp_lane *lanes;
+    kp_export_lane *lanes;
     size_t lane_count, lane_capacity;
     kp_box *stack;
 } kp_layout;

@@ -51,7 +51,7 @@ static uint64_t add_string(encoder *pprof, kp_text text) {
     return pprof->strings++;
 }
 
-static void begin_lane(void *self, const kp_lane *lane) {
+static void begin_lane(void *self, const kp_export_lane *lane) {
     encoder *pprof = self;
     pprof->source = add_string(pprof, pprof->writer->tree->tracks[lane->track].name);
 }

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "export/writer.h"
 
-static void begin_lane(void *self, const kp_lane *lane) {
+static void begin_lane(void *self, const kp_export_lane *lane) {
     kp_writer *writer = self;
     kp_writer_next(writer);
     kp_buffer_add(writer->out, KP_TEXT("{\"type\":\"evented\",\"name\":"));

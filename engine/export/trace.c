@@ -14,7 +14,7 @@ static void add_naming(kp_writer *writer, const char *what, kp_text name) {
     kp_buffer_add(writer->out, KP_TEXT("}}"));
 }
 
-static void begin_lane(void *self, const kp_lane *lane) {
+static void begin_lane(void *self, const kp_export_lane *lane) {
     add_naming(self, "thread", kp_writer_begin_lane(self, lane));
 }
 

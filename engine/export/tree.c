@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "spans/facts.h"
+#include "model/facts.h"
+#include "model/fields.h"
 
 static uint32_t find_track(kp_span_tree *tree, kp_text name) {
     uint32_t track = kp_names_intern(&tree->track_names, name);
@@ -18,7 +19,9 @@ static uint32_t track_of(kp_span_tree *tree, const kprof_span *root) {
     if (tree->timeline && root->track.size) {
         return find_track(tree, root->track);
     }
-    return find_track(tree, root->source.size ? root->source : KP_TEXT("requests"));
+    return find_track(tree, root->source == KP_SOURCE_LOG
+                                ? KP_TEXT("requests")
+                                : kp_text_of(kp_source_names[root->source]));
 }
 
 static uint32_t append(kp_span_tree *tree, const kp_span_node *node) {
@@ -85,8 +88,9 @@ static bool place_on_timeline(kp_span_tree *tree, kp_span_node *node, const kpro
         return false;
     }
     node->frame = frame;
-    node->line = span->source.size ? 0 : span->line;
-    bool timed = tree->unit == KP_UNIT_NANOSECONDS && (span->origin->timed || span->source.size);
+    node->line = span->source != KP_SOURCE_LOG ? 0 : span->line;
+    bool timed =
+        tree->unit == KP_UNIT_NANOSECONDS && (span->origin->timed || span->source != KP_SOURCE_LOG);
     node->start = timed ? span->start : KP_NO_START;
     tree->first = node->start >= 0 && node->start < tree->first ? node->start : tree->first;
     if (span->kind == KP_KIND_REQUEST && !node->request) {

@@ -15,7 +15,7 @@ typedef struct kp_writer {
     uint32_t *numbers; /* by frame: its number in the file, plus one; 0 while unused */
     uint32_t *used;    /* the frames in the file, by their numbers there */
     uint32_t used_count;
-    const kp_lane *lane;
+    const kp_export_lane *lane;
     uint32_t lanes; /* begun so far */
     bool listing;   /* the JSON array being written has an element */
 } kp_writer;
@@ -34,7 +34,7 @@ static inline const kp_export_frame *kp_writer_frame(const kp_writer *writer, ui
 }
 
 /* Makes `lane` the current one, and returns its name, which is in `scratch`. */
-static inline kp_text kp_writer_begin_lane(kp_writer *writer, const kp_lane *lane) {
+static inline kp_text kp_writer_begin_lane(kp_writer *writer, const kp_export_lane *lane) {
     writer->lane = lane;
     writer->lanes++;
     kp_buffer_truncate(&writer->scratch, 0);

@@ -28,7 +28,7 @@ static bool remember(kp_last_match *last, const kp_record *record, kp_error *err
     return true;
 }
 
-/* Whether an entry encloses work, as opposed to saying what one line is. */
+/* Whether an entry encloses work, as opposed to said what one line is. */
 static bool encloses(kp_entry entry) {
     return (entry.value != KP_NO_VALUE && entry.word != KP_WORD_CACHED) ||
            entry.word == KP_WORD_CONSTRAINT;

@@ -47,10 +47,10 @@ void kp_selection_begin(kp_selection *selection, const kp_source *source) {
 }
 
 static void find_request(kp_selection *selection, const kp_record *record, kp_standing *standing) {
-    kp_saying said = {0};
+    kp_message_match said = {0};
     if (record->request.size == 0 && record->depth == 1 &&
         record->context[0].word == KP_WORD_PROXY) {
-        said = kp_vocabulary_hear(KP_SPEAKER_PROXY, record->message.text);
+        said = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
     }
     standing->announces = said.meaning == KP_SAYS_PROCESSING;
     if (standing->announces) {

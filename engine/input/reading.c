@@ -4,9 +4,9 @@
 
 #include "base/limits.h"
 #include "input/detection.h"
-#include "input/log.h"
 #include "input/stream.h"
 #include "input/utf16.h"
+#include "readers/log.h"
 
 enum {
     PATIENCE_BYTES = 8 * 1024 * 1024, /* a member without a record in these is no log */

@@ -260,7 +260,7 @@ static void release(kp_reader *reader) {
     kp_samples_free(&log->samples);
 }
 
-const kp_reader_type kp_eventlog_reader = {.source = "eventlog",
+const kp_reader_type kp_eventlog_reader = {.source = KP_SOURCE_EVENTLOG,
                                            .size = sizeof(kp_eventlog),
                                            .recognises = recognises,
                                            .bytes = feed,

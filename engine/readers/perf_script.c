@@ -319,7 +319,7 @@ static void release(kp_reader *reader) {
     kp_buffer_free(&script->stack);
 }
 
-const kp_reader_type kp_perf_script_reader = {.source = "perf",
+const kp_reader_type kp_perf_script_reader = {.source = KP_SOURCE_PERF,
                                               .size = sizeof(perf_script),
                                               .recognises = recognises,
                                               .line = read_line,

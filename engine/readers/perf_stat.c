@@ -166,7 +166,7 @@ static void release(kp_reader *reader) {
     kp_buffer_free(&((perf_stat *)reader)->missing);
 }
 
-const kp_reader_type kp_perf_stat_reader = {.source = "perf-stat",
+const kp_reader_type kp_perf_stat_reader = {.source = KP_SOURCE_PERF_STAT,
                                             .size = sizeof(perf_stat),
                                             .recognises = recognises,
                                             .line = read_line,

@@ -152,7 +152,7 @@ static void release(kp_reader *reader) {
     }
 }
 
-const kp_reader_type kp_prof_json_reader = {.source = "prof",
+const kp_reader_type kp_prof_json_reader = {.source = KP_SOURCE_PROF,
                                             .size = sizeof(json_profile),
                                             .recognises = recognises,
                                             .bytes = feed,

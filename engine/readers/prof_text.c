@@ -254,7 +254,7 @@ static void release(kp_reader *reader) {
     free(profile->unseen);
 }
 
-const kp_reader_type kp_prof_text_reader = {.source = "prof",
+const kp_reader_type kp_prof_text_reader = {.source = KP_SOURCE_PROF,
                                             .size = sizeof(text_profile),
                                             .recognises = recognises,
                                             .line = read_line,

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "input/input.h"
-#include "spans/span.h"
+#include "model/span.h"
 
 enum { KP_MAX_STACK_BYTES = 1024 * 1024 }; /* of the names in one sample */
 
@@ -28,8 +28,8 @@ typedef struct kp_span_sink {
 typedef struct kp_reader kp_reader;
 
 typedef struct kp_reader_type {
-    const char *source; /* the `source` field of its spans */
-    size_t size;        /* of its state, which starts with a kp_reader and is zeroed at first */
+    kp_span_source source;
+    size_t size; /* of its state, which starts with a kp_reader and is zeroed at first */
     bool (*recognises)(kp_text head);
     /* One of these two is set. A line comes without its line end. */
     bool (*bytes)(kp_reader *reader, kp_text bytes);

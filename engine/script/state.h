@@ -10,10 +10,10 @@
 
 enum { KP_MOST_LINE_WORDS = 8 };
 
-typedef enum kp_event { KP_EVENT_END, KP_EVENT_START, KP_EVENT_LINE } kp_event;
+typedef enum kp_trigger { KP_ON_END, KP_ON_START, KP_ON_LINE } kp_trigger;
 
 typedef struct kp_subscription {
-    kp_event event;
+    kp_trigger event;
     int callback; /* in the registry */
     kp_selector selector;
     uint32_t words[KP_MOST_LINE_WORDS]; /* that a line's context must all have */

@@ -27,12 +27,12 @@ static void read_line_filter(lua_State *L, kp_subscription *subscription) {
 static int subscribe(lua_State *L) {
     static const char *const events[] = {"end", "start", "line", NULL};
     kp_host *host = kp_host_of(L);
-    kp_subscription subscription = {.event = (kp_event)luaL_checkoption(L, 1, NULL, events)};
+    kp_subscription subscription = {.event = (kp_trigger)luaL_checkoption(L, 1, NULL, events)};
     luaL_checktype(L, 3, LUA_TFUNCTION);
     if (host->listening) {
         return luaL_error(L, "callbacks must be added while the script loads");
     }
-    if (subscription.event == KP_EVENT_LINE) {
+    if (subscription.event == KP_ON_LINE) {
         read_line_filter(L, &subscription);
     } else {
         kp_lua_read_selector(L, 2, &subscription.selector);
@@ -54,7 +54,7 @@ void kp_lua_add_subscriptions(lua_State *L) {
 
 static bool call_back(kp_host *host, const kp_subscription *subscription, const void *subject,
                       const kp_origin *origin, uint64_t line) {
-    bool is_line = subscription->event == KP_EVENT_LINE;
+    bool is_line = subscription->event == KP_ON_LINE;
     *(is_line ? host->line_view : host->span_view) = (kp_view){subject, ++host->callback};
     lua_rawgeti(host->L, LUA_REGISTRYINDEX, subscription->callback);
     lua_pushvalue(host->L, is_line ? KP_SLOT_LINE : KP_SLOT_SPAN);
@@ -64,7 +64,7 @@ static bool call_back(kp_host *host, const kp_subscription *subscription, const 
                             : kp_host_fail(host, origin->file, line);
 }
 
-static bool offer_span(kp_host *host, kp_event event, const kprof_span *span) {
+static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) {
     for (size_t i = 0; i < host->subscription_count; i++) {
         const kp_subscription *subscription = &host->subscriptions[i];
         if (subscription->event == event &&
@@ -78,11 +78,11 @@ static bool offer_span(kp_host *host, kp_event event, const kprof_span *span) {
 }
 
 static bool offer_start(void *self, const kprof_span *span) {
-    return offer_span(self, KP_EVENT_START, span);
+    return offer_span(self, KP_ON_START, span);
 }
 
 static bool offer_end(void *self, const kprof_span *span) {
-    return offer_span(self, KP_EVENT_END, span);
+    return offer_span(self, KP_ON_END, span);
 }
 
 static bool wants_line(const kp_subscription *subscription, const kp_record *record) {
@@ -103,7 +103,7 @@ static bool offer_line(void *self, const kp_line *line) {
     kp_host *host = self;
     for (size_t i = 0; i < host->subscription_count; i++) {
         const kp_subscription *subscription = &host->subscriptions[i];
-        if (subscription->event == KP_EVENT_LINE && wants_line(subscription, line->record) &&
+        if (subscription->event == KP_ON_LINE && wants_line(subscription, line->record) &&
             !call_back(host, subscription, line, line->origin, line->record->line)) {
             return false;
         }
@@ -116,10 +116,10 @@ bool kp_host_listen(kp_host *host) {
     kp_listener listener = {.self = host, .start = offer_start, .end = offer_end};
     for (size_t i = 0; i < host->subscription_count; i++) {
         const kp_subscription *subscription = &host->subscriptions[i];
-        if (subscription->event == KP_EVENT_LINE) {
+        if (subscription->event == KP_ON_LINE) {
             listener.line = offer_line;
         } else {
-            *(subscription->event == KP_EVENT_START ? &listener.starts : &listener.ends) |=
+            *(subscription->event == KP_ON_START ? &listener.starts : &listener.ends) |=
                 subscription->selector.kinds;
         }
     }

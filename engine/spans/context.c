@@ -52,98 +52,99 @@ static bool is_verdict(const kp_record *record, const kp_shape *shape) {
     }
 }
 
-static size_t shared_entries(const kp_stream *stream, const kp_record *record) {
-    size_t most = stream->path_depth < record->depth ? stream->path_depth : record->depth;
+static size_t shared_entries(const kp_request *request, const kp_record *record) {
+    size_t most = request->path_depth < record->depth ? request->path_depth : record->depth;
     size_t count = 0;
     while (count < most &&
-           memcmp(&stream->path[count], &record->context[count], sizeof(kp_entry)) == 0) {
+           memcmp(&request->path[count], &record->context[count], sizeof(kp_entry)) == 0) {
         count++;
     }
     return count;
 }
 
 /* Ends the spans whose entries this line no longer has. */
-static void leave(kp_stream *stream, size_t shared, bool condition_ends_here) {
-    kp_frame *staying = stream->top;
+static void leave(kp_request *request, size_t shared, bool condition_ends_here) {
+    kp_frame *staying = request->top;
     while (staying->anchor > shared) {
         if (condition_ends_here && staying->span.kind == KP_KIND_CONDITION &&
             staying->outer->anchor <= shared) {
-            kp_close_above(stream, staying, KP_STEP_UNTOLD);
-            kp_stream_charge(stream);
+            kp_close_above(request, staying, KP_STEP_UNTOLD);
+            kp_request_charge(request);
         }
         staying = staying->outer;
     }
-    kp_close_above(stream, staying, KP_STEP_UNTOLD);
+    kp_close_above(request, staying, KP_STEP_UNTOLD);
 }
 
 /* Matching is the time from an attempt's `detail` to the next line under it. If that line is
  * Booster's success, the filter has hidden where matching ended. */
-static void end_matching(kp_stream *stream, const kp_shape *shape) {
-    kp_frame *attempt = stream->top;
+static void end_matching(kp_request *request, const kp_shape *shape) {
+    kp_frame *attempt = request->top;
     attempt->awaits_line = false;
     if (shape->first == KP_WORD_SUCCESS && shape->tail == attempt->anchor &&
         attempt->span.engine != KP_ENGINE_KORE) {
         return;
     }
-    kp_frame *match = kp_stream_open(stream, KP_KIND_MATCH, 0);
+    kp_frame *match = kp_span_open(request, KP_KIND_MATCH, 0);
     match->span.line = attempt->span.line;
-    match->span.end_line = stream->line;
-    kp_stream_announce(stream, match);
-    kp_stream_charge(stream);
-    kp_stream_close(stream);
+    match->span.end_line = request->line;
+    kp_span_announce(request, match);
+    kp_request_charge(request);
+    kp_span_close(request);
 }
 
-static void open_plain(kp_stream *stream, kp_kind kind, uint32_t name, size_t anchor) {
-    kp_frame *frame = kp_stream_open(stream, kind, anchor);
+static void open_plain(kp_request *request, kp_kind kind, uint32_t name, size_t anchor) {
+    kp_frame *frame = kp_span_open(request, kind, anchor);
     if (name != KP_NO_VALUE) {
-        frame->span.name = kp_names_text(&stream->profile->names, name);
+        frame->span.name = kp_names_text(&request->profile->names, name);
     }
-    kp_stream_announce(stream, frame);
+    kp_span_announce(request, frame);
 }
 
 /* Where no `depth` lines are logged, a rewrite on another term shows that a step has begun. */
-static void find_step(kp_stream *stream, bool counted) {
-    kp_stepping *stepping = &stream->stepping;
-    const kprof_span *call = stream->call ? &stream->call->span : NULL;
+static void find_step(kp_request *request, bool counted) {
+    kp_stepping *stepping = &request->stepping;
+    const kprof_span *call = request->call ? &request->call->span : NULL;
     if (!call || call->engine != KP_ENGINE_BOOSTER || call->method != KP_METHOD_EXECUTE ||
-        stream->term_hash == 0) {
+        request->term_hash == 0) {
         return;
     }
     if (stepping->step && stepping->numbered) {
-        stepping->step->span.term_hash = stream->term_hash;
+        stepping->step->span.term_hash = request->term_hash;
         return;
     }
-    if (stepping->step && stream->top == stepping->step &&
-        stepping->step->span.term_hash != stream->term_hash) {
-        kp_step_close(stream, KP_STEP_UNTOLD);
+    if (stepping->step && request->top == stepping->step &&
+        stepping->step->span.term_hash != request->term_hash) {
+        kp_step_close(request, KP_STEP_UNTOLD);
     }
-    if (stream->top == stream->call) {
-        kp_step_open(stream, counted);
+    if (request->top == request->call) {
+        kp_step_open(request, counted);
     }
 }
 
 /* A hook, and the first step of a condition, are logged after the work, so they get the gap
  * before the line. An attempt is logged before. */
-static void open_entry(kp_stream *stream, kp_entry entry, size_t anchor, const kp_message *detail) {
+static void open_entry(kp_request *request, kp_entry entry, size_t anchor,
+                       const kp_message *detail) {
     switch (entry.word) {
     case KP_WORD_REWRITE:
     case KP_WORD_FUNCTION:
     case KP_WORD_SIMPLIFICATION:
-        kp_stream_charge(stream);
+        kp_request_charge(request);
         if (entry.word == KP_WORD_REWRITE) {
-            find_step(stream, detail != NULL);
+            find_step(request, detail != NULL);
         }
-        kp_attempt_open(stream, entry, anchor, detail);
+        kp_attempt_open(request, entry, anchor, detail);
         break;
     case KP_WORD_CONSTRAINT:
-        if (stream->top->attempt) {
-            stream->top->attempt->span.matched = true;
+        if (request->top->attempt) {
+            request->top->attempt->span.matched = true;
         }
-        open_plain(stream, KP_KIND_CONDITION, KP_NO_VALUE, anchor);
+        open_plain(request, KP_KIND_CONDITION, KP_NO_VALUE, anchor);
         break;
-    case KP_WORD_HOOK: open_plain(stream, KP_KIND_HOOK, entry.value, anchor); break;
-    case KP_WORD_UNIFY: open_plain(stream, KP_KIND_MATCH, KP_NO_VALUE, anchor); break;
-    default: open_plain(stream, KP_KIND_CONTEXT, entry.word, anchor); break;
+    case KP_WORD_HOOK: open_plain(request, KP_KIND_HOOK, entry.value, anchor); break;
+    case KP_WORD_UNIFY: open_plain(request, KP_KIND_MATCH, KP_NO_VALUE, anchor); break;
+    default: open_plain(request, KP_KIND_CONTEXT, entry.word, anchor); break;
     }
 }
 
@@ -164,47 +165,47 @@ static uint32_t term_hash_before(const kp_record *record, size_t position) {
 
 /* Opens spans for the entries from `from` to `to`. False if the rest of the context is the
  * definedness analysis, which names rules but does not try them. */
-static bool enter(kp_stream *stream, const kp_record *record, size_t from, size_t to,
+static bool enter(kp_request *request, const kp_record *record, size_t from, size_t to,
                   const kp_message *detail) {
-    stream->term_hash = term_hash_before(record, from);
+    request->term_hash = term_hash_before(record, from);
     for (size_t i = from; i < to; i++) {
         kp_entry entry = record->context[i];
         if (bit_of(entry.word) & (KP_HAS(CEIL) | KP_HAS(INFO))) {
             return false;
         }
         if (entry.word == KP_WORD_TERM) {
-            stream->term_hash = entry.value + 1;
-            kp_frame *top = stream->top;
-            if (top->span.kind == KP_KIND_CONDITION && top->span.line == stream->line &&
+            request->term_hash = entry.value + 1;
+            kp_frame *top = request->top;
+            if (top->span.kind == KP_KIND_CONDITION && top->span.line == request->line &&
                 top->anchor == i) {
-                top->span.term_hash = stream->term_hash;
+                top->span.term_hash = request->term_hash;
             }
         } else if (makes_span(entry.word)) {
-            if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE)) {
+            if (!kp_frame_pool_reserve(request->pool, KP_FRAMES_FOR_A_LINE)) {
                 return false;
             }
-            open_entry(stream, entry, i + 1, i + 1 == to ? detail : NULL);
-            if (stream->profile->error->status != KPROF_OK) {
+            open_entry(request, entry, i + 1, i + 1 == to ? detail : NULL);
+            if (request->profile->error->status != KPROF_OK) {
                 return false;
             }
         }
-        stream->path[i] = entry;
-        stream->path_depth = i + 1;
+        request->path[i] = entry;
+        request->path_depth = i + 1;
     }
     return true;
 }
 
 /* Enters the call, and gives the number of entries that name it. */
-static size_t enter_call(kp_stream *stream, const kp_record *record) {
+static size_t enter_call(kp_request *request, const kp_record *record) {
     uint32_t word = record->depth > 0 ? record->context[0].word : KP_WORD_COUNT;
     if (word != KP_WORD_BOOSTER && word != KP_WORD_KORE) {
         return 0;
     }
     kp_method method = record->depth > 1 ? kp_method_of(record->context[1].word) : KP_METHOD_NONE;
     kp_engine engine = word == KP_WORD_KORE ? KP_ENGINE_KORE : KP_ENGINE_BOOSTER;
-    const kp_frame *call = stream->call;
+    const kp_frame *call = request->call;
     if (!call || call->span.engine != engine || call->span.method != method) {
-        kp_call_enter(stream, engine, method);
+        kp_call_enter(request, engine, method);
     }
     return method == KP_METHOD_NONE ? 1 : 2;
 }
@@ -216,25 +217,25 @@ static size_t position_of(const kp_record *record, size_t from, uint32_t word) {
     return from;
 }
 
-static void count_attempt(kp_stream *stream) {
-    const kprof_span *span = &stream->top->span;
+static void count_attempt(kp_request *request) {
+    const kprof_span *span = &request->top->span;
     kp_fact fact = span->engine == KP_ENGINE_KORE  ? KP_FACT_KORE_LINES
                    : span->kind == KP_KIND_REWRITE ? KP_FACT_REWRITE_LINES
                                                    : KP_FACT_EQUATION_LINES;
-    stream->profile->facts[fact]++;
+    request->profile->facts[fact]++;
 }
 
-void kp_context_follow(kp_stream *stream, const kp_record *record, const kp_shape *shape) {
-    if (!KP_GROW(&stream->path, &stream->path_capacity, record->depth)) {
-        kp_fail_memory(stream->profile->error);
+void kp_context_follow(kp_request *request, const kp_record *record, const kp_shape *shape) {
+    if (!KP_GROW(&request->path, &request->path_capacity, record->depth)) {
+        kp_fail_memory(request->profile->error);
         return;
     }
-    int64_t llvm_time = kp_timing_of_llvm(stream, record, shape->words);
-    size_t base = enter_call(stream, record);
-    size_t shared = shared_entries(stream, record);
+    int64_t llvm_time = kp_timing_of_llvm(request, record, shape->words);
+    size_t base = enter_call(request, record);
+    size_t shared = shared_entries(request, record);
     if (shared < base) {
-        memcpy(stream->path, record->context, base * sizeof(kp_entry));
-        stream->path_depth = shared = base;
+        memcpy(request->path, record->context, base * sizeof(kp_entry));
+        request->path_depth = shared = base;
     }
     bool starts = starts_attempt(record, shape);
     bool verdict = is_verdict(record, shape);
@@ -242,26 +243,26 @@ void kp_context_follow(kp_stream *stream, const kp_record *record, const kp_shap
     size_t depth = starts || verdict ? shape->tail : record->depth;
     size_t most = starts ? depth - 1 : depth;
     shared = shared < most ? shared : most;
-    bool by_kore = stream->top->span.engine == KP_ENGINE_KORE;
-    leave(stream, shared, verdict && (by_kore || shape->first != KP_WORD_SUCCESS));
-    stream->path_depth = shared;
-    if (stream->top->awaits_line && stream->top->attempt == stream->top) {
-        end_matching(stream, shape);
+    bool by_kore = request->top->span.engine == KP_ENGINE_KORE;
+    leave(request, shared, verdict && (by_kore || shape->first != KP_WORD_SUCCESS));
+    request->path_depth = shared;
+    if (request->top->awaits_line && request->top->attempt == request->top) {
+        end_matching(request, shape);
     }
-    bool entered = enter(stream, record, shared, depth, starts ? &record->message : NULL);
-    kp_stream_charge(stream);
+    bool entered = enter(request, record, shared, depth, starts ? &record->message : NULL);
+    kp_request_charge(request);
     if (!entered) {
         return;
     }
     if (starts) {
-        count_attempt(stream);
+        count_attempt(request);
     } else if (verdict) {
-        kp_close_above(stream, stream->top->attempt, KP_STEP_UNTOLD);
-        kp_attempt_hear(stream, record, shape->first, shape->words);
+        kp_close_above(request, request->top->attempt, KP_STEP_UNTOLD);
+        kp_attempt_on_line(request, record, shape->first, shape->words);
     } else if (shape->words & KP_HAS(SMT)) {
-        kp_solver_hear(stream, record, position_of(record, shape->tail, KP_WORD_SMT) + 1);
+        kp_solver_on_line(request, record, position_of(record, shape->tail, KP_WORD_SMT) + 1);
     } else {
         kp_words inner = shape->words & ~CALL_WORDS;
-        kp_event_hear(stream, record, shape, inner, llvm_time);
+        kp_event_on_line(request, record, shape, inner, llvm_time);
     }
 }

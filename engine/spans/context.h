@@ -2,7 +2,7 @@
 #ifndef KP_SPANS_CONTEXT_H
 #define KP_SPANS_CONTEXT_H
 
-#include "spans/stream.h"
+#include "spans/frames.h"
 
 /* What a context ends in. */
 typedef struct kp_shape {
@@ -14,6 +14,6 @@ typedef struct kp_shape {
 
 kp_shape kp_shape_of(const kp_record *record);
 
-void kp_context_follow(kp_stream *stream, const kp_record *record, const kp_shape *shape);
+void kp_context_follow(kp_request *request, const kp_record *record, const kp_shape *shape);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* `words` are the shape's without those that name the call. `llvm_time` is -1 unless this line
  * times an LLVM call. */
-void kp_event_hear(kp_stream *stream, const kp_record *record, const kp_shape *shape,
-                   kp_words words, int64_t llvm_time);
+void kp_event_on_line(kp_request *request, const kp_record *record, const kp_shape *shape,
+                      kp_words words, int64_t llvm_time);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "spans/overlay.h"
+#include "join/overlay.h"
 
 enum { JOINED_FRAMES = 2 }; /* a pause within a solver call */
 
@@ -47,12 +47,12 @@ static size_t first_sample_from(const kp_overlay *overlay, int64_t time) {
     return low;
 }
 
-static kprof_span place_of(const kp_stream *stream) {
-    const kp_frame *top = stream->top;
+static kprof_span place_of(const kp_request *request) {
+    const kp_frame *top = request->top;
     const kprof_span *in = &top->span;
-    bool work = !stream->gap_is_logging && in->kind != KP_KIND_GC;
+    bool work = !request->gap_is_logging && in->kind != KP_KIND_GC;
     /* Where the proxy does not say what it does, only later lines tell whose time this was. */
-    bool untold = top == stream->request && !stream->narrated;
+    bool untold = top == request->root && !request->narrated;
     return (kprof_span){.origin = in->origin,
                         .parent = in,
                         .rule = work && top->attempt ? top->attempt->span.rule : NULL,
@@ -60,23 +60,23 @@ static kprof_span place_of(const kp_stream *stream) {
                         .engine = untold ? (uint8_t)KP_ENGINE_UNKNOWN : in->engine,
                         .method = in->method,
                         .internal = in->internal,
-                        .phase = stream->gap_is_logging ? (uint8_t)KP_PHASE_LOGGING : in->phase};
+                        .phase = request->gap_is_logging ? (uint8_t)KP_PHASE_LOGGING : in->phase};
 }
 
-static void charge_with_samples(kp_stream *stream, int64_t until) {
-    kp_overlay *overlay = stream->profile->overlay;
-    for (size_t i = first_sample_from(overlay, stream->clock);
+static void charge_with_samples(kp_request *request, int64_t until) {
+    kp_overlay *overlay = request->profile->overlay;
+    for (size_t i = first_sample_from(overlay, request->clock);
          i < overlay->sample_count && overlay->samples[i].time < until &&
-         stream->profile->error->status == KPROF_OK;
+         request->profile->error->status == KPROF_OK;
          i++) {
         if (overlay->samples[i].delivered) {
             overlay->overlapping = true;
         } else {
-            kprof_span place = place_of(stream);
+            kprof_span place = place_of(request);
             kp_overlay_deliver(overlay, &overlay->samples[i], &place);
         }
     }
-    kp_stream_charge_whole(stream, until);
+    kp_request_charge_whole(request, until);
 }
 
 /* What the logger is owed for the gap is not paid out of a measured child. */
@@ -85,88 +85,89 @@ typedef struct debt {
     bool gap_is_logging;
 } debt;
 
-static debt suspend_debt(kp_stream *stream) {
-    debt owed = {stream->unpaid, stream->gap_is_logging};
-    stream->unpaid = (kp_cost){0};
-    stream->gap_is_logging = false;
+static debt suspend_debt(kp_request *request) {
+    debt owed = {request->unpaid, request->gap_is_logging};
+    request->unpaid = (kp_cost){0};
+    request->gap_is_logging = false;
     return owed;
 }
 
-static void close_measured(kp_stream *stream, const debt *owed) {
-    stream->top->span.own_ticks = 0; /* its time does not rest on the log's clock */
-    kp_stream_close(stream);
-    stream->unpaid = owed->unpaid;
-    stream->gap_is_logging = owed->gap_is_logging;
+static void close_measured(kp_request *request, const debt *owed) {
+    request->top->span.own_ticks = 0; /* its time does not rest on the log's clock */
+    kp_span_close(request);
+    request->unpaid = owed->unpaid;
+    request->gap_is_logging = owed->gap_is_logging;
 }
 
-static void charge_pause(kp_stream *stream, kp_interval *pause, int64_t until) {
-    debt owed = suspend_debt(stream);
-    kp_frame *frame = kp_stream_open(stream, KP_KIND_GC, 0);
+static void charge_pause(kp_request *request, kp_interval *pause, int64_t until) {
+    debt owed = suspend_debt(request);
+    kp_frame *frame = kp_span_open(request, KP_KIND_GC, 0);
     frame->span.number = pause->tag;
     frame->span.measured = true;
     frame->span.counted = !pause->joined;
-    stream->profile->facts[KP_FACT_GC_PAUSES] += !pause->joined;
+    request->profile->facts[KP_FACT_GC_PAUSES] += !pause->joined;
     pause->joined = true;
-    kp_stream_announce(stream, frame);
-    charge_with_samples(stream, earlier(pause->end, until));
-    close_measured(stream, &owed);
+    kp_span_announce(request, frame);
+    charge_with_samples(request, earlier(pause->end, until));
+    close_measured(request, &owed);
 }
 
 /* A pause stops every request, so each that is in progress loses it. */
-static void charge_around_pauses(kp_stream *stream, int64_t until) {
-    bool logging = stream->gap_is_logging;
-    while (stream->clock < until) {
-        kp_interval *pause = first_within(&stream->profile->overlay->pauses, stream->clock, until);
-        if (pause && pause->start <= stream->clock) {
-            charge_pause(stream, pause, until);
+static void charge_around_pauses(kp_request *request, int64_t until) {
+    bool logging = request->gap_is_logging;
+    while (request->clock < until) {
+        kp_interval *pause =
+            first_within(&request->profile->overlay->pauses, request->clock, until);
+        if (pause && pause->start <= request->clock) {
+            charge_pause(request, pause, until);
         } else {
-            charge_with_samples(stream, pause ? pause->start : until);
-            stream->gap_is_logging = logging;
+            charge_with_samples(request, pause ? pause->start : until);
+            request->gap_is_logging = logging;
         }
     }
 }
 
 /* A solver call belongs to one request only, so what is given is taken off it. */
-static void charge_solver_call(kp_stream *stream, kp_interval *call, int64_t until) {
-    kp_text name = kp_names_text(&stream->profile->overlay->texts, (uint32_t)call->tag);
-    debt owed = suspend_debt(stream);
-    kp_frame *frame = kp_stream_open(stream, KP_KIND_SMT, 0);
+static void charge_solver_call(kp_request *request, kp_interval *call, int64_t until) {
+    kp_text name = kp_names_text(&request->profile->overlay->texts, (uint32_t)call->tag);
+    debt owed = suspend_debt(request);
+    kp_frame *frame = kp_span_open(request, KP_KIND_SMT, 0);
     frame->span.engine = KP_ENGINE_KORE;
     frame->span.name = kp_text_from(name, KP_KORE_SOLVER_FRAME.size);
     frame->span.measured = true;
     frame->span.counted = !call->joined && kp_text_equal(name, KP_KORE_QUERY_FRAME);
-    stream->profile->facts[KP_FACT_KORE_SOLVER_CALLS] += !call->joined;
+    request->profile->facts[KP_FACT_KORE_SOLVER_CALLS] += !call->joined;
     call->joined = true;
     call->start = earlier(call->end, until);
-    kp_stream_announce(stream, frame);
-    charge_around_pauses(stream, call->start);
-    close_measured(stream, &owed);
+    kp_span_announce(request, frame);
+    charge_around_pauses(request, call->start);
+    close_measured(request, &owed);
 }
 
-static bool may_be_kore(const kp_stream *stream) {
-    return stream->top->span.engine != KP_ENGINE_BOOSTER;
+static bool may_be_kore(const kp_request *request) {
+    return request->top->span.engine != KP_ENGINE_BOOSTER;
 }
 
-void kp_join_charge(kp_stream *stream, int64_t until) {
-    kp_overlay *overlay = stream->profile->overlay;
-    if (!kp_workshop_reserve(stream->shop, KP_FRAMES_FOR_A_LINE + JOINED_FRAMES)) {
-        kp_stream_charge_whole(stream, until);
+void kp_join_charge(kp_request *request, int64_t until) {
+    kp_overlay *overlay = request->profile->overlay;
+    if (!kp_frame_pool_reserve(request->pool, KP_FRAMES_FOR_A_LINE + JOINED_FRAMES)) {
+        kp_request_charge_whole(request, until);
         return;
     }
     kp_overlay_sort(overlay);
     overlay->logs_start =
-        overlay->logs_end > 0 ? earlier(overlay->logs_start, stream->clock) : stream->clock;
+        overlay->logs_end > 0 ? earlier(overlay->logs_start, request->clock) : request->clock;
     overlay->logs_end = until > overlay->logs_end ? until : overlay->logs_end;
-    while (stream->clock < until && may_be_kore(stream)) {
-        kp_interval *call = first_within(&overlay->solver_calls, stream->clock, until);
+    while (request->clock < until && may_be_kore(request)) {
+        kp_interval *call = first_within(&overlay->solver_calls, request->clock, until);
         if (!call) {
             break;
         }
-        charge_around_pauses(stream, call->start);
-        charge_solver_call(stream, call, until);
+        charge_around_pauses(request, call->start);
+        charge_solver_call(request, call, until);
     }
-    charge_around_pauses(stream, until);
-    kp_stream_charge_whole(stream, until);
+    charge_around_pauses(request, until);
+    kp_request_charge_whole(request, until);
 }
 
 static int64_t next_edge(const kp_intervals *list, int64_t from, int64_t to) {
@@ -174,14 +175,14 @@ static int64_t next_edge(const kp_intervals *list, int64_t from, int64_t to) {
     return !next ? to : next->start > from ? next->start : earlier(next->end, to);
 }
 
-int64_t kp_join_next_edge(const kp_stream *stream, int64_t until) {
-    kp_overlay *overlay = stream->profile->overlay;
-    if (!overlay || !stream->origin.timed || until <= stream->clock) {
+int64_t kp_join_next_edge(const kp_request *request, int64_t until) {
+    kp_overlay *overlay = request->profile->overlay;
+    if (!overlay || !request->origin.timed || until <= request->clock) {
         return until;
     }
     kp_overlay_sort(overlay);
-    until = next_edge(&overlay->pauses, stream->clock, until);
-    return may_be_kore(stream) ? next_edge(&overlay->solver_calls, stream->clock, until) : until;
+    until = next_edge(&overlay->pauses, request->clock, until);
+    return may_be_kore(request) ? next_edge(&overlay->solver_calls, request->clock, until) : until;
 }
 
 typedef struct date {

@@ -2,9 +2,9 @@
 #ifndef KP_SPANS_PROXY_H
 #define KP_SPANS_PROXY_H
 
-#include "spans/stream.h"
+#include "spans/frames.h"
 
-void kp_proxy_hear(kp_stream *stream, const kp_record *record, kp_words words,
-                   const kp_saying *saying);
+void kp_proxy_on_line(kp_request *request, const kp_record *record, kp_words words,
+                      const kp_message_match *said);
 
 #endif

@@ -14,8 +14,8 @@
 enum { FINISHED_LINGER = 16, RESTING_LINGER = 512, FIRST_SWEEP = 32 };
 
 typedef struct open_request {
-    kp_stream *stream; /* NULL once ended */
-    uint64_t heard;    /* how many requests had begun at its last line */
+    kp_request *request; /* NULL once ended */
+    uint64_t heard;      /* how many requests had begun at its last line */
 } open_request;
 
 struct kp_run {
@@ -47,7 +47,7 @@ kp_run *kp_run_new(const kp_run_setting *setting) {
     kp_run *run = calloc(1, sizeof *run);
     if (run) {
         run->setting = setting;
-        run->profile = setting->shop->profile;
+        run->profile = setting->pool->profile;
         reset(run);
     }
     return run;
@@ -58,8 +58,8 @@ void kp_run_free(kp_run *run) {
         return;
     }
     for (size_t i = 0; i < run->count; i++) {
-        if (run->open[i].stream) {
-            kp_stream_free(run->open[i].stream);
+        if (run->open[i].request) {
+            kp_request_free(run->open[i].request);
         }
     }
     free(run->open);
@@ -69,47 +69,47 @@ void kp_run_free(kp_run *run) {
 }
 
 static bool end_request(kp_run *run, uint32_t at, bool outlived) {
-    kp_stream *stream = run->open[at].stream;
+    kp_request *request = run->open[at].request;
     if (!KP_GROW(&run->busy, &run->busy_capacity, run->busy_count + 1)) {
         return kp_fail_memory(run->profile->error);
     }
-    if (stream->origin.timed) {
-        run->busy[run->busy_count++] = (kp_claim){stream->request->span.start, stream->stamp};
+    if (request->origin.timed) {
+        run->busy[run->busy_count++] = (kp_claim){request->root->span.start, request->stamp};
     }
-    uint64_t hash = kp_text_hash(stream->origin.request);
+    uint64_t hash = kp_text_hash(request->origin.request);
     if (kp_index_get(&run->by_id, hash) == at) {
         kp_index_remove(&run->by_id, hash);
     }
     run->latest = run->latest == at ? KP_ABSENT : run->latest;
     run->current = run->current == at ? KP_ABSENT : run->current;
-    bool ended = kp_request_end(stream, outlived);
-    kp_stream_free(stream);
-    run->open[at].stream = NULL;
+    bool ended = kp_request_end(request, outlived);
+    kp_request_free(request);
+    run->open[at].request = NULL;
     return ended;
 }
 
 static bool enter_id(kp_run *run, uint32_t at) {
-    return kp_index_put(&run->by_id, kp_text_hash(run->open[at].stream->origin.request), at) ||
+    return kp_index_put(&run->by_id, kp_text_hash(run->open[at].request->origin.request), at) ||
            kp_fail_memory(run->profile->error);
 }
 
-static bool is_over(const kp_run *run, const open_request *request) {
-    uint64_t since = run->begun - request->heard;
-    const kp_stream *stream = request->stream;
-    return stream->finished ? since > FINISHED_LINGER
-                            : since > RESTING_LINGER && kp_request_is_at_rest(stream);
+static bool is_over(const kp_run *run, const open_request *open) {
+    uint64_t since = run->begun - open->heard;
+    const kp_request *request = open->request;
+    return request->finished ? since > FINISHED_LINGER
+                             : since > RESTING_LINGER && kp_request_is_at_rest(request);
 }
 
 static bool sweep(kp_run *run) {
     uint32_t kept = 0;
     for (uint32_t at = 0; at < run->count; at++) {
-        open_request *request = &run->open[at];
-        if (request->stream && is_over(run, request) && !end_request(run, at, true)) {
+        open_request *open = &run->open[at];
+        if (open->request && is_over(run, open) && !end_request(run, at, true)) {
             return false;
         }
-        if (request->stream) {
-            open_request moved = *request;
-            request->stream = NULL;
+        if (open->request) {
+            open_request moved = *open;
+            open->request = NULL;
             run->open[kept] = moved;
             if (!enter_id(run, kept++)) {
                 return false;
@@ -135,13 +135,13 @@ static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) 
         kp_fail_memory(error);
         return KP_ABSENT;
     }
-    kp_stream *stream =
-        kp_request_begin(run->setting->shop, &run->evidence, run->setting->file, id, record);
-    if (!stream) {
+    kp_request *request =
+        kp_request_begin(run->setting->pool, &run->evidence, run->setting->file, id, record);
+    if (!request) {
         return KP_ABSENT;
     }
     uint32_t at = run->latest = run->current = (uint32_t)run->count++;
-    run->open[at] = (open_request){stream, ++run->begun};
+    run->open[at] = (open_request){request, ++run->begun};
     return enter_id(run, at) ? at : KP_ABSENT;
 }
 
@@ -152,14 +152,14 @@ static uint32_t begin_announced(kp_run *run, kp_text id, const kp_record *record
     }
     uint32_t at = begin_request(run, id, record);
     if (at != KP_ABSENT) {
-        run->open[at].stream->announced = true;
+        run->open[at].request->announced = true;
     }
     return at;
 }
 
 static uint32_t find_named(kp_run *run, const kp_record *record) {
     if (run->latest != KP_ABSENT &&
-        kp_text_equal(run->open[run->latest].stream->origin.request, record->request)) {
+        kp_text_equal(run->open[run->latest].request->origin.request, record->request)) {
         return run->latest;
     }
     uint32_t at = kp_index_get(&run->by_id, kp_text_hash(record->request));
@@ -167,7 +167,7 @@ static uint32_t find_named(kp_run *run, const kp_record *record) {
         return at;
     }
     /* In a log folder's files only Kore's lines have the id. */
-    kp_stream *current = run->current == KP_ABSENT ? NULL : run->open[run->current].stream;
+    kp_request *current = run->current == KP_ABSENT ? NULL : run->open[run->current].request;
     if (!current || !current->unnamed || current->finished) {
         return begin_request(run, record->request, record);
     }
@@ -178,13 +178,13 @@ static uint32_t find_named(kp_run *run, const kp_record *record) {
 }
 
 static uint32_t find_unnamed(kp_run *run, const kp_record *record, bool begins_work) {
-    const kp_stream *current = run->current == KP_ABSENT ? NULL : run->open[run->current].stream;
+    const kp_request *current = run->current == KP_ABSENT ? NULL : run->open[run->current].request;
     if (current && !(begins_work && current->finished && !current->announced)) {
         return run->current;
     }
     uint32_t at = begin_request(run, run->setting->stem, record);
     if (at != KP_ABSENT) {
-        run->open[at].stream->unnamed = true;
+        run->open[at].request->unnamed = true;
     }
     return at;
 }
@@ -195,14 +195,14 @@ static bool is_proxy_line(const kp_record *record) {
 
 bool kp_record_starts_run(const kp_record *record) {
     return record->request.size == 0 && is_proxy_line(record) &&
-           kp_vocabulary_hear(KP_SPEAKER_PROXY, record->message.text).meaning == KP_SAYS_LOADING;
+           kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text).meaning == KP_SAYS_LOADING;
 }
 
 /* Whether a line without a request entry is part of a request all the same. */
-static bool is_work(const kp_record *record, const kp_saying *saying) {
+static bool is_work(const kp_record *record, const kp_message_match *said) {
     kp_timing timing;
-    if (saying) {
-        return saying->meaning >= KP_SAYS_EXECUTE_BEGINS ||
+    if (said) {
+        return said->meaning >= KP_SAYS_EXECUTE_BEGINS ||
                kp_vocabulary_timing(record->message, &timing);
     }
     uint32_t engine = record->depth > 1 ? record->context[0].word : KP_WORD_COUNT;
@@ -210,19 +210,19 @@ static bool is_work(const kp_record *record, const kp_saying *saying) {
            kp_method_of(record->context[1].word) != KP_METHOD_NONE;
 }
 
-static bool hear_definition(kp_run *run, const kp_record *record, kp_text rest) {
+static bool on_definition(kp_run *run, const kp_record *record, kp_text rest) {
     kp_text path =
-        kp_message_text((kp_message){rest, record->message.form}, &run->setting->shop->scratch);
+        kp_message_text((kp_message){rest, record->message.form}, &run->setting->pool->scratch);
     const char *end = kp_text_find(path, KP_TEXT(", main module"));
     return run->setting->definition_named(run->setting->self,
                                           end ? kp_text_between(path.at, end) : path);
 }
 
-static bool follow_server_line(kp_run *run, const kp_record *record, const kp_saying *saying) {
+static bool follow_server_line(kp_run *run, const kp_record *record, const kp_message_match *said) {
     kp_profile *profile = run->profile;
-    kp_meaning meaning = saying ? saying->meaning : KP_SAYS_NOTHING_KNOWN;
+    kp_meaning meaning = said ? said->meaning : KP_SAYS_NOTHING_KNOWN;
     kp_shape shape = kp_shape_of(record);
-    if (meaning == KP_SAYS_LOADING && !hear_definition(run, record, saying->rest)) {
+    if (meaning == KP_SAYS_LOADING && !on_definition(run, record, said->rest)) {
         return false;
     }
     if (meaning == KP_SAYS_SERVING && run->first_stamp != KP_NO_STAMP &&
@@ -233,7 +233,7 @@ static bool follow_server_line(kp_run *run, const kp_record *record, const kp_sa
     /* The definedness analysis at start-up gives rules' labels too. */
     if (shape.words == KP_HAS(DETAIL) && shape.tail > 0 &&
         record->context[shape.tail - 1].word != KP_WORD_HOOK &&
-        !kp_rule_of(run->setting->shop, record->context[shape.tail - 1], KP_ENGINE_NONE,
+        !kp_rule_of(run->setting->pool, record->context[shape.tail - 1], KP_ENGINE_NONE,
                     &record->message)) {
         return false;
     }
@@ -243,11 +243,11 @@ static bool follow_server_line(kp_run *run, const kp_record *record, const kp_sa
 }
 
 bool kp_run_follow(kp_run *run, const kp_record *record) {
-    kp_saying heard;
-    const kp_saying *saying = NULL;
+    kp_message_match heard;
+    const kp_message_match *said = NULL;
     if (is_proxy_line(record)) {
-        heard = kp_vocabulary_hear(KP_SPEAKER_PROXY, record->message.text);
-        saying = &heard;
+        heard = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
+        said = &heard;
         if (heard.meaning == KP_SAYS_LOADING && !kp_run_end(run)) {
             return false;
         }
@@ -258,24 +258,24 @@ bool kp_run_follow(kp_run *run, const kp_record *record) {
         run->first_stamp = record->stamp;
     }
     uint32_t at = KP_ABSENT;
-    if (saying && saying->meaning == KP_SAYS_PROCESSING) {
-        at = begin_announced(run, kp_text_trim(saying->rest), record);
+    if (said && said->meaning == KP_SAYS_PROCESSING) {
+        at = begin_announced(run, kp_text_trim(said->rest), record);
     } else if (record->request.size > 0) {
         at = find_named(run, record);
-    } else if (is_work(record, saying)) {
-        at = find_unnamed(run, record, !saying || saying->meaning != KP_SAYS_PASS_DIFFERENCE);
+    } else if (is_work(record, said)) {
+        at = find_unnamed(run, record, !said || said->meaning != KP_SAYS_PASS_DIFFERENCE);
     } else if (run->current != KP_ABSENT && record->depth > 0 &&
                record->context[0].word == KP_WORD_BOOSTER) {
         at = run->current;
     } else {
-        return follow_server_line(run, record, saying);
+        return follow_server_line(run, record, said);
     }
     if (at == KP_ABSENT) {
         return false;
     }
     run->latest = at;
     run->open[at].heard = run->begun;
-    return kp_request_follow(run->open[at].stream, record, saying);
+    return kp_request_follow(run->open[at].request, record, said);
 }
 
 static int by_start(const void *left, const void *right) {
@@ -308,7 +308,7 @@ bool kp_run_end(kp_run *run) {
     run->profile->facts[KP_FACT_RUNS] += run->count > 0;
     for (uint32_t at = 0; at < run->count; at++) {
         bool outlived = run->shut_down || run->open[at].heard < run->begun;
-        if (run->open[at].stream && !end_request(run, at, outlived)) {
+        if (run->open[at].request && !end_request(run, at, outlived)) {
             return false;
         }
     }

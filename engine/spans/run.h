@@ -2,11 +2,11 @@
 #ifndef KP_SPANS_RUN_H
 #define KP_SPANS_RUN_H
 
-#include "spans/stream.h"
+#include "spans/frames.h"
 
 /* What a log's runs share with their owner. */
 typedef struct kp_run_setting {
-    kp_workshop *shop;
+    kp_frame_pool *pool;
     kp_text file;
     kp_text stem; /* the id of a request that its lines do not name */
     bool (*definition_named)(void *self, kp_text path);

@@ -2,9 +2,9 @@
 #ifndef KP_SPANS_SOLVER_H
 #define KP_SPANS_SOLVER_H
 
-#include "spans/stream.h"
+#include "spans/frames.h"
 
 /* `anchor` is the depth of the line's context up to its `smt` entry. */
-void kp_solver_hear(kp_stream *stream, const kp_record *record, size_t anchor);
+void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anchor);
 
 #endif

@@ -2,13 +2,13 @@
 
 enum { MOST_UNDECIDED = 1024 };
 
-void kp_step_open(kp_stream *stream, bool counted) {
-    kp_stepping *stepping = &stream->stepping;
-    kp_frame *frame = stepping->step = kp_stream_open(stream, KP_KIND_STEP, 0);
+void kp_step_open(kp_request *request, bool counted) {
+    kp_stepping *stepping = &request->stepping;
+    kp_frame *frame = stepping->step = kp_span_open(request, KP_KIND_STEP, 0);
     stepping->obstructed = stepping->remainder = false;
     frame->span.counted = counted;
     frame->span.number = (stepping->before > 0 ? stepping->before : 0) + stepping->in_call;
-    kp_stream_announce(stream, frame);
+    kp_span_announce(request, frame);
 }
 
 static void infer(kp_frame *frame, kp_outcome outcome, bool inferred) {
@@ -22,8 +22,8 @@ static void infer(kp_frame *frame, kp_outcome outcome, bool inferred) {
 /* A rewrite whose condition simplifies to `false` logs nothing. Where successes are logged, that
  * is all that silence can mean. Elsewhere it may also have applied, and the step's end says how
  * many did. */
-static void decide(const kp_stream *stream, kp_step_end how) {
-    const kp_stepping *stepping = &stream->stepping;
+static void decide(const kp_request *request, kp_step_end how) {
+    const kp_stepping *stepping = &request->stepping;
     size_t candidates = 0;
     for (const kp_frame *frame = stepping->undecided; frame; frame = frame->outer) {
         candidates += !frame->saw_false;
@@ -31,7 +31,7 @@ static void decide(const kp_stream *stream, kp_step_end how) {
     size_t applied = how == KP_STEP_BRANCHED ? 2 : how == KP_STEP_TAKEN || stepping->remainder;
     bool none_applied = how == KP_STEP_FAILED && !stepping->obstructed && !stepping->remainder;
     for (kp_frame *frame = stepping->undecided; frame; frame = frame->outer) {
-        if (stream->evidence->rewrite_successes) {
+        if (request->evidence->rewrite_successes) {
             infer(frame, KP_OUTCOME_CONDITION_FALSE, false);
         } else if (!frame->match_logged || candidates < applied) {
             continue;
@@ -43,8 +43,8 @@ static void decide(const kp_stream *stream, kp_step_end how) {
     }
 }
 
-static void deliver_undecided(kp_stream *stream) {
-    kp_stepping *stepping = &stream->stepping;
+static void deliver_undecided(kp_request *request) {
+    kp_stepping *stepping = &request->stepping;
     kp_frame *oldest_first = NULL;
     while (stepping->undecided) {
         kp_frame *frame = stepping->undecided;
@@ -56,27 +56,27 @@ static void deliver_undecided(kp_stream *stream) {
     while (oldest_first) {
         kp_frame *frame = oldest_first;
         oldest_first = frame->outer;
-        kp_stream_deliver(stream, frame);
+        kp_span_deliver(request, frame);
     }
 }
 
-void kp_step_close(kp_stream *stream, kp_step_end how) {
-    kp_stepping *stepping = &stream->stepping;
-    decide(stream, how);
-    deliver_undecided(stream);
+void kp_step_close(kp_request *request, kp_step_end how) {
+    kp_stepping *stepping = &request->stepping;
+    decide(request, how);
+    deliver_undecided(request);
     stepping->step->span.steps = how == KP_STEP_TAKEN;
     stepping->step = NULL;
     if (how == KP_STEP_TAKEN) {
         stepping->cause = KP_CAUSE_NONE;
         stepping->aborter = stepping->blocker = NULL;
     }
-    kp_stream_close(stream);
+    kp_span_close(request);
 }
 
-void kp_step_defer(kp_stream *stream, kp_frame *frame) {
-    kp_stepping *stepping = &stream->stepping;
+void kp_step_defer(kp_request *request, kp_frame *frame) {
+    kp_stepping *stepping = &request->stepping;
     if (!stepping->step || stepping->undecided_count >= MOST_UNDECIDED) {
-        kp_stream_deliver(stream, frame);
+        kp_span_deliver(request, frame);
         return;
     }
     /* Whatever stood between the two may end before this is delivered. */
@@ -86,21 +86,21 @@ void kp_step_defer(kp_stream *stream, kp_frame *frame) {
     stepping->undecided_count++;
 }
 
-void kp_step_note_abort(kp_stream *stream, kp_cause cause, kp_rule *rule, kp_message reason) {
-    kp_stepping *stepping = &stream->stepping;
+void kp_step_note_abort(kp_request *request, kp_cause cause, kp_rule *rule, kp_message reason) {
+    kp_stepping *stepping = &request->stepping;
     stepping->cause = cause;
     stepping->aborter = rule;
-    stepping->reason = kp_stream_keep(stream, &stepping->kept, reason);
+    stepping->reason = kp_request_keep(request, &stepping->kept, reason);
 }
 
-void kp_step_note_failure(kp_stream *stream, const kprof_span *attempt) {
+void kp_step_note_failure(kp_request *request, const kprof_span *attempt) {
     if (attempt->cause == KP_CAUSE_BREAK) {
-        stream->stepping.blocker = attempt->rule;
+        request->stepping.blocker = attempt->rule;
     } else if (attempt->cause != KP_CAUSE_NONE) {
-        kp_step_note_abort(stream, (kp_cause)attempt->cause, attempt->rule, attempt->message);
+        kp_step_note_abort(request, (kp_cause)attempt->cause, attempt->rule, attempt->message);
     }
     if (attempt->kind == KP_KIND_REWRITE && attempt->outcome != KP_OUTCOME_NO_MATCH &&
         attempt->outcome != KP_OUTCOME_CONDITION_FALSE) {
-        stream->stepping.obstructed = true;
+        request->stepping.obstructed = true;
     }
 }

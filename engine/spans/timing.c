@@ -19,44 +19,45 @@ static int64_t at_least_zero(int64_t value) {
 
 /* Until July 2024 durations were in microseconds, and the proxy's lines had no request entry. A log
  * folder's have none either, but it does not announce its requests. */
-static bool looks_like_microseconds(const kp_stream *stream, const kp_record *record, double time) {
+static bool looks_like_microseconds(const kp_request *request, const kp_record *record,
+                                    double time) {
     bool by_proxy = record->context[0].word == KP_WORD_PROXY;
     if (record->message.form != KP_MESSAGE_JSON ||
-        (by_proxy && (record->request.size > 0 || !stream->announced))) {
+        (by_proxy && (record->request.size > 0 || !request->announced))) {
         return false;
     }
-    double elapsed = (double)(stream->stamp - stream->request->span.start) / 1e9;
-    return stream->origin.timed ? time > 10 + 10 * elapsed : by_proxy && time >= 100;
+    double elapsed = (double)(request->stamp - request->root->span.start) / 1e9;
+    return request->origin.timed ? time > 10 + 10 * elapsed : by_proxy && time >= 100;
 }
 
-static int64_t nanoseconds(kp_stream *stream, double time) {
-    double seconds = stream->evidence->microseconds ? time / 1e6 : time;
+static int64_t nanoseconds(kp_request *request, double time) {
+    double seconds = request->evidence->microseconds ? time / 1e6 : time;
     seconds = seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
-    return least((int64_t)(seconds * 1e9 + 0.5), at_least_zero(LATEST - stream->clock) / 2);
+    return least((int64_t)(seconds * 1e9 + 0.5), at_least_zero(LATEST - request->clock) / 2);
 }
 
-static void find_unit(kp_stream *stream, const kp_record *record, double time) {
-    stream->evidence->microseconds |= looks_like_microseconds(stream, record, time);
-    stream->profile->facts[KP_FACT_MICROSECOND_TIMINGS] += stream->evidence->microseconds;
+static void find_unit(kp_request *request, const kp_record *record, double time) {
+    request->evidence->microseconds |= looks_like_microseconds(request, record, time);
+    request->profile->facts[KP_FACT_MICROSECOND_TIMINGS] += request->evidence->microseconds;
 }
 
-int64_t kp_timing_of_llvm(kp_stream *stream, const kp_record *record, kp_words words) {
+int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words words) {
     kp_timing timing;
     if (!(words & KP_HAS(TIMING)) || !(words & KP_HAS(LLVM)) ||
         !kp_vocabulary_timing(record->message, &timing)) {
         return -1;
     }
-    find_unit(stream, record, timing.time);
-    int64_t time = nanoseconds(stream, timing.time);
-    stream->until -= time;
+    find_unit(request, record, timing.time);
+    int64_t time = nanoseconds(request, timing.time);
+    request->until -= time;
     return time;
 }
 
 /* How much of `wanted` the gap before the current line has room for. */
-static int64_t room_for(const kp_stream *stream, int64_t wanted) {
+static int64_t room_for(const kp_request *request, int64_t wanted) {
     wanted = at_least_zero(wanted);
-    return stream->origin.timed ? least(wanted, at_least_zero(stream->until - stream->clock))
-                                : wanted;
+    return request->origin.timed ? least(wanted, at_least_zero(request->until - request->clock))
+                                 : wanted;
 }
 
 /* Gives the part of a call's lead that was not the engine's to the span around it. */
@@ -68,182 +69,182 @@ static void trim_lead(kp_frame *call, int64_t excess) {
 }
 
 /* Ends the open call so that it lasts `time`, as far as the gaps at its ends allow. */
-static void fit_call(kp_stream *stream, int64_t time, int64_t reserved) {
-    kp_frame *call = stream->call;
-    kp_close_above(stream, call, KP_STEP_UNTOLD);
-    int64_t missing = time - (stream->clock - call->span.start);
-    int64_t added = at_least_zero(room_for(stream, at_least_zero(missing) + reserved) - reserved);
-    kp_stream_charge_to(stream, stream->clock + added);
+static void fit_call(kp_request *request, int64_t time, int64_t reserved) {
+    kp_frame *call = request->call;
+    kp_close_above(request, call, KP_STEP_UNTOLD);
+    int64_t missing = time - (request->clock - call->span.start);
+    int64_t added = at_least_zero(room_for(request, at_least_zero(missing) + reserved) - reserved);
+    kp_request_charge_to(request, request->clock + added);
     trim_lead(call, at_least_zero(-missing));
     call->span.measured = true;
-    kp_close_top(stream, KP_STEP_UNTOLD);
+    kp_close_top(request, KP_STEP_UNTOLD);
 }
 
 /* A call of which only the duration is logged, or the rest of one whose lines came earlier. */
-static void add_call(kp_stream *stream, kp_engine engine, kp_method method, int64_t time,
+static void add_call(kp_request *request, kp_engine engine, kp_method method, int64_t time,
                      bool counted) {
     if (time > 0) {
-        kp_call_open(stream, engine, method, counted)->span.measured = true;
-        kp_stream_charge_to(stream, stream->clock + time);
-        kp_close_top(stream, KP_STEP_UNTOLD);
+        kp_call_open(request, engine, method, counted)->span.measured = true;
+        kp_request_charge_to(request, request->clock + time);
+        kp_close_top(request, KP_STEP_UNTOLD);
     }
 }
 
 /* Squares the calls since the last `timing` line with what this one measured. */
-static void square(kp_stream *stream, kp_method method, int64_t booster, int64_t kore) {
-    kp_ledger *ledger = &stream->ledger;
-    if (stream->call && stream->call->span.engine == KP_ENGINE_KORE) {
-        fit_call(stream, kore - ledger->kore, 0);
-    } else if (stream->call) {
-        fit_call(stream, booster - ledger->booster, at_least_zero(kore - ledger->kore));
+static void square(kp_request *request, kp_method method, int64_t booster, int64_t kore) {
+    kp_ledger *ledger = &request->ledger;
+    if (request->call && request->call->span.engine == KP_ENGINE_KORE) {
+        fit_call(request, kore - ledger->kore, 0);
+    } else if (request->call) {
+        fit_call(request, booster - ledger->booster, at_least_zero(kore - ledger->kore));
     }
-    int64_t for_kore = room_for(stream, kore - ledger->kore);
-    int64_t for_booster = room_for(stream, for_kore + at_least_zero(booster - ledger->booster));
-    add_call(stream, KP_ENGINE_BOOSTER, method, for_booster - for_kore, !ledger->booster_called);
-    add_call(stream, KP_ENGINE_KORE, method, for_kore, ledger->kore == 0);
+    int64_t for_kore = room_for(request, kore - ledger->kore);
+    int64_t for_booster = room_for(request, for_kore + at_least_zero(booster - ledger->booster));
+    add_call(request, KP_ENGINE_BOOSTER, method, for_booster - for_kore, !ledger->booster_called);
+    add_call(request, KP_ENGINE_KORE, method, for_kore, ledger->kore == 0);
     ledger->booster = ledger->kore = 0;
     ledger->booster_called = false;
-    kp_stream_charge(stream);
+    kp_request_charge(request);
 }
 
-static void claim_stretch(kp_stream *stream, int64_t until) {
-    kp_ledger *ledger = &stream->ledger;
-    int64_t start = stream->clock;
-    int64_t own = stream->top->span.cost[KP_PART_OWN].raw;
-    kp_stream_charge_to(stream, until);
-    bool undivided = stream->top->span.cost[KP_PART_OWN].raw - own == stream->clock - start;
-    if (stream->top != stream->request || stream->narrated || stream->clock == start ||
+static void claim_stretch(kp_request *request, int64_t until) {
+    kp_ledger *ledger = &request->ledger;
+    int64_t start = request->clock;
+    int64_t own = request->top->span.cost[KP_PART_OWN].raw;
+    kp_request_charge_to(request, until);
+    bool undivided = request->top->span.cost[KP_PART_OWN].raw - own == request->clock - start;
+    if (request->top != request->root || request->narrated || request->clock == start ||
         !undivided || ledger->claim_count >= MOST_CLAIMS) {
         return;
     }
     if (KP_GROW(&ledger->claims, &ledger->claim_capacity, ledger->claim_count + 1)) {
-        ledger->claims[ledger->claim_count++] = (kp_claim){start, stream->clock};
+        ledger->claims[ledger->claim_count++] = (kp_claim){start, request->clock};
     } else {
-        kp_fail_memory(stream->profile->error);
+        kp_fail_memory(request->profile->error);
     }
 }
 
 /* Where the proxy does not say when Booster executes, that was in the time which the next `timing`
  * line leaves unexplained. How much of it is known only at the request's last line. */
-static void claim_time_before(kp_stream *stream, int64_t explained) {
-    int64_t until = stream->until - explained;
+static void claim_time_before(kp_request *request, int64_t explained) {
+    int64_t until = request->until - explained;
     do {
-        claim_stretch(stream, kp_join_next_edge(stream, until));
-    } while (stream->clock < until);
+        claim_stretch(request, kp_join_next_edge(request, until));
+    } while (request->clock < until);
 }
 
-static void grant_claims(kp_stream *stream, int64_t time) {
-    kp_ledger *ledger = &stream->ledger;
+static void grant_claims(kp_request *request, int64_t time) {
+    kp_ledger *ledger = &request->ledger;
     int64_t claimed = 0;
     for (size_t i = 0; i < ledger->claim_count; i++) {
         claimed += ledger->claims[i].end - ledger->claims[i].start;
     }
     double share = claimed > time ? (double)at_least_zero(time) / (double)claimed : 1;
-    int64_t now = stream->clock;
+    int64_t now = request->clock;
     bool counted = ledger->executing == 0;
     for (size_t i = 0; i < ledger->claim_count; i++) {
         int64_t length = ledger->claims[i].end - ledger->claims[i].start;
         int64_t granted = least(length, (int64_t)(share * (double)length));
-        stream->request->span.cost[KP_PART_OWN].raw -= granted;
-        stream->clock = ledger->claims[i].start;
-        kp_frame *call = kp_call_open(stream, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, false);
+        request->root->span.cost[KP_PART_OWN].raw -= granted;
+        request->clock = ledger->claims[i].start;
+        kp_frame *call = kp_call_open(request, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, false);
         call->span.counted = counted && i == 0;
         call->span.measured = true;
         call->span.cost[KP_PART_OWN].raw = granted;
-        stream->clock += granted;
-        kp_close_top(stream, KP_STEP_UNTOLD);
+        request->clock += granted;
+        kp_close_top(request, KP_STEP_UNTOLD);
     }
-    stream->clock = now;
+    request->clock = now;
     ledger->claim_count = 0;
 }
 
-static void hear_simplification(kp_stream *stream, int64_t booster, int64_t kore) {
-    if (!stream->pass || stream->pass->finished) {
-        bool in_fallback = stream->fallback && !stream->fallback->finished;
-        kp_close_above(stream, in_fallback ? stream->fallback : stream->request, KP_STEP_UNTOLD);
-        if (stream->request->span.method == KP_METHOD_EXECUTE) {
-            claim_time_before(stream, booster + kore);
+static void on_simplification(kp_request *request, int64_t booster, int64_t kore) {
+    if (!request->pass || request->pass->finished) {
+        bool in_fallback = request->fallback && !request->fallback->finished;
+        kp_close_above(request, in_fallback ? request->fallback : request->root, KP_STEP_UNTOLD);
+        if (request->root->span.method == KP_METHOD_EXECUTE) {
+            claim_time_before(request, booster + kore);
         }
-        kp_pass_open(stream);
+        kp_pass_open(request);
     }
-    square(stream, KP_METHOD_SIMPLIFY, booster, kore);
-    stream->pass->finished = true;
-    stream->finished = stream->request->span.method == KP_METHOD_SIMPLIFY;
+    square(request, KP_METHOD_SIMPLIFY, booster, kore);
+    request->pass->finished = true;
+    request->finished = request->root->span.method == KP_METHOD_SIMPLIFY;
 }
 
-static void hear_kore_step(kp_stream *stream, int64_t kore) {
-    const kp_frame *call = stream->call;
+static void on_kore_step(kp_request *request, int64_t kore) {
+    const kp_frame *call = request->call;
     if (!call || call->span.engine != KP_ENGINE_KORE || call->span.method != KP_METHOD_EXECUTE) {
-        kp_request_learn_method(stream, KP_METHOD_EXECUTE);
-        bool another = stream->fallback && stream->fallback->finished;
-        kp_close_above(stream, another ? stream->request : kp_call_holder(stream), KP_STEP_UNTOLD);
-        if (stream->fallback) {
-            kp_close_above(stream, stream->fallback, KP_STEP_UNTOLD);
-        } else if (stream->pass) {
-            kp_fallback_open(stream);
+        kp_request_learn_method(request, KP_METHOD_EXECUTE);
+        bool another = request->fallback && request->fallback->finished;
+        kp_close_above(request, another ? request->root : kp_call_holder(request), KP_STEP_UNTOLD);
+        if (request->fallback) {
+            kp_close_above(request, request->fallback, KP_STEP_UNTOLD);
+        } else if (request->pass) {
+            kp_fallback_open(request);
         } else {
-            claim_time_before(stream, kore);
-            kp_fallback_open(stream);
+            claim_time_before(request, kore);
+            kp_fallback_open(request);
         }
-        stream->fallback->finished = true;
-        stream->ledger.kore = 0;
-        kp_stream_charge_to(stream, stream->until - kore);
+        request->fallback->finished = true;
+        request->ledger.kore = 0;
+        kp_request_charge_to(request, request->until - kore);
     }
-    square(stream, KP_METHOD_EXECUTE, 0, kore);
+    square(request, KP_METHOD_EXECUTE, 0, kore);
 }
 
 /* ExecuteM includes Kore's steps, which have had lines of their own, and not the passes. */
-static void hear_execution(kp_stream *stream, int64_t booster) {
-    kp_ledger *ledger = &stream->ledger;
-    kp_close_above(stream, stream->request, KP_STEP_UNTOLD);
-    claim_time_before(stream, 0);
-    grant_claims(stream, booster - ledger->executing);
-    if (!stream->origin.timed) {
-        add_call(stream, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, booster - ledger->executing, false);
+static void on_execution(kp_request *request, int64_t booster) {
+    kp_ledger *ledger = &request->ledger;
+    kp_close_above(request, request->root, KP_STEP_UNTOLD);
+    claim_time_before(request, 0);
+    grant_claims(request, booster - ledger->executing);
+    if (!request->origin.timed) {
+        add_call(request, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, booster - ledger->executing, false);
     }
 }
 
-void kp_timing_hear(kp_stream *stream, const kp_record *record, kp_words words,
-                    const kp_timing *timing) {
-    stream->profile->facts[KP_FACT_TIMING_LINES]++;
-    stream->evidence->timing = true;
-    find_unit(stream, record, timing->time);
-    int64_t kore = nanoseconds(stream, timing->kore_time);
-    int64_t booster = at_least_zero(nanoseconds(stream, timing->time) - kore);
+void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words words,
+                       const kp_timing *timing) {
+    request->profile->facts[KP_FACT_TIMING_LINES]++;
+    request->evidence->timing = true;
+    find_unit(request, record, timing->time);
+    int64_t kore = nanoseconds(request, timing->kore_time);
+    int64_t booster = at_least_zero(nanoseconds(request, timing->time) - kore);
     kp_method method = kp_method_of(timing->method);
     if (words & KP_HAS(KORE)) {
-        hear_kore_step(stream, kore + booster);
-    } else if (method == KP_METHOD_SIMPLIFY && stream->request->span.method == KP_METHOD_NONE) {
-        kp_ledger *ledger = &stream->ledger;
+        on_kore_step(request, kore + booster);
+    } else if (method == KP_METHOD_SIMPLIFY && request->root->span.method == KP_METHOD_NONE) {
+        kp_ledger *ledger = &request->ledger;
         ledger->postponed = true;
-        ledger->postponed_stamp = stream->until;
+        ledger->postponed_stamp = request->until;
         ledger->postponed_booster = booster;
         ledger->postponed_kore = kore;
     } else if (method == KP_METHOD_SIMPLIFY) {
-        hear_simplification(stream, booster, kore);
+        on_simplification(request, booster, kore);
     } else {
-        kp_request_learn_method(stream, method);
+        kp_request_learn_method(request, method);
         if (method == KP_METHOD_EXECUTE) {
-            hear_execution(stream, booster);
+            on_execution(request, booster);
         } else {
-            if (!stream->call || stream->pass || stream->fallback) {
-                kp_close_above(stream, stream->request, KP_STEP_UNTOLD);
+            if (!request->call || request->pass || request->fallback) {
+                kp_close_above(request, request->root, KP_STEP_UNTOLD);
             }
-            square(stream, method, booster, kore);
+            square(request, method, booster, kore);
         }
-        stream->finished = true;
+        request->finished = true;
     }
 }
 
-void kp_timing_resume(kp_stream *stream, kp_method method) {
-    kp_ledger *ledger = &stream->ledger;
+void kp_timing_resume(kp_request *request, kp_method method) {
+    kp_ledger *ledger = &request->ledger;
     ledger->postponed = false;
-    stream->until = ledger->postponed_stamp;
-    kp_request_learn_method(stream, method);
-    hear_simplification(stream, ledger->postponed_booster, ledger->postponed_kore);
-    stream->pass->span.reason = ledger->postponed_reason;
+    request->until = ledger->postponed_stamp;
+    kp_request_learn_method(request, method);
+    on_simplification(request, ledger->postponed_booster, ledger->postponed_kore);
+    request->pass->span.reason = ledger->postponed_reason;
 }
 
-void kp_timing_finish(kp_stream *stream) {
-    grant_claims(stream, INT64_MAX);
+void kp_timing_finish(kp_request *request) {
+    grant_claims(request, INT64_MAX);
 }

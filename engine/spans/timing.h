@@ -3,20 +3,20 @@
 #ifndef KP_SPANS_TIMING_H
 #define KP_SPANS_TIMING_H
 
-#include "spans/stream.h"
+#include "spans/frames.h"
 
 /* The nanoseconds that an LLVM `timing` line reports, which are kept out of the gap before it; -1
  * for any other line. */
-int64_t kp_timing_of_llvm(kp_stream *stream, const kp_record *record, kp_words words);
+int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words words);
 
 /* Reads one of the proxy's `timing` lines. */
-void kp_timing_hear(kp_stream *stream, const kp_record *record, kp_words words,
-                    const kp_timing *timing);
+void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words words,
+                       const kp_timing *timing);
 
 /* Accounts for a postponed SimplifyM line, now that the request is known to be of `method`. */
-void kp_timing_resume(kp_stream *stream, kp_method method);
+void kp_timing_resume(kp_request *request, kp_method method);
 
 /* At the end of a request: what no `timing` line has settled is taken as Booster's. */
-void kp_timing_finish(kp_stream *stream);
+void kp_timing_finish(kp_request *request);
 
 #endif

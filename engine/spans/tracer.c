@@ -8,7 +8,7 @@
 #include "spans/window.h"
 
 struct kp_tracer {
-    kp_workshop shop;
+    kp_frame_pool pool;
     kp_run_setting setting;
     kp_window window;
     kp_buffer name, stem;
@@ -22,7 +22,7 @@ struct kp_tracer {
 };
 
 static kp_run *add_run(kp_tracer *tracer, uint64_t hash) {
-    kp_error *error = tracer->shop.profile->error;
+    kp_error *error = tracer->pool.profile->error;
     if (tracer->count >= KP_MAX_SERVERS) {
         kp_fail(error, KPROF_ERROR_LIMIT, "more than %d servers in one file", KP_MAX_SERVERS);
         return NULL;
@@ -51,7 +51,7 @@ static kp_run *run_of(kp_tracer *tracer, uint32_t server) {
 
 /* Limits are met deep inside, where the file and line are not at hand. */
 static bool locate_error(const kp_tracer *tracer, uint64_t line) {
-    kp_error *error = tracer->shop.profile->error;
+    kp_error *error = tracer->pool.profile->error;
     if (error->status == KPROF_ERROR_LIMIT && !strstr(error->message, tracer->name.at)) {
         kp_error cause = *error;
         error->status = KPROF_OK;
@@ -83,7 +83,7 @@ static bool bring_forward(kp_entry *context, size_t depth, size_t position, kp_w
  * first two places. Its span then lies inside the call. */
 static bool follow_rearranged(kp_tracer *tracer, kp_run *run, const kp_record *record) {
     if (!KP_GROW(&tracer->context, &tracer->context_capacity, record->depth)) {
-        return kp_fail_memory(tracer->shop.profile->error);
+        return kp_fail_memory(tracer->pool.profile->error);
     }
     kp_record rearranged = *record;
     rearranged.context = memcpy(tracer->context, record->context, record->depth * sizeof(kp_entry));
@@ -106,9 +106,9 @@ static bool deliver(void *self, const kp_record *record) {
 kp_tracer *kp_tracer_new(kp_profile *profile, kp_definition_named named, void *self) {
     kp_tracer *tracer = calloc(1, sizeof *tracer);
     if (tracer) {
-        tracer->shop.profile = profile;
+        tracer->pool.profile = profile;
         tracer->setting =
-            (kp_run_setting){.shop = &tracer->shop, .definition_named = named, .self = self};
+            (kp_run_setting){.pool = &tracer->pool, .definition_named = named, .self = self};
         tracer->window = (kp_window){.profile = profile, .deliver = deliver, .self = tracer};
     }
     return tracer;
@@ -125,7 +125,7 @@ void kp_tracer_free(kp_tracer *tracer) {
     free(tracer->context);
     kp_index_free(&tracer->by_server);
     kp_window_free(&tracer->window);
-    kp_workshop_free(&tracer->shop);
+    kp_frame_pool_free(&tracer->pool);
     kp_buffer_free(&tracer->name);
     kp_buffer_free(&tracer->stem);
     free(tracer);
@@ -138,9 +138,9 @@ bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem) {
     kp_buffer_add(&tracer->stem, stem);
     tracer->setting.file = kp_buffer_text(&tracer->name);
     tracer->setting.stem = kp_buffer_text(&tracer->stem);
-    tracer->shop.logger = kp_logger_start();
+    tracer->pool.logger = kp_logger_start();
     return !(tracer->name.failed || tracer->stem.failed) ||
-           kp_fail_memory(tracer->shop.profile->error);
+           kp_fail_memory(tracer->pool.profile->error);
 }
 
 /* Substitutions and rewrites' results are most of a full log, and few reports read them. */
@@ -157,7 +157,7 @@ static bool has_unwanted_term(const kp_profile *profile, const kp_record *record
 
 bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
     kp_window *window = &tracer->window;
-    int64_t *facts = tracer->shop.profile->facts;
+    int64_t *facts = tracer->pool.profile->facts;
     if (record->stamp == KP_NO_STAMP) {
         facts[KP_FACT_UNTIMED_LINES]++;
         return kp_window_flush(window) && deliver(tracer, record);
@@ -171,7 +171,7 @@ bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
     } else if (kp_record_starts_run(record) && !kp_window_flush(window)) {
         return false;
     }
-    if (has_unwanted_term(tracer->shop.profile, record)) {
+    if (has_unwanted_term(tracer->pool.profile, record)) {
         kp_record bare = *record;
         bare.message.text.size = 0;
         return kp_window_add(window, &bare);

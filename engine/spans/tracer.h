@@ -2,7 +2,7 @@
 #ifndef KP_SPANS_TRACER_H
 #define KP_SPANS_TRACER_H
 
-#include "spans/profile.h"
+#include "model/profile.h"
 
 typedef struct kp_tracer kp_tracer;
 

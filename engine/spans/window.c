@@ -21,18 +21,18 @@ static const int64_t ANOTHER_RUN = 10000000000;
 
 struct kp_held {
     kp_held *before, *after;
-    kp_chunk *chunk;
+    kp_window_block *chunk;
     kp_record record;
 };
 
-struct kp_chunk {
-    kp_chunk *next_spare;
+struct kp_window_block {
+    kp_window_block *next_spare;
     size_t size, used;
     size_t holds; /* records in it, and one while it is being filled */
     alignas(kp_held) char bytes[];
 };
 
-static void let_go(kp_window *window, kp_chunk *chunk) {
+static void let_go(kp_window *window, kp_window_block *chunk) {
     if (!chunk || --chunk->holds > 0) {
         return;
     }
@@ -46,12 +46,12 @@ static void let_go(kp_window *window, kp_chunk *chunk) {
 }
 
 /* In small pages the window alone would fill the processor's table of pages. */
-static kp_chunk *new_chunk(size_t size) {
-    _Static_assert(sizeof(kp_chunk) <= CACHE_LINE, "a usual chunk fits one page");
+static kp_window_block *new_chunk(size_t size) {
+    _Static_assert(sizeof(kp_window_block) <= CACHE_LINE, "a usual chunk fits one page");
     if (size != CHUNK_BYTES) {
-        return malloc(sizeof(kp_chunk) + size);
+        return malloc(sizeof(kp_window_block) + size);
     }
-    kp_chunk *chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+    kp_window_block *chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
 #ifdef MADV_HUGEPAGE
     if (chunk) {
         madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
@@ -63,7 +63,7 @@ static kp_chunk *new_chunk(size_t size) {
 static bool start_chunk(kp_window *window, size_t needed) {
     let_go(window, window->filling);
     size_t size = needed > CHUNK_BYTES ? needed : CHUNK_BYTES;
-    kp_chunk *chunk = size == CHUNK_BYTES ? window->spare : NULL;
+    kp_window_block *chunk = size == CHUNK_BYTES ? window->spare : NULL;
     if (chunk) {
         window->spare = chunk->next_spare;
     } else {
@@ -73,7 +73,7 @@ static bool start_chunk(kp_window *window, size_t needed) {
     if (!chunk) {
         return false;
     }
-    *chunk = (kp_chunk){.size = size, .holds = 1};
+    *chunk = (kp_window_block){.size = size, .holds = 1};
     window->bytes += size;
     return true;
 }
@@ -93,7 +93,7 @@ static kp_held *copy(kp_window *window, const kp_record *record) {
         !start_chunk(window, size)) {
         return NULL;
     }
-    kp_chunk *chunk = window->filling;
+    kp_window_block *chunk = window->filling;
     kp_held *held = (kp_held *)(void *)(chunk->bytes + chunk->used);
     chunk->used += size;
     chunk->holds++;
@@ -207,7 +207,7 @@ void kp_window_free(kp_window *window) {
     }
     let_go(window, window->filling);
     while (window->spare) {
-        kp_chunk *next = window->spare->next_spare;
+        kp_window_block *next = window->spare->next_spare;
         free(window->spare);
         window->spare = next;
     }

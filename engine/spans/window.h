@@ -3,19 +3,19 @@
 #ifndef KP_SPANS_WINDOW_H
 #define KP_SPANS_WINDOW_H
 
-#include "spans/profile.h"
+#include "model/profile.h"
 
 typedef struct kp_held kp_held;
-typedef struct kp_chunk kp_chunk;
+typedef struct kp_window_block kp_window_block;
 
 typedef struct kp_window {
     kp_profile *profile;
     bool (*deliver)(void *self, const kp_record *record);
     void *self;
     kp_held *first, *last;
-    kp_held *newest;   /* the last to arrive */
-    kp_chunk *filling; /* where the next copy goes */
-    kp_chunk *spare;
+    kp_held *newest;          /* the last to arrive */
+    kp_window_block *filling; /* where the next copy goes */
+    kp_window_block *spare;
     size_t bytes;    /* of the chunks in use */
     size_t patience; /* steps that searches may still take, so that time stays linear */
     int64_t delivered;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "spans/rules.h"
+#include "model/rules.h"
 
 enum { MOST_BINS = 8192, CACHE_LINE = 64, USUAL_LINES = 4 };
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "spans/facts.h"
+#include "model/facts.h"
 
 static bool has_text(const kp_value *value) {
     return value->type == KP_VALUE_TEXT || value->type == KP_VALUE_TERM;

@@ -2,7 +2,7 @@
 #ifndef KP_TALLY_SELECTOR_H
 #define KP_TALLY_SELECTOR_H
 
-#include "spans/fields.h"
+#include "model/fields.h"
 
 enum { KP_MOST_CONDITIONS = 8, KP_MOST_ALTERNATIVES = 16 };
 

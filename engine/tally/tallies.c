@@ -61,7 +61,7 @@ static bool add_span(void *self, const kprof_span *span) {
     kp_tallies *tallies = self;
     const kp_tally_list *list = &tallies->of_kind[span->kind];
     bool added = true;
-    if ((KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source.size == 0) {
+    if ((KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source == KP_SOURCE_LOG) {
         added = kp_bins_add(&tallies->bins, span, list->all, list->count);
     } else {
         for (size_t i = 0; i < list->count && added; i++) {

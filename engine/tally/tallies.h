@@ -2,7 +2,7 @@
 #ifndef KP_TALLY_TALLIES_H
 #define KP_TALLY_TALLIES_H
 
-#include "spans/profile.h"
+#include "model/profile.h"
 #include "tally/bins.h"
 
 /* The kinds whose own times add up to the requests. */

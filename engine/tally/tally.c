@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "spans/profile.h"
+#include "model/profile.h"
 #include "tally/bins.h"
 
 enum { LARGEST_KEPT_TERM = 32 * 1024, BY_VALUE = 1, BY_KEY = 2 };
@@ -190,7 +190,8 @@ kp_row *kp_tally_row_of(const kp_tally *tally, const kprof_span *span) {
 bool kp_tally_offer(kp_tally *tally, const kprof_span *span) {
     const kp_tally_spec *spec = &tally->spec;
     /* An eventlog's own spans lie outside requests; joined, they come a second time. */
-    if ((spec->own_time && span->source.size > 0) || !kp_selector_admits(&spec->selector, span)) {
+    if ((spec->own_time && span->source != KP_SOURCE_LOG) ||
+        !kp_selector_admits(&spec->selector, span)) {
         return true;
     }
     uint64_t key = key_of(spec, span);

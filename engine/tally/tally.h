@@ -3,8 +3,8 @@
 #define KP_TALLY_TALLY_H
 
 #include "base/index.h"
-#include "spans/logger.h"
 #include "tally/row.h"
+#include "time/logger.h"
 
 typedef struct kp_tally {
     char *name; /* equal names are equal tallies, also in saved profiles */

@@ -21,7 +21,7 @@ void kp_logs_add(kp_logs *logs, const char *path, pid_t server, bool eventlog) {
         logs->kept.failed = true;
         return;
     }
-    logs->open[logs->count++] = (kp_log){copy, server, eventlog};
+    logs->open[logs->count++] = (kp_recorded_log){copy, server, eventlog};
 }
 
 static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char *tag) {
@@ -52,11 +52,11 @@ static void find_wrapped(kp_logs *logs, const kp_recording *recording) {
     closedir(folder);
 }
 
-static bool server_exists(const kp_log *log) {
+static bool server_exists(const kp_recorded_log *log) {
     return log->server > 0 && kill(log->server, 0) == 0;
 }
 
-static bool is_written_to(const kp_log *log) {
+static bool is_written_to(const kp_recorded_log *log) {
 #ifdef F_SETLEASE
     /* A read lease is refused while anyone has the file open for writing. Unlike a process id, this
      * also covers unwrapped servers, and those that have ended and that nobody waited for. */
@@ -73,7 +73,7 @@ static bool is_written_to(const kp_log *log) {
     return server_exists(log);
 }
 
-static void keep(kp_logs *logs, const kp_log *log) {
+static void keep(kp_logs *logs, const kp_recorded_log *log) {
     struct stat status;
     if (stat(log->path, &status) != 0) {
         return;
@@ -134,7 +134,7 @@ void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupt
     await_servers(logs);
     if (interrupted) {
         for (size_t i = 0; i < logs->count; i++) {
-            const kp_log *log = &logs->open[i];
+            const kp_recorded_log *log = &logs->open[i];
             if (log->server > 0 && !log->eventlog && is_written_to(log)) {
                 kill(log->server, SIGINT);
             }

@@ -6,15 +6,15 @@
 
 #include "cli/record/recording.h"
 
-typedef struct kp_log {
+typedef struct kp_recorded_log {
     char *path;
     pid_t server; /* 0 if it missed the wrapper */
     bool eventlog;
-} kp_log;
+} kp_recorded_log;
 
 /* Zero-initialised is empty. */
 typedef struct kp_logs {
-    kp_log *open; /* not compressed yet */
+    kp_recorded_log *open; /* not compressed yet */
     size_t count, capacity;
     kp_strings kept; /* the paths for the report */
     size_t wrapped;  /* servers that went through the wrapper */

@@ -1,4 +1,4 @@
-#include "spans/logger.h"
+#include "time/logger.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "spans/fields.h"
+#include "model/fields.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,8 +6,8 @@
 #include "base/message.h"
 #include "kore/term.h"
 #include "kore/tree.h"
-#include "spans/profile.h"
-#include "spans/stack.h"
+#include "model/profile.h"
+#include "model/stack.h"
 
 enum { LONGEST_TEXT = 2000 };
 
@@ -16,6 +16,7 @@ const char *const kp_field_names[KP_FIELD_COUNT] = {KP_FIELDS(NAME_OF)};
 const char *const kp_kind_names[KP_KIND_COUNT] = {KP_KINDS(NAME_OF)};
 const char *const kp_engine_names[KP_ENGINE_COUNT] = {KP_ENGINES(NAME_OF)};
 const char *const kp_method_names[KP_METHOD_COUNT] = {KP_METHODS(NAME_OF)};
+const char *const kp_source_names[KP_SOURCE_COUNT] = {KP_SOURCES(NAME_OF)};
 static const char *const phase_names[] = {KP_PHASES(NAME_OF)};
 static const char *const outcome_names[] = {KP_OUTCOMES(NAME_OF)};
 static const char *const cause_names[] = {KP_CAUSES(NAME_OF)};
@@ -146,7 +147,7 @@ static kp_message term_of(const kprof_span *span) {
 
 static kp_value made_text(const kprof_span *span, kp_field field) {
     kp_buffer *out = fresh_scratch(span->profile);
-    if (field == KP_FIELD_STACK && span->origin->serial > 0) {
+    if (field == KP_FIELD_STACK && span->source == KP_SOURCE_LOG) {
         kp_stack_write(span, out);
     } else if (field == KP_FIELD_TERM_HASH && span->term_hash > 0) {
         kp_buffer_printf(out, "%07" PRIx32, span->term_hash - 1);
@@ -212,8 +213,9 @@ kp_value kp_field_value(const kprof_span *span, kp_field field) {
     case KP_FIELD_MODULE: return text(span->module);
     case KP_FIELD_LOCATION: return text(span->location);
     case KP_FIELD_TRACK: return text(span->track);
-    case KP_FIELD_SOURCE: return text(span->source);
-    case KP_FIELD_STACK: return span->source.size > 0 ? text(span->stack) : made_text(span, field);
+    case KP_FIELD_SOURCE: return text(kp_text_of(kp_source_names[span->source]));
+    case KP_FIELD_STACK:
+        return span->source != KP_SOURCE_LOG ? text(span->stack) : made_text(span, field);
     case KP_FIELD_TERM_HASH:
     case KP_FIELD_HEAD: return made_text(span, field);
     case KP_FIELD_TEXT:
@@ -262,7 +264,7 @@ uint64_t kp_field_slow_key(const kprof_span *span, kp_field field) {
     if (field == KP_FIELD_CALLER) {
         return span->caller ? span->caller->hash : 0;
     }
-    if (field == KP_FIELD_STACK && span->source.size == 0) {
+    if (field == KP_FIELD_STACK && span->source == KP_SOURCE_LOG) {
         return kp_hash_mix(span->stack_hash, 1);
     }
     kp_value value = kp_field_value(span, field);

@@ -1,11 +1,11 @@
 /* Turns the lines of one context log into records for the sink, and accounts for all others. */
-#ifndef KP_INPUT_LOG_H
-#define KP_INPUT_LOG_H
+#ifndef KP_READERS_LOG_H
+#define KP_READERS_LOG_H
 
 #include "input/account.h"
-#include "input/objects.h"
 #include "readers/context_json.h"
 #include "readers/context_text.h"
+#include "readers/objects.h"
 
 /* A server's last text entry, held back because its next line may continue it. */
 typedef struct kp_held_entry {

@@ -1,9 +1,9 @@
 /* A span's fields by name: what scripts read, tallies group by, and selectors test. */
-#ifndef KP_SPANS_FIELDS_H
-#define KP_SPANS_FIELDS_H
+#ifndef KP_MODEL_FIELDS_H
+#define KP_MODEL_FIELDS_H
 
 #include "base/buffer.h"
-#include "spans/span.h"
+#include "model/span.h"
 
 /* clang-format off */
 #define KP_FIELDS(X) \
@@ -33,6 +33,7 @@ typedef enum kp_field { KP_FIELDS(KP_FIELD_CONSTANT) KP_FIELD_COUNT } kp_field;
 extern const char *const kp_field_names[KP_FIELD_COUNT];
 extern const char *const kp_kind_names[KP_KIND_COUNT];
 extern const char *const kp_engine_names[KP_ENGINE_COUNT];
+extern const char *const kp_source_names[KP_SOURCE_COUNT];
 extern const char *const kp_method_names[KP_METHOD_COUNT];
 
 /* These give the COUNT constant for a name that they do not know. */

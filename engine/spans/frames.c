@@ -1,4 +1,4 @@
-#include "spans/stream.h"
+#include "spans/frames.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -7,38 +7,38 @@
 
 enum { LARGEST_SPARE_BUFFER = 64 * 1024 };
 
-static void put_back(kp_workshop *shop, kp_frame *frame) {
+static void put_back(kp_frame_pool *pool, kp_frame *frame) {
     if (frame->kept_term.capacity + frame->kept_message.capacity > LARGEST_SPARE_BUFFER) {
         kp_buffer_free(&frame->kept_term);
         kp_buffer_free(&frame->kept_message);
     }
-    frame->outer = shop->spare;
-    shop->spare = frame;
-    shop->spare_count++;
+    frame->outer = pool->spare;
+    pool->spare = frame;
+    pool->spare_count++;
 }
 
-bool kp_workshop_reserve(kp_workshop *shop, size_t count) {
-    while (shop->spare_count < count) {
+bool kp_frame_pool_reserve(kp_frame_pool *pool, size_t count) {
+    while (pool->spare_count < count) {
         kp_frame *frame = calloc(1, sizeof *frame);
         if (!frame) {
-            return kp_fail_memory(shop->profile->error);
+            return kp_fail_memory(pool->profile->error);
         }
-        put_back(shop, frame);
+        put_back(pool, frame);
     }
     return true;
 }
 
-void kp_workshop_free(kp_workshop *shop) {
-    while (shop->spare) {
-        kp_frame *frame = shop->spare;
-        shop->spare = frame->outer;
+void kp_frame_pool_free(kp_frame_pool *pool) {
+    while (pool->spare) {
+        kp_frame *frame = pool->spare;
+        pool->spare = frame->outer;
         kp_buffer_free(&frame->kept_message);
         kp_buffer_free(&frame->kept_term);
         kp_buffer_free(&frame->kept_reason);
         free(frame);
     }
-    free(shop->rule_by_name);
-    kp_buffer_free(&shop->scratch);
+    free(pool->rule_by_name);
+    kp_buffer_free(&pool->scratch);
 }
 
 static kp_phase phase_of(kp_kind kind, const kp_frame *outer) {
@@ -57,20 +57,20 @@ static kp_phase phase_of(kp_kind kind, const kp_frame *outer) {
     }
 }
 
-kp_frame *kp_stream_open(kp_stream *stream, kp_kind kind, size_t anchor) {
-    kp_frame *frame = stream->shop->spare;
-    stream->shop->spare = frame->outer;
-    stream->shop->spare_count--;
+kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor) {
+    kp_frame *frame = request->pool->spare;
+    request->pool->spare = frame->outer;
+    request->pool->spare_count--;
     memset(frame, 0, offsetof(kp_frame, kept_message));
 
-    kp_frame *outer = stream->top;
+    kp_frame *outer = request->top;
     kprof_span *span = &frame->span;
-    span->profile = stream->profile;
-    span->origin = &stream->origin;
-    span->id = ++stream->profile->last_span_id;
-    span->line = stream->line;
-    span->start = span->end = stream->clock;
-    span->term_hash = stream->term_hash;
+    span->profile = request->profile;
+    span->origin = &request->origin;
+    span->id = ++request->profile->last_span_id;
+    span->line = request->line;
+    span->start = span->end = request->clock;
+    span->term_hash = request->term_hash;
     span->kind = (uint8_t)kind;
     span->phase = (uint8_t)phase_of(kind, outer);
     span->counted = true;
@@ -87,40 +87,40 @@ kp_frame *kp_stream_open(kp_stream *stream, kp_kind kind, size_t anchor) {
     }
     frame->outer = outer;
     frame->anchor = anchor;
-    stream->top = frame;
+    request->top = frame;
     return frame;
 }
 
-void kp_stream_announce(kp_stream *stream, const kp_frame *frame) {
-    kp_profile *profile = stream->profile;
+void kp_span_announce(kp_request *request, const kp_frame *frame) {
+    kp_profile *profile = request->profile;
     if ((profile->starts & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
         kp_profile_start(profile, &frame->span);
     }
 }
 
-void kp_stream_charge_to(kp_stream *stream, int64_t until) {
-    if (stream->profile->overlay && stream->origin.timed && until > stream->clock) {
-        kp_join_charge(stream, until);
+void kp_request_charge_to(kp_request *request, int64_t until) {
+    if (request->profile->overlay && request->origin.timed && until > request->clock) {
+        kp_join_charge(request, until);
     } else {
-        kp_stream_charge_whole(stream, until);
+        kp_request_charge_whole(request, until);
     }
 }
 
-void kp_stream_charge_whole(kp_stream *stream, int64_t until) {
-    kprof_span *span = &stream->top->span;
-    kp_cost gap = stream->unpaid;
-    if (until > stream->clock) {
-        gap.raw = until - stream->clock;
-        stream->clock = until;
-        if (stream->gap_is_logging) {
+void kp_request_charge_whole(kp_request *request, int64_t until) {
+    kprof_span *span = &request->top->span;
+    kp_cost gap = request->unpaid;
+    if (until > request->clock) {
+        gap.raw = until - request->clock;
+        request->clock = until;
+        if (request->gap_is_logging) {
             gap.logging = gap.raw;
         } else {
             span->own_ticks += span->own_ticks < INT32_MAX;
         }
     }
     kp_cost_add(&span->cost[KP_PART_OWN], &gap);
-    stream->unpaid = (kp_cost){0};
-    stream->gap_is_logging = false;
+    request->unpaid = (kp_cost){0};
+    request->gap_is_logging = false;
 }
 
 /* The total, less what is accounted for elsewhere. */
@@ -191,59 +191,59 @@ static void hand_up(const kp_frame *frame, kp_frame *outer) {
     outer->span.fallbacks += frame->span.fallbacks;
 }
 
-kp_frame *kp_stream_detach(kp_stream *stream) {
-    kp_frame *frame = stream->top;
-    frame->span.end = stream->clock;
+kp_frame *kp_span_detach(kp_request *request) {
+    kp_frame *frame = request->top;
+    frame->span.end = request->clock;
     frame->span.ticks = add_ticks(frame->span.ticks, frame->span.own_ticks);
     if (frame->span.end_line == 0) {
         frame->span.end_line =
-            stream->previous_line > frame->span.line ? stream->previous_line : frame->span.line;
+            request->previous_line > frame->span.line ? request->previous_line : frame->span.line;
     }
     cut_into_parts(frame);
     if (frame->outer) {
         hand_up(frame, frame->outer);
     }
     /* A later line with the same entry opens a span anew. */
-    if (frame->anchor > 0 && frame->anchor <= stream->path_depth) {
-        stream->path_depth = frame->anchor - 1;
+    if (frame->anchor > 0 && frame->anchor <= request->path_depth) {
+        request->path_depth = frame->anchor - 1;
     }
-    stream->top = frame->outer;
+    request->top = frame->outer;
     return frame;
 }
 
-void kp_stream_deliver(kp_stream *stream, kp_frame *frame) {
-    kp_profile *profile = stream->profile;
+void kp_span_deliver(kp_request *request, kp_frame *frame) {
+    kp_profile *profile = request->profile;
     if ((profile->ends & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
         kp_profile_emit(profile, &frame->span);
     }
-    put_back(stream->shop, frame);
+    put_back(request->pool, frame);
 }
 
-kp_message kp_stream_keep(kp_stream *stream, kp_buffer *buffer, kp_message message) {
+kp_message kp_request_keep(kp_request *request, kp_buffer *buffer, kp_message message) {
     kp_buffer_truncate(buffer, 0);
     kp_buffer_add(buffer, message.text);
     if (buffer->failed) {
-        kp_fail_memory(stream->profile->error);
+        kp_fail_memory(request->profile->error);
     }
     return (kp_message){kp_buffer_text(buffer), message.form};
 }
 
-static void put_back_all(kp_workshop *shop, kp_frame *frame) {
+static void put_back_all(kp_frame_pool *pool, kp_frame *frame) {
     while (frame) {
         kp_frame *outer = frame->outer;
-        put_back(shop, frame);
+        put_back(pool, frame);
         frame = outer;
     }
 }
 
-void kp_stream_free(kp_stream *stream) {
-    put_back_all(stream->shop, stream->top);
-    put_back_all(stream->shop, stream->stepping.undecided);
-    kp_buffer_free(&stream->id);
-    kp_buffer_free(&stream->kept_llvm_term);
-    kp_buffer_free(&stream->stepping.kept);
-    kp_index_free(&stream->open_rules);
-    free(stream->ledger.claims);
-    free(stream->path);
-    free(stream);
+void kp_request_free(kp_request *request) {
+    put_back_all(request->pool, request->top);
+    put_back_all(request->pool, request->stepping.undecided);
+    kp_buffer_free(&request->id);
+    kp_buffer_free(&request->kept_llvm_term);
+    kp_buffer_free(&request->stepping.kept);
+    kp_index_free(&request->open_rules);
+    free(request->ledger.claims);
+    free(request->path);
+    free(request);
 }

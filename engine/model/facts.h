@@ -1,6 +1,6 @@
 /* What is known of the input as a whole. Each fact is a sum, so that profiles can be merged. */
-#ifndef KP_SPANS_FACTS_H
-#define KP_SPANS_FACTS_H
+#ifndef KP_MODEL_FACTS_H
+#define KP_MODEL_FACTS_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
-#include "spans/stack.h"
+#include "model/stack.h"
 
-#include "spans/fields.h"
-#include "spans/rules.h"
+#include "model/fields.h"
+#include "model/rules.h"
 
 enum { DEEPEST = 24 };
 

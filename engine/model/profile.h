@@ -1,10 +1,10 @@
 /* Where every source's spans go, and what all of them share. */
-#ifndef KP_SPANS_PROFILE_H
-#define KP_SPANS_PROFILE_H
+#ifndef KP_MODEL_PROFILE_H
+#define KP_MODEL_PROFILE_H
 
 #include "base/buffer.h"
-#include "spans/logger.h"
-#include "spans/rules.h"
+#include "model/rules.h"
+#include "time/logger.h"
 
 /* A line of a context log, with what the span builder knows of it. */
 typedef struct kp_line {

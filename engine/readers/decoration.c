@@ -1,4 +1,4 @@
-#include "input/decoration.h"
+#include "readers/decoration.h"
 
 enum { LONGEST_PREFIX = 256, LONGEST_CLOCK = 40 };
 

@@ -1,4 +1,4 @@
-#include "spans/overlay.h"
+#include "join/overlay.h"
 
 #include <stdlib.h>
 
@@ -8,14 +8,15 @@ enum {
     MOST_SAMPLES = 1 << 19,
     MOST_TEXT_BYTES = 12 * 1024 * 1024,
     MOST_TEXTS = 100000,
-    SHAPE_TEXTS = 8
+    SHAPE_TEXTS = 7
 };
 
 /* Samples that differ only in their time share one packed text: this, then the fields. */
 typedef struct shape {
     int64_t nanoseconds;
     uint32_t sizes[SHAPE_TEXTS];
-    uint64_t depth;
+    uint32_t depth;
+    uint64_t source; /* this wide, so that no padding is compared */
 } shape;
 
 static void release(void *self) {
@@ -87,7 +88,7 @@ static bool keep_time(kp_overlay *overlay, const kprof_span *span) {
 
 static void list_texts(kprof_span *span, kp_text *file, kp_text *texts[SHAPE_TEXTS]) {
     kp_text *all[SHAPE_TEXTS] = {&span->name,  &span->stack,  &span->module, &span->location,
-                                 &span->track, &span->reason, &span->source, file};
+                                 &span->track, &span->reason, file};
     memcpy(texts, all, sizeof all);
 }
 
@@ -96,7 +97,9 @@ static kp_text pack(kp_buffer *out, const kprof_span *sample) {
     kp_text file = sample->origin->file;
     kp_text *texts[SHAPE_TEXTS];
     list_texts(&copy, &file, texts);
-    shape head = {.nanoseconds = sample->end - sample->start, .depth = sample->depth};
+    shape head = {.nanoseconds = sample->end - sample->start,
+                  .depth = sample->depth,
+                  .source = sample->source};
     for (size_t i = 0; i < SHAPE_TEXTS; i++) {
         head.sizes[i] = (uint32_t)texts[i]->size;
     }
@@ -117,7 +120,8 @@ static void unpack(kp_text packed, kprof_span *sample, kp_text *file) {
     for (size_t i = 0; i < SHAPE_TEXTS; at += head.sizes[i++]) {
         *texts[i] = (kp_text){at, head.sizes[i]};
     }
-    sample->depth = (uint32_t)head.depth;
+    sample->depth = head.depth;
+    sample->source = (uint8_t)head.source;
     sample->end = sample->start + head.nanoseconds;
     sample->cost[KP_PART_TOTAL].raw = head.nanoseconds;
     sample->cost[KP_PART_OWN] = sample->cost[KP_PART_SELF] = sample->cost[KP_PART_TOTAL];

@@ -3,10 +3,10 @@
  * Each gap between two lines is charged once, to the span on top of the stack at that moment, so
  * spans' own times add up to the request. Nothing here returns an error: frames are reserved before
  * each line, and any other failure stays in the profile's error, which the caller checks. */
-#ifndef KP_SPANS_STREAM_H
-#define KP_SPANS_STREAM_H
+#ifndef KP_SPANS_FRAMES_H
+#define KP_SPANS_FRAMES_H
 
-#include "spans/profile.h"
+#include "model/profile.h"
 
 typedef struct kp_frame kp_frame;
 
@@ -23,7 +23,7 @@ struct kp_frame {
     bool saw_false;  /* the last thing its condition evaluated to was `false` */
     bool refuted;    /* its last SMT query showed the condition to be false */
     bool unwound;    /* a loop or limit ended it */
-    bool registered; /* in the stream's count of open rules */
+    bool registered; /* in the request's count of open rules */
     bool finished;   /* a pass or fallback that only waits for lines that comment on it */
     /* These outlive the span, as the frame is used again. */
     kp_buffer kept_message, kept_term, kept_reason;
@@ -38,8 +38,8 @@ typedef struct kp_evidence {
     bool microseconds;
 } kp_evidence;
 
-/* What all streams share. */
-typedef struct kp_workshop {
+/* What all requests share. */
+typedef struct kp_frame_pool {
     kp_profile *profile;
     kp_logger logger;
     kp_frame *spare; /* linked by `outer` */
@@ -47,7 +47,7 @@ typedef struct kp_workshop {
     kp_rule **rule_by_name; /* by the number of its id in the profile's names */
     size_t rule_capacity;
     kp_buffer scratch;
-} kp_workshop;
+} kp_frame_pool;
 
 /* The step in progress, and what it leaves for a fallback. */
 typedef struct kp_stepping {
@@ -97,13 +97,13 @@ enum {
     KP_FRAMES_FOR_A_LINE = 8 /* the most that a line opens, besides one for each context entry */
 };
 
-typedef struct kp_stream {
-    kp_workshop *shop;
+typedef struct kp_request {
+    kp_frame_pool *pool;
     kp_profile *profile;
     kp_evidence *evidence;
     kp_origin origin;
     kp_buffer id;
-    kp_frame *top, *request;
+    kp_frame *top, *root;
     kp_frame *fallback, *pass, *call; /* NULL unless open */
     kp_entry *path;                   /* the context that the open frames stand for */
     size_t path_depth, path_capacity;
@@ -129,39 +129,39 @@ typedef struct kp_stream {
     kp_buffer kept_llvm_term;
     kp_stepping stepping;
     kp_ledger ledger;
-} kp_stream;
+} kp_request;
 
 /* Makes sure that `count` frames can be opened. */
-bool kp_workshop_reserve(kp_workshop *shop, size_t count);
-void kp_workshop_free(kp_workshop *shop);
+bool kp_frame_pool_reserve(kp_frame_pool *pool, size_t count);
+void kp_frame_pool_free(kp_frame_pool *pool);
 
 /* Puts a span on the stack, starting at the clock. Fill it in, then announce it. */
-kp_frame *kp_stream_open(kp_stream *stream, kp_kind kind, size_t anchor);
-void kp_stream_announce(kp_stream *stream, const kp_frame *frame);
+kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor);
+void kp_span_announce(kp_request *request, const kp_frame *frame);
 
 /* Charges the time up to `until` to the span on top. */
-void kp_stream_charge_to(kp_stream *stream, int64_t until);
+void kp_request_charge_to(kp_request *request, int64_t until);
 
 /* The same, with nothing cut out of it for an eventlog's pauses and solver calls. */
-void kp_stream_charge_whole(kp_stream *stream, int64_t until);
+void kp_request_charge_whole(kp_request *request, int64_t until);
 
 /* Charges what is left of the gap before the current line. */
-static inline void kp_stream_charge(kp_stream *stream) {
-    kp_stream_charge_to(stream, stream->until);
+static inline void kp_request_charge(kp_request *request) {
+    kp_request_charge_to(request, request->until);
 }
 
 /* Ends the span on top at the clock and takes it off the stack, to be delivered later. */
-kp_frame *kp_stream_detach(kp_stream *stream);
-void kp_stream_deliver(kp_stream *stream, kp_frame *frame);
+kp_frame *kp_span_detach(kp_request *request);
+void kp_span_deliver(kp_request *request, kp_frame *frame);
 
-static inline void kp_stream_close(kp_stream *stream) {
-    kp_stream_deliver(stream, kp_stream_detach(stream));
+static inline void kp_span_close(kp_request *request) {
+    kp_span_deliver(request, kp_span_detach(request));
 }
 
 /* Copies a message that has to outlive its line. */
-kp_message kp_stream_keep(kp_stream *stream, kp_buffer *buffer, kp_message message);
+kp_message kp_request_keep(kp_request *request, kp_buffer *buffer, kp_message message);
 
-/* Gives back the frames of a stream that is abandoned, and frees the rest. */
-void kp_stream_free(kp_stream *stream);
+/* Gives back the frames of a request that is abandoned, and frees the rest. */
+void kp_request_free(kp_request *request);
 
 #endif

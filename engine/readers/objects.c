@@ -1,4 +1,4 @@
-#include "input/objects.h"
+#include "readers/objects.h"
 
 bool kp_objects_abandon(kp_objects *objects) {
     bool open = objects->depth > 0;

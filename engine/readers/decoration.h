@@ -1,6 +1,6 @@
 /* What terminals, CI services and pyk add to a server's lines. */
-#ifndef KP_INPUT_DECORATION_H
-#define KP_INPUT_DECORATION_H
+#ifndef KP_READERS_DECORATION_H
+#define KP_READERS_DECORATION_H
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* A span, as everything inside the engine sees it. */
-#ifndef KP_SPANS_SPAN_H
-#define KP_SPANS_SPAN_H
+#ifndef KP_MODEL_SPAN_H
+#define KP_MODEL_SPAN_H
 
 #include <kprof/span.h>
 
@@ -35,12 +35,19 @@
     X(REMAINDER, "remainder") X(STUCK, "stuck") X(BRANCHING, "branching") X(BREAK, "break") \
     X(UNKNOWN, "unknown")
 
+/* The sort of input that a span comes from. A context log has no name. */
+#define KP_SOURCES(X) \
+    X(LOG, NULL) X(EVENTLOG, "eventlog") X(PROF, "prof") X(PERF, "perf") \
+    X(PERF_STAT, "perf-stat")
+
+#define KP_SOURCE_CONSTANT(name, text) KP_SOURCE_##name,
 #define KP_KIND_CONSTANT(name, text) KP_KIND_##name,
 #define KP_ENGINE_CONSTANT(name, text) KP_ENGINE_##name,
 #define KP_METHOD_CONSTANT(name, text) KP_METHOD_##name,
 #define KP_PHASE_CONSTANT(name, text) KP_PHASE_##name,
 #define KP_OUTCOME_CONSTANT(name, text) KP_OUTCOME_##name,
 #define KP_CAUSE_CONSTANT(name, text) KP_CAUSE_##name,
+typedef enum kp_span_source { KP_SOURCES(KP_SOURCE_CONSTANT) KP_SOURCE_COUNT } kp_span_source;
 typedef enum kp_kind { KP_KINDS(KP_KIND_CONSTANT) KP_KIND_COUNT } kp_kind;
 typedef enum kp_engine { KP_ENGINES(KP_ENGINE_CONSTANT) KP_ENGINE_COUNT } kp_engine;
 typedef enum kp_method { KP_METHODS(KP_METHOD_CONSTANT) KP_METHOD_COUNT } kp_method;
@@ -134,7 +141,8 @@ struct kprof_span {
     bool cut;      /* the log ends, or the request was cancelled, while this was open */
     bool measured; /* the duration was measured by the server, not taken from gaps */
     bool has_inner_parts; /* false: the costs from CONDITION on are all zero */
-    int32_t ticks;        /* clock ticks that the time rests on */
+    uint8_t source;
+    int32_t ticks; /* clock ticks that the time rests on */
     int32_t own_ticks;
     int64_t number; /* a step's number, a GC's generation, an SMT query's retry */
     int64_t steps, fallbacks, attempts; /* in it, at any depth; steps is -1 when not logged */
@@ -148,7 +156,6 @@ struct kprof_span {
     kp_text module;   /* of the code named */
     kp_text location; /* its place in the source */
     kp_text track;    /* thread, capability or process */
-    kp_text source;   /* "eventlog", "prof", "perf" */
     double weight;    /* samples, ticks or a counter's value */
     double bytes;     /* allocated or copied */
     kp_cost cost[KP_PART_COUNT];
@@ -156,7 +163,7 @@ struct kprof_span {
 
 /* Whether the span's time is known: by timestamps, or because it was measured. */
 static inline bool kp_span_is_timed(const kprof_span *span) {
-    return span->origin->timed || span->measured || span->origin->serial == 0;
+    return span->origin->timed || span->measured || span->source != KP_SOURCE_LOG;
 }
 
 #endif

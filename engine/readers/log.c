@@ -1,10 +1,10 @@
-#include "input/log.h"
+#include "readers/log.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "input/decoration.h"
+#include "readers/decoration.h"
 
 static const char not_a_record[] = "not a log record";
 static const char cut_last_line[] = "the last line is cut";

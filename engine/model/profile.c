@@ -1,4 +1,4 @@
-#include "spans/profile.h"
+#include "model/profile.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Cuts JSON that is not one object a line (indented, or in an array) into compact objects. */
-#ifndef KP_INPUT_OBJECTS_H
-#define KP_INPUT_OBJECTS_H
+#ifndef KP_READERS_OBJECTS_H
+#define KP_READERS_OBJECTS_H
 
 #include "base/buffer.h"
 

@@ -1,10 +1,10 @@
 /* What eventlogs and perf add to context logs: GC pauses, Kore's solver calls and samples, kept by
  * time until the logs are read. */
-#ifndef KP_SPANS_OVERLAY_H
-#define KP_SPANS_OVERLAY_H
+#ifndef KP_JOIN_OVERLAY_H
+#define KP_JOIN_OVERLAY_H
 
+#include "model/profile.h"
 #include "readers/reader.h"
-#include "spans/profile.h"
 
 /* Earlier times count from a program's or a machine's start. */
 #define KP_EARLIEST_UNIX_TIME 1000000000000000000

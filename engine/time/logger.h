@@ -1,9 +1,9 @@
 /* What writing the log cost the server, and times with that taken out. docs/time.md explains. */
-#ifndef KP_SPANS_LOGGER_H
-#define KP_SPANS_LOGGER_H
+#ifndef KP_TIME_LOGGER_H
+#define KP_TIME_LOGGER_H
 
-#include "spans/facts.h"
-#include "spans/span.h"
+#include "model/facts.h"
+#include "model/span.h"
 
 /* A term of this many bytes takes a good part of a clock tick to write. */
 enum { KP_LARGE_TERM = 2000 };

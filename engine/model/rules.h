@@ -1,11 +1,11 @@
 /* The rules that logs and definitions name, each once. */
-#ifndef KP_SPANS_RULES_H
-#define KP_SPANS_RULES_H
+#ifndef KP_MODEL_RULES_H
+#define KP_MODEL_RULES_H
 
 #include "base/names.h"
 #include "base/vocabulary.h"
 #include "kore/definition.h"
-#include "spans/span.h"
+#include "model/span.h"
 
 /* Texts are empty until known, and live as long as the table. */
 struct kp_rule {

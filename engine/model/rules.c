@@ -1,9 +1,9 @@
-#include "spans/rules.h"
+#include "model/rules.h"
 
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "spans/fields.h"
+#include "model/fields.h"
 
 enum { SHORT_ID = 7, MAX_TEXT_BYTES = 256 * 1024 * 1024 };
 
