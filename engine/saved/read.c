@@ -15,6 +15,7 @@ struct kp_saved_reader {
     uint64_t line_number;
     kp_saved_line line;
     bool begun, ended;
+    bool unreadable; /* the line before: damage if another follows, else a cut */
     int64_t earlier_requests;
     kp_names tallies_seen;
     kp_tally *tally; /* that rows go to; NULL to skip them */
@@ -249,17 +250,20 @@ static const struct {
                   {"profile", read_profile}, {KP_SAVED_MARK, read_version}};
 
 /* A line of an unknown kind is skipped: a later release may add some within one version. */
-static bool read_line(kp_saved_reader *reader, kp_text text) {
+bool kp_saved_reader_line(kp_saved_reader *reader, kp_text text) {
     kp_saved_line *line = &reader->line;
     kp_text object = KP_NO_TEXT;
     kp_text kind = KP_NO_TEXT;
+    if (reader->unreadable) {
+        return refuse(reader, "is damaged: this line is not a JSON object");
+    }
     reader->line_number++;
     if (kp_text_trim(text).size == 0) {
         return true;
     }
     if (!kp_json_take_value(&text, &object) || kp_text_trim(text).size > 0 ||
         !kp_json_next_member(&object, &kind, &line->body)) {
-        return refuse(reader, "is damaged: this line is not a JSON object");
+        return reader->unreadable = true;
     }
     if ((!reader->begun || reader->ended) && !kp_text_equal(kind, KP_TEXT(KP_SAVED_MARK))) {
         return refuse(reader, "is damaged: this line stands outside it");
@@ -287,7 +291,7 @@ bool kp_saved_reader_feed(kp_saved_reader *reader, kp_text bytes) {
             return kp_fail_memory(error_of(reader));
         }
         if (end) {
-            if (!read_line(reader, kp_buffer_text(open_line))) {
+            if (!kp_saved_reader_line(reader, kp_buffer_text(open_line))) {
                 return false;
             }
             kp_buffer_truncate(open_line, 0);
@@ -300,9 +304,9 @@ bool kp_saved_reader_finish(kp_saved_reader *reader) {
     kp_text last = kp_text_trim(kp_buffer_text(&reader->open_line));
     kp_text value;
     kp_text rest = last;
-    if (kp_json_take_value(&rest, &value) && !read_line(reader, last)) {
+    if (kp_json_take_value(&rest, &value) && !kp_saved_reader_line(reader, last)) {
         return false;
     }
-    return (reader->ended && kp_text_trim(rest).size == 0) ||
+    return (reader->ended && !reader->unreadable && kp_text_trim(rest).size == 0) ||
            refuse(reader, "is cut short: save it again");
 }

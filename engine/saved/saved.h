@@ -31,6 +31,7 @@ typedef struct kp_saved_reader kp_saved_reader;
 /* Adds a saved profile to `tallies` and their profile. `name` must outlive it. NULL on failure. */
 kp_saved_reader *kp_saved_reader_new(kp_tallies *tallies, kp_saved_state *state, const char *name);
 bool kp_saved_reader_feed(kp_saved_reader *reader, kp_text bytes);
+bool kp_saved_reader_line(kp_saved_reader *reader, kp_text line);
 bool kp_saved_reader_finish(kp_saved_reader *reader);
 void kp_saved_reader_free(kp_saved_reader *reader);
 

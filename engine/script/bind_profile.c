@@ -46,19 +46,18 @@ static void push_input(lua_State *L, const kp_input_row *input) {
     set_texts(L, "skipped", input->skipped, KP_SKIPPED_SHOWN);
 }
 
-static void push_logger(lua_State *L, const kp_host *host) {
-    kp_rates rates = kp_profile_rates(host->profile);
+static void push_logger(lua_State *L, const kp_tallies *tallies) {
+    kp_rates rates = kp_profile_rates(tallies->profile);
     lua_newtable(L);
-    set_number(L, "seconds", host->tallies->logging / 1e9);
+    set_number(L, "seconds", tallies->logging / 1e9);
     set_number(L, "structured_rate", rates.structured);
     set_number(L, "plain_rate", rates.plain);
     set_flag(L, "structured_measured", rates.structured_measured);
     set_flag(L, "plain_measured", rates.plain_measured);
 }
 
-static int get_profile(lua_State *L) {
-    const kp_host *host = kp_host_of(L);
-    const kp_profile *profile = host->profile;
+static void push_profile(lua_State *L, const kp_tallies *tallies) {
+    const kp_profile *profile = tallies->profile;
     lua_newtable(L);
     lua_newtable(L);
     for (size_t i = 0; i < KP_FACT_COUNT; i++) {
@@ -71,7 +70,7 @@ static int get_profile(lua_State *L) {
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     lua_setfield(L, -2, "inputs");
-    push_logger(L, host);
+    push_logger(L, tallies);
     lua_setfield(L, -2, "logger");
     set_texts(L, "notes", profile->notes.texts, profile->notes.count);
     set_text(L, "definition", profile->definition);
@@ -81,6 +80,20 @@ static int get_profile(lua_State *L) {
     if (resolution > 0) {
         set_number(L, "resolution", resolution / 1e9);
     }
+}
+
+static int get_profile(lua_State *L) {
+    const kp_tallies *tallies = kp_host_of(L)->tallies;
+    push_profile(L, tallies);
+    if (tallies->baseline) {
+        push_profile(L, tallies->baseline);
+        lua_setfield(L, -2, "baseline");
+    }
+    return 1;
+}
+
+static int compares(lua_State *L) {
+    lua_pushboolean(L, kp_host_of(L)->tallies->baseline != NULL);
     return 1;
 }
 
@@ -132,6 +145,7 @@ static int load_shipped(lua_State *L) {
 
 void kp_lua_add_profile(lua_State *L) {
     static const luaL_Reg functions[] = {{"profile", get_profile},
+                                         {"compares", compares},
                                          {"rules", list_rules},
                                          {"rule", find_rule},
                                          {"reports", list_reports},

@@ -8,6 +8,11 @@
 /* A tally's user values: the names of its columns. */
 enum { BY = 1, MEASURES, EXAMPLES };
 
+typedef struct tally_handle {
+    kp_tally *tally;
+    kp_tallies *owner;
+} tally_handle;
+
 /* A time is rough unless it is this many times its likely error. */
 static const double TRUSTED = 4;
 
@@ -52,23 +57,29 @@ static int new_tally(lua_State *L) {
     lua_getfield(L, 2, "selector");
     kp_lua_read_selector(L, -1, &spec.selector);
     spec.selector.kinds &= spec.own_time ? KP_TIMED_KINDS : KP_ALL_KINDS;
-    kp_tally **handle = lua_newuserdatauv(L, sizeof(kp_tally *), EXAMPLES);
+    tally_handle *handle = lua_newuserdatauv(L, sizeof *handle, EXAMPLES);
+    bool of_baseline = read_flag(L, "of_baseline") && host->tallies->baseline;
+    handle->owner = of_baseline ? host->tallies->baseline : host->tallies;
     read_columns(L, "by", spec.selector.kinds != 0, &spec.by);
     lua_setiuservalue(L, -2, BY);
     read_columns(L, "measure", spec.selector.kinds != 0, &spec.measures);
     lua_setiuservalue(L, -2, MEASURES);
     read_columns(L, "example", spec.selector.kinds != 0, &spec.examples);
     lua_setiuservalue(L, -2, EXAMPLES);
-    *handle = kp_tallies_get(host->tallies, name, &spec);
-    if (!*handle) {
+    handle->tally = kp_tallies_get(handle->owner, name, &spec);
+    if (!handle->tally) {
         return kp_lua_raise_memory(L);
     }
     luaL_setmetatable(L, TALLY_TYPE);
     return 1;
 }
 
+static const tally_handle *check_handle(lua_State *L) {
+    return luaL_checkudata(L, 1, TALLY_TYPE);
+}
+
 static kp_tally *check_tally(lua_State *L) {
-    return *(kp_tally **)luaL_checkudata(L, 1, TALLY_TYPE);
+    return check_handle(L)->tally;
 }
 
 /* Reads the named values of the table at 2, and leaves them on the stack to keep their texts. */
@@ -161,7 +172,7 @@ static void set_measure(lua_State *L, const char *name, const kp_measure *measur
 /* Without timestamps, only what the server measured has a time: LLVM calls, and whatever holds
  * calls of an engine. */
 static void set_times(lua_State *L, const kp_tally *tally, const kp_row *row) {
-    const kp_profile *profile = kp_host_of(L)->profile;
+    const kp_profile *profile = check_handle(L)->owner->profile;
     kp_rates rates = kp_profile_rates(profile);
     kp_row_times times = kp_row_settle(tally, row, &rates);
     if (row->timed == 0 && (times.raw == 0 || !(tally->spec.selector.kinds & KP_CALL_KINDS))) {
@@ -181,6 +192,7 @@ static void set_times(lua_State *L, const kp_tally *tally, const kp_row *row) {
      * the root of their number. */
     double error = kp_logger_resolution(profile->facts) / 1e9 * sqrt(fmax(1, (double)row->ticks));
     bool measured = row->ticks == 0 && times.raw > times.logging;
+    set_number(L, "error_seconds", measured ? 0 : 2 * error);
     lua_pushboolean(L, !measured && times.seconds[KP_PART_TOTAL] < TRUSTED * error);
     lua_setfield(L, -2, "rough");
 }
@@ -211,7 +223,7 @@ static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
 /* core.row(tally, position): the row; position 0 is what was folded away. */
 static int get_row(lua_State *L) {
     const kp_tally *tally = check_tally(L);
-    kp_bins_empty(&kp_host_of(L)->tallies->bins);
+    kp_bins_empty(&check_handle(L)->owner->bins);
     lua_Unsigned position = (lua_Unsigned)luaL_checkinteger(L, 2);
     const kp_row *row = position == 0              ? tally->rest
                         : position <= tally->count ? tally->rows[position - 1]

@@ -20,6 +20,8 @@ typedef struct kp_tallies {
     kp_tally_list list;
     kp_tally_list of_kind[KP_KIND_COUNT];
     kp_bins bins;
+    struct kp_tallies
+        *baseline;      /* of the profile that scripts compare this one with; may be NULL */
     kp_tally *requests; /* each one's cost, since the logger's total is the sum of theirs */
     double logging;     /* nanoseconds, once settled */
 } kp_tallies;

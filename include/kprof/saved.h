@@ -16,6 +16,11 @@ KPROF_API kprof_status kprof_prepare_save(kprof *engine);
 /* The saved profile, after kprof_finish. The text ends in a NUL and lives until the next call. */
 KPROF_API kprof_status kprof_save(kprof *engine, const char **text, size_t *size);
 
+/* Lets the engine's scripts see a second profile, as `kprof diff` does. Call it before loading
+ * scripts or their arguments; then read and finish `baseline` before finishing `engine`, and free
+ * it after. */
+KPROF_API kprof_status kprof_compare_with(kprof *engine, kprof *baseline);
+
 #ifdef __cplusplus
 }
 #endif

@@ -33,6 +33,7 @@ local core = require "kprof.core"
 ---@field wall_seconds number? in which at least one request ran
 ---@field definition string?
 ---@field narrowed string?
+---@field baseline kprof.Profile? the profile that this one is compared with
 ---@field notes string[]
 ---@field facts table<string, integer> the counters that all this is worked out from
 
@@ -48,6 +49,7 @@ local FLAGS = {
   failures = "-l TimeProfile",
   successes = "--log-context 'request*>success>kore-term.'",
   matches = "--log-context '*>!(kore-term|substitution).'",
+  fallbacks = "-l Timing",
   steps = "-l Aborts",
   narration = "-l Aborts",
   aborts = "-l Aborts --log-context 'request*,booster>remainder,abort.'",
@@ -79,6 +81,7 @@ local function logged(facts)
     failures = broad or any("failure", "kore_failure"),
     successes = any("rewrite_success", "equation_success"),
     matches = broad,
+    fallbacks = any("timing", "narration", "kore", "kore_success"),
     steps = any("depth", "narration"),
     narration = any("narration"),
     aborts = broad or any("abort", "narration"),
@@ -90,9 +93,9 @@ local function logged(facts)
   }
 end
 
+---@param known table as the engine gives it
 ---@return kprof.Profile
-function profile.get()
-  local known = core.profile()
+local function complete(known)
   local facts = known.facts
   known.requests = facts.requests
   known.logged, known.flags = logged(facts), FLAGS
@@ -101,7 +104,13 @@ function profile.get()
     known.startup_seconds = facts.startup_ns > 0 and facts.startup_ns / 1e9 or nil
     known.idle_seconds, known.wall_seconds = facts.idle_ns / 1e9, facts.busy_wall_ns / 1e9
   end
+  known.baseline = known.baseline and complete(known.baseline)
   return known
+end
+
+---@return kprof.Profile
+function profile.get()
+  return complete(core.profile())
 end
 
 return profile

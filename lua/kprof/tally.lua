@@ -77,8 +77,9 @@ end
 
 ---@param owner string the report's name, which keeps the names of fed tallies apart
 ---@param spec kprof.TallySpec
+---@param of_baseline boolean? whether it is a tally of the profile that this one is compared with
 ---@return kprof.Tally
-function Tally.new(owner, spec)
+function Tally.new(owner, spec, of_baseline)
   local problem = check(spec)
   if problem then error(problem, 3) end
   local own_time = spec.of == "time"
@@ -86,6 +87,7 @@ function Tally.new(owner, spec)
   local subject = spec.name and ("fed(%s.%s)"):format(owner, spec.name)
     or ("of(%s)"):format(own_time and "time" or chosen.of)
   local made, handle = pcall(core.tally, signature(spec, subject, where), {
+    of_baseline = of_baseline,
     selector = chosen,
     by = spec.by or {},
     measure = spec.measure or {},
