@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 static size_t next_capacity(size_t capacity, size_t needed) {
     size_t doubled = capacity < 4 ? 8 : capacity * 2;
@@ -41,13 +42,9 @@ void kp_buffer_add_byte(kp_buffer *buffer, char byte) {
 }
 
 void kp_buffer_add_character(kp_buffer *buffer, uint32_t code) {
-    size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    char bytes[4];
-    for (size_t i = size - 1; i > 0; i--, code >>= 6) {
-        bytes[i] = (char)(0x80 | (code & 0x3F));
-    }
-    bytes[0] = (char)(size == 1 ? code : (0xFF00U >> size) | code);
-    kp_buffer_add(buffer, (kp_text){bytes, size});
+    utf8proc_uint8_t bytes[4];
+    utf8proc_ssize_t size = utf8proc_encode_char((utf8proc_int32_t)code, bytes);
+    kp_buffer_add(buffer, (kp_text){(const char *)bytes, (size_t)size});
 }
 
 void kp_buffer_printf(kp_buffer *buffer, const char *format, ...) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -112,27 +113,10 @@ bool kp_text_take_decimal(kp_text *text, double *value) {
 }
 
 size_t kp_text_character_size(kp_text text) {
-    if (text.size == 0) {
-        return 0;
-    }
-    const unsigned char *bytes = (const unsigned char *)text.at;
-    if (bytes[0] < 0x80) {
-        return 1;
-    }
-    size_t size = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4 || text.size < size) {
-        return 0;
-    }
-    uint32_t code = bytes[0] & (0xFFU >> (size + 1));
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    bool overlong = code < (size == 4 ? 0x10000U : size == 3 ? 0x800U : 0x80U);
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return overlong || surrogate || code > 0x10FFFF ? 0 : size;
+    utf8proc_int32_t code = 0;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const utf8proc_uint8_t *)text.at, (utf8proc_ssize_t)text.size, &code);
+    return size > 0 ? (size_t)size : 0;
 }
 
 static bool is_control(const char *at, size_t size) {

@@ -10,7 +10,7 @@ if(NOT LUA_VERSION MATCHES "^5\\.4")
   message(FATAL_ERROR "kprof needs Lua 5.4. Install it, or add the folder of its .pc file to "
                       "PKG_CONFIG_PATH; docs/installing.md has the commands.")
 endif()
-pkg_check_modules(LIBRARIES REQUIRED libcmark-gfm libarchive libzstd zlib)
+pkg_check_modules(LIBRARIES REQUIRED libcmark-gfm libarchive libzstd zlib libutf8proc)
 find_library(CMARK_EXTENSIONS cmark-gfm-extensions HINTS ${LIBRARIES_LIBRARY_DIRS} REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 

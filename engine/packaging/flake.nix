@@ -18,7 +18,7 @@
           );
           src = ../..;
           nativeBuildInputs = with pkgs; [ cmake pkg-config ];
-          buildInputs = with pkgs; [ lua5_4 cmark-gfm libarchive zstd zlib xxHash ];
+          buildInputs = with pkgs; [ lua5_4 cmark-gfm libarchive zstd zlib xxHash utf8proc ];
           # Nix builds lua-cjson as a module, which macOS cannot link against.
           cmakeFlags = [ "-DKPROF_CJSON_SOURCE=${pkgs.lua54Packages.lua-cjson.src}" ];
           meta.mainProgram = "kprof";

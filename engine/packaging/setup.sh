@@ -5,7 +5,7 @@
 # Debian packages. PACKAGE:COMMAND is also met by that command, wherever it came from.
 BUILD_PACKAGES=(gcc:cc libc6-dev cmake:cmake ninja-build:ninja make:make pkg-config:pkg-config
     liblua5.4-dev lua-cjson-dev libcmark-gfm-dev libcmark-gfm-extensions-dev libarchive-dev
-    libzstd-dev zlib1g-dev libxxhash-dev)
+    libzstd-dev zlib1g-dev libxxhash-dev libutf8proc-dev)
 
 say() {
     echo "kprof: $*" >&2
