@@ -121,6 +121,15 @@ const char *kprof_report_source(const char *name) {
     return asset ? asset->text.at : NULL;
 }
 
+const char *kprof_failure(kprof *engine) {
+    const char *text = NULL;
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) ||
+        call(engine, "failure", 0, NULL, &text) != KPROF_OK) {
+        return kprof_error(engine); /* a run that cannot be checked has not passed */
+    }
+    return engine->text.size > 0 ? text : NULL;
+}
+
 kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
     static const char *const names[] = {"md", "html", "json"};
     if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {

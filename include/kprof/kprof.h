@@ -110,6 +110,10 @@ KPROF_API kprof_status kprof_feed(kprof *engine, const void *bytes, size_t size)
 /* Ends all open spans, settles the times and lets the scripts write their sections. */
 KPROF_API kprof_status kprof_finish(kprof *engine);
 
+/* After kprof_finish: why scripts failed the run with report:fail, a line for each, or NULL if none
+ * did. The report can still be rendered. The text lives until the next call. */
+KPROF_API const char *kprof_failure(kprof *engine);
+
 /* Renders the report. The text ends in a NUL and lives until the next call; `size` may be NULL. */
 KPROF_API kprof_status kprof_render(kprof *engine, kprof_format format, const char **text,
                                     size_t *size);

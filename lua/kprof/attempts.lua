@@ -1,5 +1,4 @@
 -- Attempts added up by engine and rule, with nil for what the log's filter left out.
-local chance = require "kprof.chance"
 local outcomes = require("kprof").outcomes
 
 local attempts = {}
@@ -65,10 +64,9 @@ end
 
 ---@param times kprof.Tally
 ---@param verdicts kprof.Tally
----@param steady fun(row: kprof.RuleRow)
 ---@param logged table<string, boolean>
 ---@return kprof.RuleRow[]
-local function add_up(times, verdicts, steady, logged)
+local function add_up(times, verdicts, logged)
   local rows, by_rule, seen = {}, {}, {}
   for row in times:each() do
     row.attempts, row.matched, row.inferred, row.count = 0, 0, 0, nil
@@ -80,16 +78,11 @@ local function add_up(times, verdicts, steady, logged)
   for _, row in ipairs(rows) do
     blank_counts(row, seen, logged)
     blank_times(row, logged)
-    steady(row)
   end
   return rows
 end
 
----@type table<kprof.Profile, kprof.RuleRow[]>
-local added_up = {}
-
----Declares the tallies, and gives the function that reads them in `on_finish`. All reports get the same rows, so
----copy one before you change it.
+---Declares the tallies, and gives the function that reads them in `on_finish`.
 ---@param report kprof.Report
 ---@return fun(profile: kprof.Profile): kprof.RuleRow[]
 function attempts.by_rule(report)
@@ -98,11 +91,7 @@ function attempts.by_rule(report)
     of = "attempt",
     by = { "engine", "kind", "rule", "outcome", "counted", "matched", "inferred", "cut" },
   }
-  local phases = chance.declare(report)
-  return function(profile)
-    added_up[profile] = added_up[profile] or add_up(times, verdicts, chance.steadier(phases, profile), profile.logged)
-    return table.move(added_up[profile], 1, #added_up[profile], 1, {})
-  end
+  return function(profile) return add_up(times, verdicts, profile.logged) end
 end
 
 return attempts

@@ -64,6 +64,11 @@ function host.render(format)
 end
 
 ---@return string
+function host.failure()
+  return table.concat(reports.failures, "\n")
+end
+
+---@return string
 function host.help()
   local texts, is_asked = {}, {}
   for _, report in ipairs(asked) do is_asked[report] = true end

@@ -1,5 +1,6 @@
 -- Report objects, and the scripts that make them.
 local core = require "kprof.core"
+local format = require "kprof.format"
 local options = require "kprof.options"
 local selector = require "kprof.selector"
 local Tally = require "kprof.tally"
@@ -28,8 +29,27 @@ local reports = {}
 ---@type kprof.Report[]
 reports.all = {}
 
+---@type string[]
+reports.failures = {}
+
 ---@type table<string, kprof.Report|false> false while it loads
 local shipped = {}
+
+---@param report kprof.Report
+---@param spec kprof.TallySpec
+---@param of_baseline boolean
+---@return kprof.Tally
+local function declare(report, spec, of_baseline)
+  -- A changed copy of a script may run beside the original, and must not feed the same tally.
+  local namesakes = 0
+  for _, other in ipairs(reports.all) do
+    if other == report then break end
+    if other.name == report.name then namesakes = namesakes + 1 end
+  end
+  local tally = Tally.new(namesakes > 0 and report.name .. "#" .. namesakes or report.name, spec, of_baseline)
+  report.tallies[#report.tallies + 1] = tally
+  return tally
+end
 
 ---@param spec kprof.ReportSpec
 ---@return kprof.Report
@@ -37,6 +57,9 @@ function reports.new(spec)
   if type(spec) ~= "table" or type(spec.name) ~= "string" then error("a report needs a name", 2) end
   local report = { name = spec.name, about = spec.about or "", spec = spec, sections = {}, tallies = {} }
   report.options = options.parse(spec.options or {})
+  if core.compares() then
+    report.baseline = { tally = function(_, declared) return declare(report, declared, true) end }
+  end
   reports.all[#reports.all + 1] = report
   return setmetatable(report, Report)
 end
@@ -123,15 +146,13 @@ end
 ---@param spec kprof.TallySpec
 ---@return kprof.Tally
 function Report:tally(spec)
-  -- A changed copy of a script may run beside the original, and must not feed the same tally.
-  local namesakes = 0
-  for _, other in ipairs(reports.all) do
-    if other == self then break end
-    if other.name == self.name then namesakes = namesakes + 1 end
-  end
-  local tally = Tally.new(namesakes > 0 and self.name .. "#" .. namesakes or self.name, spec)
-  self.tallies[#self.tallies + 1] = tally
-  return tally
+  return declare(self, spec, false)
+end
+
+---Fails the run, whose output is still written.
+---@param text kprof.Part
+function Report:fail(text) -- luacheck: ignore self
+  reports.failures[#reports.failures + 1] = tostring(format.join(text))
 end
 
 ---Has a shipped report write its sections in this place.
