@@ -15,7 +15,8 @@ kprof *kprof_new(void) {
         return NULL;
     }
     engine->limits.memory = DEFAULT_SCRIPT_MEMORY;
-    if (!kp_profile_init(&engine->profile, &engine->error) ||
+    engine->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!engine->c_locale || !kp_profile_init(&engine->profile, &engine->error) ||
         !kp_tallies_init(&engine->tallies, &engine->profile)) {
         kprof_free(engine);
         return NULL;
@@ -27,9 +28,7 @@ void kprof_free(kprof *engine) {
     if (!engine) {
         return;
     }
-    if (engine->input) {
-        kp_input_free(engine->input);
-    }
+    kp_feeding_free(engine->feeding);
     if (engine->gate.release) {
         engine->gate.release(engine->gate.self);
     }
@@ -39,6 +38,9 @@ void kprof_free(kprof *engine) {
     kp_profile_free(&engine->profile);
     kp_names_free(&engine->definitions_tried);
     kp_buffer_free(&engine->text);
+    if (engine->c_locale) {
+        freelocale(engine->c_locale);
+    }
     free(engine);
 }
 
@@ -51,14 +53,25 @@ bool kp_api_enter(kprof *engine, kp_stage latest, const char *function) {
         return false;
     }
     engine->error.status = KPROF_OK;
-    return engine->stage <= latest ||
-           kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come before %s", function,
-                   latest == KP_STAGE_SET_UP ? "any input" : "kprof_finish");
+    if (engine->stage > latest) {
+        return kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come before %s", function,
+                       latest == KP_STAGE_SET_UP ? "any input" : "kprof_finish");
+    }
+    if (!engine->callers_locale) {
+        engine->callers_locale = uselocale(engine->c_locale);
+    }
+    return true;
+}
+
+kprof_status kp_api_status(kprof *engine) {
+    uselocale(engine->callers_locale); /* a null one changes nothing */
+    engine->callers_locale = (locale_t)0;
+    return engine->error.status;
 }
 
 kprof_status kp_api_leave(kprof *engine) {
     engine->broken = engine->error.status != KPROF_OK;
-    return engine->error.status;
+    return kp_api_status(engine);
 }
 
 kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value) {

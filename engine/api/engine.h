@@ -2,6 +2,11 @@
 #ifndef KP_API_ENGINE_H
 #define KP_API_ENGINE_H
 
+#include <locale.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 #include "input/input.h"
 #include "saved/saved.h"
 #include "script/host.h"
@@ -19,22 +24,24 @@ typedef struct kp_gate {
 } kp_gate;
 
 struct kprof {
-    kp_profile profile; /* first, so that a reader's host is the engine too */
+    kp_profile profile;
     kp_tallies tallies;
     kp_error error;
     bool broken; /* the error is final */
     kp_stage stage;
+    locale_t c_locale;
+    locale_t callers_locale; /* set during a public call */
     kp_host_limits limits;
     kp_host *host; /* NULL until a script needs it */
     kp_tracer *tracer;
-    kp_input *input;
+    kp_input_settings input; /* its sink's `self` is the engine */
+    kp_feeding *feeding;
     kp_gate gate;
     struct kp_export *exporter;
     kp_saved_state saved;
     bool spans_wanted; /* by an export or a C callback */
     kprof_progress_callback progress;
     void *progress_user;
-    bool feeding;
     bool read_other_formats;
     bool definition_given;
     kp_names definitions_tried;
@@ -42,13 +49,14 @@ struct kprof {
     kp_buffer text;          /* the last one that was returned */
 };
 
-/* Begins a public call, which is allowed up to `latest`. False if it must fail. */
+extern const kp_format kp_saved_format;
+
+/* Begins a public call, which is allowed up to `latest`. False if it must fail. Until one of the
+ * next two ends the call, the thread is in the C locale, so that numbers have decimal points. */
 bool kp_api_enter(kprof *engine, kp_stage latest, const char *function);
 
 /* Ends a public call whose failure leaves the engine as it was. */
-static inline kprof_status kp_api_status(const kprof *engine) {
-    return engine->error.status;
-}
+kprof_status kp_api_status(kprof *engine);
 
 /* Ends a public call whose failure is final. */
 kprof_status kp_api_leave(kprof *engine);

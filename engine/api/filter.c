@@ -5,6 +5,7 @@
 
 #include "api/engine.h"
 #include "filter/narrowing.h"
+#include "readers/context_log.h"
 
 static void gate_begin(void *self, const kp_source *source) {
     kp_narrowing *narrowing = self;
@@ -101,11 +102,11 @@ static bool end_source(void *self) {
     return true;
 }
 
-static bool check_whole(void *self, const kp_input_summary *summary) {
+static bool check_whole(void *self, const kp_input_row *account) {
     const printer *lines = self;
-    return !summary->partial || lines->stopped ||
+    return account->partial.size == 0 || lines->stopped ||
            kp_fail(lines->selection->error, KPROF_ERROR_INPUT, "%s was not read to its end: %s",
-                   summary->name, summary->partial);
+                   account->name.at, account->partial.at);
 }
 
 static bool goes_on(void *self, uint64_t done, uint64_t total) {
@@ -115,26 +116,19 @@ static bool goes_on(void *self, uint64_t done, uint64_t total) {
 
 kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
                           kprof_line_callback callback, void *user) {
-    static const kp_format *const no_formats[] = {NULL};
+    static const kp_format *const logs[] = {&kp_log_array_format, &kp_log_format, NULL};
     printer lines = {.callback = callback, .user = user};
     if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ||
         !(lines.selection = selection_of(engine))) {
         return kp_api_status(engine);
     }
-    kp_input_settings settings = {
-        .sink = {&lines, begin_source, print_record, end_source, check_whole},
-        .names = &engine->profile.names,
-        .error = &engine->error,
-        .formats = no_formats,
-        .strict = engine->profile.strict,
-        .progress = goes_on,
-        .progress_user = &lines};
-    kp_input *input = kp_input_new(&settings);
-    if (input) {
-        kp_input_read(input, count, paths);
-        kp_input_free(input);
-    } else {
-        kp_fail_memory(&engine->error);
-    }
+    kp_sink sink = {.self = &lines,
+                    .begin = begin_source,
+                    .record = print_record,
+                    .end = end_source,
+                    .account = check_whole,
+                    .progress = goes_on};
+    kp_input_settings settings = {.sink = sink, .profile = &engine->profile, .formats = logs};
+    kp_input_read(&settings, count, paths);
     return kp_api_status(engine);
 }

@@ -1,7 +1,14 @@
 /* From input to the finished profile. */
 #include "api/engine.h"
-#include "api/formats.h"
+#include "join/overlay.h"
+#include "readers/context_log.h"
+#include "readers/haskell.h"
 #include "spans/join.h"
+
+static const kp_format *const formats[] = {
+    &kp_saved_format,     &kp_eventlog_format,    &kp_prof_text_format,
+    &kp_prof_json_format, &kp_perf_script_format, &kp_perf_stat_format,
+    &kp_log_array_format, &kp_log_format,         NULL};
 
 static bool begin_source(void *self, const kp_source *source) {
     kprof *engine = self;
@@ -30,26 +37,24 @@ static bool end_source(void *self) {
     return ended;
 }
 
-static bool take_summary(void *self, const kp_input_summary *summary) {
+static bool take_span(void *self, const kprof_span *span) {
+    kp_overlay *overlay = kp_overlay_of(&((kprof *)self)->profile);
+    return overlay && kp_overlay_add(overlay, span);
+}
+
+static bool take_extent(void *self, const char *name, int64_t start, int64_t end) {
+    kp_overlay *overlay = kp_overlay_of(&((kprof *)self)->profile);
+    return overlay && kp_overlay_add_extent(overlay, name, start, end);
+}
+
+static bool take_account(void *self, const kp_input_row *account) {
     kprof *engine = self;
-    kp_input_row row = {.name = kp_text_of(summary->name),
-                        .format = kp_text_of(summary->format),
-                        .partial = kp_text_of(summary->partial),
-                        .files = summary->files,
-                        .lines = summary->lines,
-                        .bytes = summary->bytes,
-                        .records = summary->records,
-                        .skipped_lines = summary->skipped_lines};
-    _Static_assert((int)KP_SKIPPED_SHOWN <= KP_SKIPPED_LINES_KEPT, "the summary has them all");
-    for (size_t i = 0; i < KP_SKIPPED_SHOWN; i++) {
-        row.skipped[i] = kp_text_of(summary->skipped[i]);
-    }
-    engine->read_other_formats |=
-        !kp_text_equal(row.format, KP_TEXT("json")) && !kp_text_equal(row.format, KP_TEXT("text"));
+    engine->read_other_formats |= !kp_text_equal(account->format, KP_TEXT("json")) &&
+                                  !kp_text_equal(account->format, KP_TEXT("text"));
     /* A saved profile brings the rows of its own logs. */
-    bool saved = kp_text_equal(row.format, KP_TEXT(KP_SAVED_FORMAT_NAME));
-    return (saved && row.bytes == 0 && row.partial.size == 0) ||
-           kp_profile_add_input(&engine->profile, &row);
+    bool saved = kp_text_equal(account->format, KP_TEXT(KP_SAVED_FORMAT_NAME));
+    return (saved && account->bytes == 0 && account->partial.size == 0) ||
+           kp_profile_add_input(&engine->profile, account);
 }
 
 static bool report_progress(void *self, uint64_t done, uint64_t total) {
@@ -67,28 +72,23 @@ bool kp_api_start_reading(kprof *engine) {
         !kp_tallies_listen(&engine->tallies) || (engine->host && !kp_host_listen(engine->host))) {
         return false;
     }
-    kp_input_settings settings = {
-        .sink = {engine, begin_source, take_record, end_source, take_summary},
-        .names = &engine->profile.names,
-        .error = &engine->error,
-        .formats = kp_formats(),
-        .host = &engine->profile,
-        .strict = engine->profile.strict,
-        .progress = report_progress,
-        .progress_user = engine};
+    engine->input.sink = (kp_sink){engine,    begin_source, take_record,  end_source,
+                                   take_span, take_extent,  take_account, report_progress};
+    engine->input.profile = &engine->profile;
+    engine->input.formats = formats;
     engine->tracer = kp_tracer_new(&engine->profile, kp_api_definition_named, engine);
-    engine->input = kp_input_new(&settings);
-    return (engine->tracer && engine->input) || kp_fail_memory(&engine->error);
+    return engine->tracer || kp_fail_memory(&engine->error);
 }
 
 static bool end_feeding(kprof *engine) {
-    bool feeding = engine->feeding;
-    engine->feeding = false;
-    return !feeding || kp_input_end(engine->input);
+    bool ended = !engine->feeding || kp_feeding_finish(engine->feeding);
+    kp_feeding_free(engine->feeding);
+    engine->feeding = NULL;
+    return ended;
 }
 
 static bool begin_feeding(kprof *engine, const char *name) {
-    return engine->feeding = end_feeding(engine) && kp_input_begin(engine->input, name);
+    return end_feeding(engine) && (engine->feeding = kp_feeding_new(&engine->input, name));
 }
 
 kprof_status kprof_read(kprof *engine, size_t count, const char *const *paths) {
@@ -96,7 +96,7 @@ kprof_status kprof_read(kprof *engine, size_t count, const char *const *paths) {
         return kp_api_status(engine);
     }
     if (kp_api_start_reading(engine) && end_feeding(engine)) {
-        kp_input_read(engine->input, count, paths);
+        kp_input_read(&engine->input, count, paths);
     }
     return kp_api_leave(engine);
 }
@@ -116,9 +116,19 @@ kprof_status kprof_feed(kprof *engine, const void *bytes, size_t size) {
         return kp_api_status(engine);
     }
     if (kp_api_start_reading(engine) && (engine->feeding || begin_feeding(engine, "input"))) {
-        kp_input_feed(engine->input, (kp_text){bytes, size});
+        kp_feeding_add(engine->feeding, (kp_text){bytes, size});
     }
     return kp_api_leave(engine);
+}
+
+/* An eventlog without events is only a loss beside other inputs, and alone it is an error. */
+static bool has_records(const kp_profile *profile) {
+    for (size_t i = 0; i < profile->input_count; i++) {
+        if (profile->inputs[i].records > 0 || profile->inputs[i].partial.size == 0) {
+            return true;
+        }
+    }
+    return kp_fail(profile->error, KPROF_ERROR_INPUT, "%s", profile->inputs[0].partial.at);
 }
 
 static bool has_something_to_profile(kprof *engine) {
@@ -128,7 +138,7 @@ static bool has_something_to_profile(kprof *engine) {
     }
     const kp_input_row *input = &profile->inputs[0];
     if (profile->facts[KP_FACT_REQUESTS] > 0 || engine->read_other_formats) {
-        return true;
+        return has_records(profile);
     }
     if (profile->narrowed.size > 0) {
         return kp_fail(&engine->error, KPROF_ERROR_INPUT, "%s: no request is left after %s",

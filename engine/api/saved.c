@@ -1,5 +1,3 @@
-#include "api/saved.h"
-
 #include <kprof/saved.h>
 
 #include "api/engine.h"
@@ -35,7 +33,13 @@ kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
     return kp_api_status(engine);
 }
 
-static bool recognises(kp_text head) {
+typedef struct saved_source {
+    kp_reader reader;
+    kp_saved_reader *saved;
+} saved_source;
+
+static bool recognises(const kp_source *source) {
+    kp_text head = source->head;
     return kp_text_starts(head, KP_TEXT("{")) &&
            kp_text_starts(kp_text_trim(kp_text_from(head, 1)), KP_TEXT("\"" KP_SAVED_MARK "\""));
 }
@@ -62,27 +66,36 @@ static bool tallies_suffice(kprof *engine, const kp_source *source) {
     return suffice;
 }
 
-static void *open_reader(void *host, const kp_source *source) {
-    kprof *engine = host;
+static bool open_source(kp_reader *reader) {
+    kprof *engine = reader->settings->sink.self;
+    saved_source *self = (saved_source *)reader;
     engine->saved.definition_given = engine->definition_given;
-    return tallies_suffice(engine, source)
-               ? kp_saved_reader_new(&engine->tallies, &engine->saved, source->name)
-               : NULL;
+    if (tallies_suffice(engine, &reader->source)) {
+        self->saved = kp_saved_reader_new(&engine->tallies, &engine->saved, reader->source.name);
+    }
+    return self->saved != NULL;
 }
 
-static bool feed(void *reader, kp_text bytes) {
-    return kp_saved_reader_feed(reader, bytes);
+static bool read_line(kp_reader *reader, kp_text line) {
+    return kp_saved_reader_line(((saved_source *)reader)->saved, line);
 }
 
-static bool finish(void *reader, kp_input_summary *summary) {
-    summary->files = 1;
-    summary->bytes = 0; /* the rows of its logs stand for it */
-    return kp_saved_reader_finish(reader);
+static bool finish(kp_reader *reader) {
+    reader->account.lines = reader->account.bytes = 0; /* the rows of its logs stand for it */
+    return kp_saved_reader_finish(((saved_source *)reader)->saved);
 }
 
-static void close_reader(void *reader) {
-    kp_saved_reader_free(reader);
+static void release(kp_reader *reader) {
+    saved_source *self = (saved_source *)reader;
+    if (self->saved) {
+        kp_saved_reader_free(self->saved);
+    }
 }
 
-const kp_format kp_saved_format = {KP_SAVED_FORMAT_NAME, recognises, open_reader, feed, finish,
-                                   close_reader,         false};
+const kp_format kp_saved_format = {.name = KP_SAVED_FORMAT_NAME,
+                                   .size = sizeof(saved_source),
+                                   .recognises = recognises,
+                                   .line = read_line,
+                                   .open = open_source,
+                                   .finish = finish,
+                                   .release = release};

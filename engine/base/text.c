@@ -33,6 +33,25 @@ kp_text kp_text_trim(kp_text text) {
     return text;
 }
 
+kp_text kp_take_field(kp_text *text, char separator) {
+    const char *end = text->size > 0 ? memchr(text->at, separator, text->size) : NULL;
+    kp_text field = end ? kp_text_between(text->at, end) : *text;
+    *text = kp_text_from(*text, field.size + 1);
+    return field;
+}
+
+kp_text kp_take_word(kp_text *text) {
+    while (text->size > 0 && (unsigned char)text->at[0] <= ' ') {
+        *text = kp_text_from(*text, 1);
+    }
+    kp_text word = {text->at, 0};
+    while (word.size < text->size && (unsigned char)word.at[word.size] > ' ') {
+        word.size++;
+    }
+    *text = kp_text_from(*text, word.size);
+    return word;
+}
+
 char *kp_text_copy(kp_text text) {
     char *copy = malloc(text.size + 1);
     if (copy) {
@@ -48,18 +67,9 @@ uint64_t kp_text_hash(kp_text text) {
     return XXH3_64bits(text.at ? text.at : "", text.size);
 }
 
-static bool take_minus(kp_text *text) {
-    if (text->size == 0 || (text->at[0] != '-' && text->at[0] != '+')) {
-        return false;
-    }
-    bool minus = text->at[0] == '-';
-    *text = kp_text_from(*text, 1);
-    return minus;
-}
-
 bool kp_text_take_integer(kp_text *text, int64_t *value) {
     kp_text rest = *text;
-    bool minus = take_minus(&rest);
+    bool minus = !kp_take_literal(&rest, KP_TEXT("+")) && kp_take_literal(&rest, KP_TEXT("-"));
     if (!starts_with_digit(rest)) {
         return false;
     }
@@ -77,38 +87,18 @@ bool kp_text_take_integer(kp_text *text, int64_t *value) {
 }
 
 bool kp_text_take_decimal(kp_text *text, double *value) {
-    kp_text rest = *text;
-    bool minus = take_minus(&rest);
-    if (!starts_with_digit(rest)) {
+    char number[64] = "";
+    for (size_t i = 0; i < text->size && i + 1 < sizeof number; i++) {
+        number[i] = text->at[i];
+    }
+    number[strspn(number, "0123456789+-.eE")] = '\0';
+    char *end = NULL;
+    double read = strtod(number, &end);
+    if (end == number || !isfinite(read)) {
         return false;
     }
-    double digits = 0;
-    double exponent = 0;
-    for (; starts_with_digit(rest); rest = kp_text_from(rest, 1)) {
-        digits = digits * 10 + (rest.at[0] - '0');
-    }
-    if (kp_text_starts(rest, KP_TEXT(".")) && starts_with_digit(kp_text_from(rest, 1))) {
-        for (rest = kp_text_from(rest, 1); starts_with_digit(rest); rest = kp_text_from(rest, 1)) {
-            if (digits < 1e18) {
-                digits = digits * 10 + (rest.at[0] - '0');
-                exponent--;
-            }
-        }
-    }
-    if (rest.size > 0 && (rest.at[0] == 'e' || rest.at[0] == 'E')) {
-        kp_text after = kp_text_from(rest, 1);
-        int64_t written = 0;
-        if (kp_text_take_integer(&after, &written)) {
-            exponent += (double)written;
-            rest = after;
-        }
-    }
-    double number = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
-    if (!isfinite(number)) {
-        return false;
-    }
-    *value = minus ? -number : number;
-    *text = rest;
+    *value = read;
+    *text = kp_text_from(*text, (size_t)(end - number));
     return true;
 }
 

@@ -29,6 +29,11 @@ static inline kp_text kp_text_from(kp_text text, size_t count) {
     return count < text.size ? (kp_text){text.at + count, text.size - count} : KP_NO_TEXT;
 }
 
+/* At most its first `count` bytes. */
+static inline kp_text kp_text_first(kp_text text, size_t count) {
+    return (kp_text){text.at, text.size < count ? text.size : count};
+}
+
 static inline bool kp_text_starts(kp_text text, kp_text prefix) {
     return text.size >= prefix.size &&
            (prefix.size == 0 || memcmp(text.at, prefix.at, prefix.size) == 0);
@@ -43,6 +48,20 @@ static inline bool kp_text_equal(kp_text a, kp_text b) {
     return a.size == b.size && kp_text_starts(a, b);
 }
 
+/* These take a literal, a field, a word between white space, or a line off the front of `text`. */
+static inline bool kp_take_literal(kp_text *text, kp_text literal) {
+    bool found = kp_text_starts(*text, literal);
+    *text = found ? kp_text_from(*text, literal.size) : *text;
+    return found;
+}
+
+kp_text kp_take_field(kp_text *text, char separator);
+kp_text kp_take_word(kp_text *text);
+
+static inline kp_text kp_take_line(kp_text *text) {
+    return kp_take_field(text, '\n');
+}
+
 /* The first place where `needle` stands in `text`, or NULL. */
 const char *kp_text_find(kp_text text, kp_text needle);
 
@@ -54,8 +73,7 @@ char *kp_text_copy(kp_text text);
 
 uint64_t kp_text_hash(kp_text text);
 
-/* Take a number off the front of `text`, whatever the locale. False if none stands there, or it
- * does not fit. */
+/* Take a number off the front of `text`. False if none stands there, or it does not fit. */
 bool kp_text_take_integer(kp_text *text, int64_t *value);
 bool kp_text_take_decimal(kp_text *text, double *value);
 

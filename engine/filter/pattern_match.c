@@ -1,3 +1,5 @@
+/* A pattern is a row of steps. Matching keeps the set of steps that may come next as bits, and
+ * moves it once for each context entry, so it never backtracks. */
 #include "base/vocabulary.h"
 #include "filter/pattern.h"
 

@@ -4,7 +4,7 @@
 
 #include "filter/moment.h"
 #include "filter/pattern.h"
-#include "input/input.h"
+#include "input/reader.h"
 
 /* Zero-initialised, with `names` and `error` set, selects everything. */
 typedef struct kp_selection {

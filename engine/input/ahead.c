@@ -1,3 +1,7 @@
+/* A ring of blocks: the reading thread fills block `filled`, the parsing thread holds block
+ * `returned`, and filled - returned <= BLOCKS. The files are gone through twice. The first pass
+ * sends only the sources of `before_logs` formats, and the second passes over just those. Every
+ * source that begins ends in a block with `is_last`, even after a stop or a fault. */
 #include "input/ahead.h"
 
 #include <pthread.h>
@@ -109,8 +113,8 @@ static bool visit(void *self, const char *name, bool in_archive, kp_stream *cont
     kp_ahead *ahead = self;
     kp_text head = kp_stream_head(content);
     bool may_be_early = ahead->is_early || ahead->passed_over < ahead->file->taken_early;
-    const kp_format *format = may_be_early ? kp_detect_format(ahead->formats, head) : NULL;
-    bool goes_early = format && format->before_logs;
+    kp_source source = {.name = name, .head = head};
+    bool goes_early = may_be_early && kp_detect_format(ahead->formats, &source)->before_logs;
     if (!ahead->is_early) {
         ahead->passed_over += goes_early;
         return goes_early || send_source(ahead, name, in_archive, content);
@@ -139,18 +143,13 @@ static void read_file(kp_ahead *ahead, kp_listed_file *file) {
     }
 }
 
-static bool any_goes_early(const kp_format *const *formats) {
-    while (formats && *formats && !(*formats)->before_logs) {
-        formats++;
-    }
-    return formats && *formats;
-}
-
 static void *run(void *self) {
     kp_ahead *ahead = self;
     kp_listed_file *files = ahead->listing->files;
     size_t count = ahead->listing->count;
-    ahead->is_early = any_goes_early(ahead->formats);
+    for (const kp_format *const *format = ahead->formats; *format; format++) {
+        ahead->is_early |= (*format)->before_logs;
+    }
     for (size_t i = 0; ahead->is_early && i < count && !atomic_load(&ahead->stop); i++) {
         if (!files[i].is_pipe) {
             read_file(ahead, &files[i]);

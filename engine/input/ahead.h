@@ -2,9 +2,8 @@
 #ifndef KP_INPUT_AHEAD_H
 #define KP_INPUT_AHEAD_H
 
-#include "base/buffer.h"
-#include "input/input.h"
 #include "input/listing.h"
+#include "input/reader.h"
 
 enum { KP_BLOCK_BYTES = 256 * 1024, KP_BLOCK_LINES = 4096 };
 

@@ -1,21 +1,41 @@
-/* Tells formats apart by a source's first bytes. */
+/* Tells sources apart by their first bytes, and says what one without a record seems to be. */
 #ifndef KP_INPUT_DETECTION_H
 #define KP_INPUT_DETECTION_H
 
-#include "input/input.h"
+#include "input/reader.h"
+
+#define KP_BYTE_ORDER_MARK KP_TEXT("\xEF\xBB\xBF")
 
 /* Whether the source begins as the server begins a JSON record. More bytes cannot change that. */
 bool kp_starts_json_log(kp_text head);
 bool kp_starts_unstamped_log(kp_text head);
-bool kp_starts_json_array(kp_text head);
 
 /* Whether a text log's lines end in a carriage return alone. JSON needs no line ends. */
 bool kp_ends_lines_in_returns(kp_text head);
 
-/* The first of `formats` that recognises the source; NULL for a context log. */
-const kp_format *kp_detect_format(const kp_format *const *formats, kp_text head);
+/* The first of `formats` that recognises the source. The last is for logs and all that is left. */
+const kp_format *kp_detect_format(const kp_format *const *formats, const kp_source *source);
 
-/* Takes any byte order mark. Returns iconv's name for the source's kind of UTF-16, or NULL. */
-const char *kp_take_encoding(kp_text *head);
+/* Where the files of one input differ, the later kind explains it. */
+typedef enum kp_content {
+    KP_CONTENT_NO_FILE,
+    KP_CONTENT_EMPTY,
+    KP_CONTENT_BINARY,
+    KP_CONTENT_UNKNOWN,
+    KP_CONTENT_UNMARKED_UTF16,
+    KP_CONTENT_FED_ARCHIVE,
+    KP_CONTENT_PERF_DATA,
+    KP_CONTENT_REPORT,
+    KP_CONTENT_RPC,
+    KP_CONTENT_DEFINITION,
+    KP_CONTENT_CLIENT_OUTPUT,
+    KP_CONTENT_MARCH_2024,
+    KP_CONTENT_BUG_REPORT
+} kp_content;
+
+kp_content kp_diagnose(const kp_source *source);
+
+/* Fails with what an input without a record is, and what its user should do next. */
+bool kp_fail_without_records(const kp_input_row *account, kp_content content, kp_error *error);
 
 #endif

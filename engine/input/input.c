@@ -4,80 +4,54 @@
 
 #include "input/ahead.h"
 #include "input/decoder.h"
-#include "input/reading.h"
+#include "input/intake.h"
 
 enum { DECODED_BYTES = 128 * 1024 };
 
-/* A stream that the caller pushes. */
-typedef struct feeding {
-    kp_reading *reading;
-    kp_account account;
-    char magic[KP_DECODER_MAGIC_BYTES];
-    size_t magic_size;
-    kp_decoder *decoder;
-    char *decoded;
-    kp_error fault;
-} feeding;
-
-struct kp_input {
-    kp_input_settings settings;
-    feeding fed;
-};
-
-/* One call of kp_input_read. */
-typedef struct session {
-    const kp_input_settings *settings;
-    kp_ahead *ahead;
-    kp_account *accounts; /* one for each input */
-    size_t concluded;     /* how many of them the sink has been told of */
-    kp_reading *reading;
-    size_t reading_input;
-    bool stopped;
-} session;
-
 /* Damage leaves what was read before it; so does an unreadable file among many. */
-static bool note_fault(const kp_input_settings *settings, kp_account *account, const char *name,
-                       bool in_folder, const kp_error *fault) {
+static bool note_fault(kp_profile *profile, kp_input *input, const char *name, bool in_folder,
+                       const kp_error *fault) {
     if (fault->status == KPROF_OK) {
         return true;
     }
     bool bearable =
         fault->status == KPROF_ERROR_INPUT || (fault->status == KPROF_ERROR_IO && in_folder);
-    if (!bearable || settings->strict) {
-        return kp_fail(settings->error, fault->status, "%s: %s", name, fault->message);
+    if (!bearable || profile->strict) {
+        return kp_fail(profile->error, fault->status, "%s: %s", name, fault->message);
     }
-    return kp_account_mark_partial(account, name, 0, fault->message) ||
-           kp_fail_memory(settings->error);
+    return kp_describe(&profile->texts, &input->account.partial, name, 0, fault->message) ||
+           kp_fail_memory(profile->error);
 }
 
-static bool fail_without_records(const kp_account *account, kp_error *error) {
-    const kp_input_summary *summary = &account->summary;
-    bool recognised = account->content > KP_CONTENT_UNKNOWN;
-    const char *clue = summary->partial ? summary->partial : summary->skipped[0];
-    if (recognised || !clue || (account->content == KP_CONTENT_BINARY && !summary->partial)) {
-        return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s.\n%s", summary->name,
-                       kp_content_explanation(account->content), kp_how_to_get_a_log);
-    }
-    return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s (%s).\n%s", summary->name,
-                   kp_content_explanation(KP_CONTENT_UNKNOWN), clue, kp_how_to_get_a_log);
-}
-
-static bool conclude(const kp_input_settings *settings, kp_account *account, bool stopped) {
-    kp_input_summary *summary = &account->summary;
+static bool conclude(const kp_input_settings *settings, kp_input *input, bool stopped) {
+    kp_profile *profile = settings->profile;
+    kp_input_row *account = &input->account;
     if (stopped) {
-        summary->format = summary->format ? summary->format : "json";
-        if (!kp_account_mark_partial(account, summary->name, 0, "reading was stopped")) {
-            return kp_fail_memory(settings->error);
+        account->format = account->format.size > 0 ? account->format : KP_TEXT("json");
+        if (!kp_describe(&profile->texts, &account->partial, account->name.at, 0,
+                         "reading was stopped")) {
+            return kp_fail_memory(profile->error);
         }
-    } else if (summary->files == 0) {
-        return fail_without_records(account, settings->error);
+    } else if (account->files == 0) {
+        return kp_fail_without_records(account, input->content, profile->error);
     }
-    return settings->sink.summary(settings->sink.self, summary);
+    return settings->sink.account(settings->sink.self, account);
 }
+
+/* One call of kp_input_read. */
+typedef struct session {
+    const kp_input_settings *settings;
+    kp_ahead *ahead;
+    kp_input *inputs;
+    size_t concluded; /* how many of them the sink has been told of */
+    kp_intake *intake;
+    kp_input *current;
+    bool stopped;
+} session;
 
 static bool conclude_inputs_before(session *state, size_t input, bool stopped) {
     for (; state->concluded < input; state->concluded++) {
-        if (!conclude(state->settings, &state->accounts[state->concluded], stopped)) {
+        if (!conclude(state->settings, &state->inputs[state->concluded], stopped)) {
             return false;
         }
     }
@@ -86,20 +60,20 @@ static bool conclude_inputs_before(session *state, size_t input, bool stopped) {
 
 static bool begin_source(session *state, const kp_block *block) {
     const kp_listed_file *file = block->file;
-    state->reading_input = file->input;
-    if (!block->name.failed) {
-        state->reading =
-            kp_reading_new(state->settings, block->name.at, file->is_pipe ? NULL : file->path,
-                           file->in_folder || block->in_archive);
+    if (block->name.failed) {
+        return kp_fail_memory(state->settings->profile->error);
     }
-    return state->reading || kp_fail_memory(state->settings->error);
+    state->current = &state->inputs[file->input];
+    state->intake =
+        kp_intake_new(state->settings, block->name.at, file->is_pipe ? NULL : file->path,
+                      file->in_folder || block->in_archive);
+    return state->intake != NULL;
 }
 
 static bool end_source(session *state) {
-    bool going = !state->reading || kp_reading_finish(state->reading, state->stopped,
-                                                      &state->accounts[state->reading_input]);
-    kp_reading_free(state->reading);
-    state->reading = NULL;
+    bool going = !state->intake || kp_intake_finish(state->intake, state->stopped, state->current);
+    kp_intake_free(state->intake);
+    state->intake = NULL;
     return going;
 }
 
@@ -110,24 +84,24 @@ static bool read_block(session *state, const kp_block *block) {
         return false;
     }
     const char *name = kp_path_name(file->path);
-    if (state->reading) {
-        name = kp_reading_name(state->reading);
-        kp_chunk chunk = {{block->bytes, block->size}, block->line_ends, block->line_count};
-        if (!kp_reading_feed(state->reading, chunk)) {
+    if (state->intake) {
+        name = kp_intake_name(state->intake);
+        kp_piece piece = {{block->bytes, block->size}, block->line_ends, block->line_count};
+        if (!kp_intake_feed(state->intake, piece)) {
             return false;
         }
-        if (kp_reading_gave_up(state->reading)) {
+        if (kp_intake_gave_up(state->intake)) {
             kp_ahead_skip(state->ahead, block->source);
         }
     }
     return !block->is_last ||
-           ((state->stopped || note_fault(state->settings, &state->accounts[file->input], name,
-                                          file->in_folder, &block->fault)) &&
+           ((state->stopped || note_fault(state->settings->profile, &state->inputs[file->input],
+                                          name, file->in_folder, &block->fault)) &&
             end_source(state));
 }
 
 static bool read_blocks(session *state, uint64_t total) {
-    const kp_input_settings *settings = state->settings;
+    const kp_sink *sink = &state->settings->sink;
     const kp_block *block = NULL;
     uint64_t done = 0;
     while (kp_ahead_next(state->ahead, &block)) {
@@ -136,8 +110,7 @@ static bool read_blocks(session *state, uint64_t total) {
         }
         done = block ? block->progress : done;
         total = total > 0 && done > total ? done : total; /* a file has grown */
-        if (!state->stopped && settings->progress &&
-            !settings->progress(settings->progress_user, done, total)) {
+        if (!state->stopped && sink->progress && !sink->progress(sink->self, done, total)) {
             state->stopped = true;
             kp_ahead_stop(state->ahead);
             /* On an idle pipe the other thread may hold bytes still, and they count as read. */
@@ -149,55 +122,62 @@ static bool read_blocks(session *state, uint64_t total) {
     return end_source(state);
 }
 
-bool kp_input_read(kp_input *input, size_t count, const char *const *paths) {
-    const kp_input_settings *settings = &input->settings;
-    session state = {.settings = settings, .accounts = calloc(count + 1, sizeof(kp_account))};
-    if (!state.accounts) {
-        return kp_fail_memory(settings->error);
+bool kp_input_read(const kp_input_settings *settings, size_t count, const char *const *paths) {
+    kp_error *error = settings->profile->error;
+    session state = {.settings = settings, .inputs = calloc(count + 1, sizeof(kp_input))};
+    if (!state.inputs) {
+        return kp_fail_memory(error);
     }
     kp_listing listing = {0};
     bool going = true;
     for (size_t i = 0; going && i < count; i++) {
-        state.accounts[i].summary.name = kp_path_name(paths[i]);
-        going = kp_listing_add(&listing, paths[i], i, settings->error);
+        state.inputs[i].account.name = kp_text_of(kp_path_name(paths[i]));
+        going = kp_listing_add(&listing, paths[i], i, error);
     }
-    state.ahead = going ? kp_ahead_start(&listing, settings->formats, settings->error) : NULL;
+    state.ahead = going ? kp_ahead_start(&listing, settings->formats, error) : NULL;
     going = state.ahead && read_blocks(&state, kp_listing_bytes(&listing)) &&
             conclude_inputs_before(&state, count, state.stopped);
     if (state.ahead) {
         kp_ahead_free(state.ahead);
     }
-    kp_reading_free(state.reading);
+    kp_intake_free(state.intake);
     kp_listing_free(&listing);
-    for (size_t i = 0; i < count; i++) {
-        kp_account_clear(&state.accounts[i]);
-    }
-    free(state.accounts);
+    free(state.inputs);
     return going;
 }
 
-static void clear_feeding(feeding *fed) {
-    kp_reading_free(fed->reading);
-    kp_account_clear(&fed->account);
-    kp_decoder_free(fed->decoder);
-    free(fed->decoded);
-    memset(fed, 0, sizeof *fed);
-}
+struct kp_feeding {
+    const kp_input_settings *settings;
+    kp_intake *intake;
+    char magic[KP_DECODER_MAGIC_BYTES];
+    size_t magic_size;
+    kp_decoder *decoder;
+    kp_error fault;
+    char decoded[DECODED_BYTES];
+};
 
-bool kp_input_begin(kp_input *input, const char *name) {
-    feeding *fed = &input->fed;
-    clear_feeding(fed);
-    fed->reading = kp_reading_new(&input->settings, name, NULL, false);
-    if (!fed->reading) {
-        return kp_fail_memory(input->settings.error);
+kp_feeding *kp_feeding_new(const kp_input_settings *settings, const char *name) {
+    kp_feeding *fed = calloc(1, sizeof *fed);
+    if (!fed || !(fed->intake = kp_intake_new(settings, name, NULL, false))) {
+        free(fed);
+        kp_fail_memory(settings->profile->error);
+        return NULL;
     }
-    fed->account.summary.name = kp_reading_name(fed->reading);
-    return true;
+    fed->settings = settings;
+    return fed;
 }
 
-static bool pass_on(feeding *fed, kp_text bytes) {
+void kp_feeding_free(kp_feeding *fed) {
+    if (fed) {
+        kp_intake_free(fed->intake);
+        kp_decoder_free(fed->decoder);
+    }
+    free(fed);
+}
+
+static bool pass_on(kp_feeding *fed, kp_text bytes) {
     if (!fed->decoder) {
-        return kp_reading_feed(fed->reading, (kp_chunk){.bytes = bytes});
+        return kp_intake_feed(fed->intake, (kp_piece){.bytes = bytes});
     }
     for (;;) {
         size_t size =
@@ -205,62 +185,39 @@ static bool pass_on(feeding *fed, kp_text bytes) {
         if (size == 0) {
             return true;
         }
-        if (!kp_reading_feed(fed->reading, (kp_chunk){.bytes = {fed->decoded, size}})) {
+        if (!kp_intake_feed(fed->intake, (kp_piece){.bytes = {fed->decoded, size}})) {
             return false;
         }
     }
 }
 
-static bool pass_on_magic(feeding *fed, kp_error *error) {
+static bool pass_on_magic(kp_feeding *fed) {
     kp_text magic = {fed->magic, fed->magic_size};
-    if (kp_decoder_recognises(magic)) {
-        fed->decoded = malloc(DECODED_BYTES);
-        fed->decoder = kp_decoder_new(magic);
-        if (!fed->decoded || !fed->decoder) {
-            return kp_fail_memory(error);
-        }
+    if (kp_decoder_recognises(magic) && !(fed->decoder = kp_decoder_new(magic))) {
+        return kp_fail_memory(fed->settings->profile->error);
     }
     return pass_on(fed, magic);
 }
 
-bool kp_input_feed(kp_input *input, kp_text bytes) {
-    feeding *fed = &input->fed;
+bool kp_feeding_add(kp_feeding *fed, kp_text bytes) {
     while (fed->magic_size < sizeof fed->magic && bytes.size > 0) {
         fed->magic[fed->magic_size++] = bytes.at[0];
         bytes = kp_text_from(bytes, 1);
-        if (fed->magic_size == sizeof fed->magic && !pass_on_magic(fed, input->settings.error)) {
+        if (fed->magic_size == sizeof fed->magic && !pass_on_magic(fed)) {
             return false;
         }
     }
     return bytes.size == 0 || pass_on(fed, bytes);
 }
 
-bool kp_input_end(kp_input *input) {
-    const kp_input_settings *settings = &input->settings;
-    feeding *fed = &input->fed;
-    bool going = fed->magic_size == sizeof fed->magic || pass_on_magic(fed, settings->error);
-    if (going && fed->decoder) {
+bool kp_feeding_finish(kp_feeding *fed) {
+    if (fed->magic_size < sizeof fed->magic && !pass_on_magic(fed)) {
+        return false;
+    }
+    if (fed->decoder) {
         kp_decoder_finish(fed->decoder, &fed->fault);
     }
-    going = going &&
-            note_fault(settings, &fed->account, fed->account.summary.name, false, &fed->fault) &&
-            kp_reading_finish(fed->reading, false, &fed->account) &&
-            conclude(settings, &fed->account, false);
-    clear_feeding(fed);
-    return going;
-}
-
-kp_input *kp_input_new(const kp_input_settings *settings) {
-    kp_input *input = calloc(1, sizeof *input);
-    if (input) {
-        input->settings = *settings;
-    }
-    return input;
-}
-
-void kp_input_free(kp_input *input) {
-    if (input) {
-        clear_feeding(&input->fed);
-    }
-    free(input);
+    kp_input input = {.account.name = kp_text_of(kp_intake_name(fed->intake))};
+    return note_fault(fed->settings->profile, &input, input.account.name.at, false, &fed->fault) &&
+           kp_intake_finish(fed->intake, false, &input) && conclude(fed->settings, &input, false);
 }

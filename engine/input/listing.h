@@ -29,6 +29,11 @@ bool kp_listing_add(kp_listing *listing, const char *path, size_t input, kp_erro
 uint64_t kp_listing_bytes(const kp_listing *listing);
 void kp_listing_free(kp_listing *listing);
 
+/* What may follow a file's name: nothing, or the ending of a compression. */
+enum { KP_ENDINGS = 5 };
+extern const char *const kp_endings[KP_ENDINGS];
+kp_text kp_without_compression(kp_text name);
+
 /* What messages call the file at `path`. */
 static inline const char *kp_path_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;

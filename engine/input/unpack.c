@@ -1,3 +1,6 @@
+/* Each wrapping is a stream that pulls from the one around it. `unwrap` looks at a stream's head:
+ * a compression gives one inner stream, an archive one for each member, and anything else is a
+ * plain file for `visit`. A fault ends a stream as its end would, so the bytes before it count. */
 #include "input/unpack.h"
 
 #include <errno.h>

@@ -27,8 +27,6 @@ static void release(void *self) {
     free(overlay->extents);
     kp_names_free(&overlay->texts);
     kp_buffer_free(&overlay->scratch);
-    kp_buffer_free(&overlay->start_marker);
-    kp_buffer_free(&overlay->end_marker);
     free(overlay);
 }
 
@@ -141,8 +139,7 @@ static bool hold_sample(kp_overlay *overlay, const kprof_span *sample) {
     return true;
 }
 
-static bool take_span(void *self, const kprof_span *span) {
-    kp_overlay *overlay = self;
+bool kp_overlay_add(kp_overlay *overlay, const kprof_span *span) {
     if (span->start < KP_EARLIEST_UNIX_TIME) {
         return kp_profile_emit(overlay->profile, span);
     }
@@ -151,12 +148,7 @@ static bool take_span(void *self, const kprof_span *span) {
                : keep_time(overlay, span) && kp_profile_emit(overlay->profile, span);
 }
 
-static bool take_note(void *self, const char *text) {
-    return kp_profile_note(((kp_overlay *)self)->profile, "%s", text);
-}
-
-static bool take_extent(void *self, const char *name, int64_t start, int64_t end) {
-    kp_overlay *overlay = self;
+bool kp_overlay_add_extent(kp_overlay *overlay, const char *name, int64_t start, int64_t end) {
     uint32_t number = kp_names_intern(&overlay->texts, kp_text_of(name));
     if (number == KP_ABSENT ||
         !KP_GROW(&overlay->extents, &overlay->extent_capacity, overlay->extent_count + 1)) {
@@ -165,20 +157,6 @@ static bool take_extent(void *self, const char *name, int64_t start, int64_t end
     overlay->extents[overlay->extent_count++] = (kp_extent){number, start, end, overlay->capped};
     overlay->capped = false;
     return true;
-}
-
-kp_span_sink kp_overlay_sink(kp_overlay *overlay) {
-    return (kp_span_sink){.self = overlay,
-                          .profile = overlay->profile,
-                          .last_id = &overlay->profile->last_span_id,
-                          .error = overlay->profile->error,
-                          .unwanted = ~overlay->profile->ends,
-                          .strict = overlay->profile->strict,
-                          .start_marker = kp_buffer_text(&overlay->start_marker),
-                          .end_marker = kp_buffer_text(&overlay->end_marker),
-                          .span = take_span,
-                          .note = take_note,
-                          .extent = take_extent};
 }
 
 /* Intervals and held samples both begin with their time. */

@@ -4,7 +4,6 @@
 #define KP_JOIN_OVERLAY_H
 
 #include "model/profile.h"
-#include "readers/reader.h"
 
 /* Earlier times count from a program's or a machine's start. */
 #define KP_EARLIEST_UNIX_TIME 1000000000000000000
@@ -45,7 +44,7 @@ struct kp_overlay {
     kp_extent *extents;
     size_t extent_count, extent_capacity;
     kp_names texts;
-    kp_buffer scratch, start_marker, end_marker;
+    kp_buffer scratch;
     bool capped; /* since the last extent */
     bool sorted;
     int64_t logs_start, logs_end; /* of the timed requests so far; 0 before the first */
@@ -55,8 +54,9 @@ struct kp_overlay {
 /* The profile's overlay, made at the first call. NULL when out of memory. */
 kp_overlay *kp_overlay_of(kp_profile *profile);
 
-/* Delivers spans to the profile, and keeps what a log could be joined with. */
-kp_span_sink kp_overlay_sink(kp_overlay *overlay);
+/* Delivers a span to the profile, and keeps what a log could be joined with. */
+bool kp_overlay_add(kp_overlay *overlay, const kprof_span *span);
+bool kp_overlay_add_extent(kp_overlay *overlay, const char *name, int64_t start, int64_t end);
 
 /* Puts intervals and samples in time order, if they are not yet. */
 void kp_overlay_sort(kp_overlay *overlay);

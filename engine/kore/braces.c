@@ -1,3 +1,5 @@
+/* Each block becomes three bit masks: quotes, backslashes and braces. Escaped quotes are taken out,
+ * and a prefix XOR of the rest marks what is inside strings. Two bits carry over between blocks. */
 #include "kore/braces.h"
 
 #if defined(__x86_64__) && defined(__GNUC__)

@@ -1,3 +1,6 @@
+/* In the server's JSON every node is an object that starts with its tag, so visiting the braces
+ * outside strings counts nodes and finds cells without a tree. JSON in another order, and text, go
+ * through a tree, which must give the same result. */
 #include "kore/cells.h"
 
 #include <stdlib.h>

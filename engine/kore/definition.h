@@ -18,12 +18,4 @@ typedef struct kp_defined_rule {
 
 typedef bool (*kp_defined_rule_callback)(void *self, const kp_defined_rule *rule);
 
-/* Calls back for each rule of a definition: a file, compressed or not, or a kompiled folder. */
-bool kp_definition_read(const char *path, kp_defined_rule_callback callback, void *self,
-                        kp_error *error);
-
-/* Looks for the definition that a log names, beside the log at `log_path` (may be NULL) and from
- * the working folder. Puts its path in `found`; false if it is not there. */
-bool kp_definition_locate(kp_text named, const char *log_path, kp_buffer *found);
-
 #endif

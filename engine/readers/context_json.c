@@ -1,3 +1,6 @@
+/* One pass over a record's members, in any order, with no tree. The stamp and the context are
+ * compared with the last line's bytes, and only what differs is parsed. A message that must be the
+ * last member is not scanned: it is taken to reach the line's closing brace. */
 #include "readers/context_json.h"
 
 #include "base/json.h"

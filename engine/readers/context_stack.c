@@ -1,3 +1,6 @@
+/* `bytes` holds the last context as it was written, and entry i ends at `ends[i]` in it. Rewinding
+ * keeps the entries that lie wholly within the bytes that the new line shares. Replaying then adds
+ * entries that open and close like a remembered spelling. The reader parses whatever is left. */
 #include "readers/context_stack.h"
 
 #include <stdlib.h>

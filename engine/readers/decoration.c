@@ -28,12 +28,8 @@ kp_text kp_without_colours(kp_text line, kp_buffer *scratch) {
     return kp_buffer_text(scratch);
 }
 
-static kp_text first_bytes(kp_text text, size_t count) {
-    return (kp_text){text.at, text.size < count ? text.size : count};
-}
-
 uint32_t kp_take_server_prefix(kp_text *line) {
-    const char *mark = kp_text_find(first_bytes(*line, LONGEST_PREFIX), KP_TEXT("[PID="));
+    const char *mark = kp_text_find(kp_text_first(*line, LONGEST_PREFIX), KP_TEXT("[PID="));
     if (!mark) {
         return 0;
     }
@@ -91,7 +87,7 @@ bool kp_take_clock_prefix(kp_text *line) {
             *line = rest;
             return true;
         }
-        const char *tab = memchr(rest.at, '\t', first_bytes(rest, LONGEST_PREFIX).size);
+        const char *tab = memchr(rest.at, '\t', kp_text_first(rest, LONGEST_PREFIX).size);
         rest = tab ? kp_text_from(rest, (size_t)(tab - rest.at) + 1) : KP_NO_TEXT;
     }
     return false;

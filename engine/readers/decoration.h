@@ -2,15 +2,7 @@
 #ifndef KP_READERS_DECORATION_H
 #define KP_READERS_DECORATION_H
 
-#include "base/buffer.h"
-
-#define KP_BYTE_ORDER_MARK KP_TEXT("\xEF\xBB\xBF")
-
-static inline bool kp_take_literal(kp_text *text, kp_text literal) {
-    bool found = kp_text_starts(*text, literal);
-    *text = found ? kp_text_from(*text, literal.size) : *text;
-    return found;
-}
+#include "input/detection.h"
 
 /* The line without terminal escape sequences, in `scratch` if it had any. */
 kp_text kp_without_colours(kp_text line, kp_buffer *scratch);

@@ -19,30 +19,28 @@ enum {
 #define MAX_TIME ((uint64_t)1 << 55) /* over a year */
 #define MAX_WALL_SECONDS 4000000000U
 
-static bool recognises(kp_text head) {
-    return kp_text_starts(head, MAGIC);
+static bool recognises(const kp_source *source) {
+    return kp_text_starts(source->head, MAGIC);
 }
 
 /* What was read so far stands. */
 static bool give_up(kp_eventlog *log, const char *cause) {
-    const kp_span_sink *sink = &log->reader.sink;
-    log->reader.partial = cause;
     log->stage = KP_AT_END;
-    return !sink->strict ||
-           kp_fail(sink->error, KPROF_ERROR_INPUT, "%s: %s", log->reader.name, cause);
+    return kp_reader_give_up(&log->reader, 0, cause);
 }
 
 /* An event that makes no sense has no known size, so nothing after it can be read. */
 static bool stop_at_damage(kp_eventlog *log, const char *cause) {
-    snprintf(log->damage, sizeof log->damage, "the eventlog is damaged at byte %" PRIu64 ": %s",
-             log->offset, cause);
-    return give_up(log, log->damage);
+    char text[128];
+    snprintf(text, sizeof text, "the eventlog is damaged at byte %" PRIu64 ": %s", log->offset,
+             cause);
+    return give_up(log, text);
 }
 
 static bool declare(kp_eventlog *log, size_t type, uint16_t size, kp_text description) {
     uint32_t number = kp_names_intern(&log->descriptions, description);
     if (number == KP_ABSENT || !KP_GROW(&log->kinds, &log->kind_capacity, type + 1)) {
-        return kp_fail_memory(log->reader.sink.error);
+        return kp_fail_memory(log->reader.error);
     }
     log->kinds[type] = (kp_event_kind){.declared = true, .size = size, .description = number};
     return true;
@@ -53,7 +51,7 @@ static bool read_header(kp_eventlog *log, kp_text bytes, size_t *used) {
     if (bytes.size < END_OF_HEADER.size) {
         return true;
     }
-    if (log->stage == KP_AT_MAGIC && recognises(bytes)) {
+    if (log->stage == KP_AT_MAGIC && kp_text_starts(bytes, MAGIC)) {
         log->stage = KP_IN_HEADER;
         *used = MAGIC.size;
         return true;
@@ -85,10 +83,10 @@ static bool begin_block(kp_eventlog *log, const kp_event *event) {
         return true;
     }
     if (number >= MAX_CAPABILITIES) {
-        return kp_reader_over_limit(&log->reader, "capabilities", MAX_CAPABILITIES);
+        return kp_reader_over_limit(&log->reader, 0, "capabilities", MAX_CAPABILITIES);
     }
     if (!KP_GROW(&log->capabilities, &log->capability_capacity, number + 1)) {
-        return kp_fail_memory(log->reader.sink.error);
+        return kp_fail_memory(log->reader.error);
     }
     log->block_capability = (int)number;
     kp_capability *capability = &log->capabilities[number];
@@ -111,7 +109,7 @@ static void set_wall_clock(kp_eventlog *log, const kp_event *event) {
 
 /* Whatever is not named here is counted and dropped, the environment too. */
 static bool accept(kp_eventlog *log, const kp_event *event) {
-    const kp_span_sink *sink = &log->reader.sink;
+    const kp_input_settings *settings = log->reader.settings;
     switch (event->type) {
     case KP_EVENT_BLOCK: return begin_block(log, event);
     case KP_EVENT_COST_CENTRE: return kp_samples_define(log, event->body);
@@ -123,8 +121,8 @@ static bool accept(kp_eventlog *log, const kp_event *event) {
         log->runtime.allocation_area = (double)kp_big_endian(event->body, 14, 8);
         return true;
     case KP_EVENT_USER_MARKER:
-        return sink->start_marker.size + sink->end_marker.size == 0 ||
-               kp_spool_add(&log->spool, event, sink->error);
+        return settings->start_marker.size + settings->end_marker.size == 0 ||
+               kp_spool_add(&log->spool, event, log->reader.error);
     case KP_EVENT_RUN_THREAD:
     case KP_EVENT_STOP_THREAD:
     case KP_EVENT_THREAD_LABEL:
@@ -136,10 +134,10 @@ static bool accept(kp_eventlog *log, const kp_event *event) {
     case KP_EVENT_HEAP_ALLOCATED:
     case KP_EVENT_HEAP_SIZE:
     case KP_EVENT_HEAP_LIVE:
-    case KP_EVENT_SAMPLE: return kp_spool_add(&log->spool, event, sink->error);
+    case KP_EVENT_SAMPLE: return kp_spool_add(&log->spool, event, log->reader.error);
     default:
         return event->type < KP_EVENT_MARK_BEGIN || event->type > KP_EVENT_SWEEP_END ||
-               kp_spool_add(&log->spool, event, sink->error);
+               kp_spool_add(&log->spool, event, log->reader.error);
     }
 }
 
@@ -172,7 +170,7 @@ static bool read_event(kp_eventlog *log, kp_text bytes, size_t *used) {
         log->capabilities[event.capability].last = event.time;
     }
     log->last = event.time > log->last ? event.time : log->last;
-    log->reader.records += type != KP_EVENT_BLOCK;
+    log->reader.account.records += type != KP_EVENT_BLOCK;
     kind->count++;
     return accept(log, &event);
 }
@@ -199,10 +197,9 @@ static bool read_pending(kp_eventlog *log) {
 static bool feed(kp_reader *reader, kp_text bytes) {
     kp_eventlog *log = (kp_eventlog *)reader;
     for (; bytes.size > 0 && log->stage != KP_AT_END; bytes = kp_text_from(bytes, PIECE_BYTES)) {
-        size_t size = bytes.size < PIECE_BYTES ? bytes.size : PIECE_BYTES;
-        kp_buffer_add(&reader->pending, (kp_text){bytes.at, size});
+        kp_buffer_add(&reader->pending, kp_text_first(bytes, PIECE_BYTES));
         if (reader->pending.failed) {
-            return kp_fail_memory(reader->sink.error);
+            return kp_fail_memory(reader->error);
         }
         if (!read_pending(log)) {
             return false;
@@ -236,18 +233,16 @@ static bool emit_event_counts(const kp_eventlog *log) {
 static bool finish(kp_reader *reader) {
     kp_eventlog *log = (kp_eventlog *)reader;
     /* A killed server leaves this, and its log is still worth reading. */
-    if (reader->records == 0) {
-        return reader->partial ||
-               give_up(log, "the eventlog has no events. The runtime writes them as it exits, "
+    if (reader->account.records == 0) {
+        return give_up(log, "the eventlog has no events. The runtime writes them as it exits, "
                             "which it does on SIGINT and not on SIGTERM");
     }
     if (log->stage != KP_AT_END && !give_up(log, "the eventlog is cut")) {
         return false;
     }
-    return kp_runtime_begin(log) && kp_spool_merge(&log->spool, replay, log, reader->sink.error) &&
+    return kp_runtime_begin(log) && kp_spool_merge(&log->spool, replay, log, reader->error) &&
            kp_frames_finish(log) && kp_samples_finish(log) && kp_runtime_finish(log) &&
-           emit_event_counts(log) &&
-           reader->sink.extent(reader->sink.self, reader->name, log->epoch, log->epoch + log->last);
+           emit_event_counts(log) && kp_reader_extent(reader, log->epoch, log->epoch + log->last);
 }
 
 static void release(kp_reader *reader) {
@@ -260,9 +255,11 @@ static void release(kp_reader *reader) {
     kp_samples_free(&log->samples);
 }
 
-const kp_reader_type kp_eventlog_reader = {.source = KP_SOURCE_EVENTLOG,
-                                           .size = sizeof(kp_eventlog),
-                                           .recognises = recognises,
-                                           .bytes = feed,
-                                           .finish = finish,
-                                           .release = release};
+const kp_format kp_eventlog_format = {.name = "eventlog",
+                                      .before_logs = true,
+                                      .source = KP_SOURCE_EVENTLOG,
+                                      .size = sizeof(kp_eventlog),
+                                      .recognises = recognises,
+                                      .bytes = feed,
+                                      .finish = finish,
+                                      .release = release};

@@ -115,7 +115,6 @@ typedef struct kp_eventlog {
     kp_names descriptions;
     uint64_t offset, block_end;
     int block_capability;
-    char damage[128];
     kp_spool spool;
     int64_t epoch; /* Unix nanoseconds at the program's start; 0 without a wall clock */
     int64_t last;  /* the latest event's time */

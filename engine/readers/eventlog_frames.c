@@ -68,7 +68,7 @@ static bool label(kp_eventlog *log, const kp_event *event) {
     snprintf(track, sizeof track, "thread %" PRIu64 " (%.*s)", id,
              text.size < MAX_LABEL_BYTES ? (int)text.size : MAX_LABEL_BYTES, text.at);
     return ((!known || forget(&log->frames, known)) && add(&log->frames, id, kp_text_of(track))) ||
-           kp_fail_memory(log->reader.sink.error);
+           kp_fail_memory(log->reader.error);
 }
 
 static uint64_t writer_id(const kp_eventlog *log, const kp_event *event) {
@@ -124,15 +124,15 @@ static int64_t not_before_children(const frame *open, int64_t time) {
 static bool open_frame(kp_eventlog *log, const kp_event *event, kp_text name) {
     kp_frames *frames = &log->frames;
     if (frames->open >= MAX_OPEN_FRAMES) {
-        return kp_reader_over_limit(&log->reader, "frames open at once", MAX_OPEN_FRAMES);
+        return kp_reader_over_limit(&log->reader, 0, "frames open at once", MAX_OPEN_FRAMES);
     }
     if (frames->name_bytes + name.size > MAX_NAME_BYTES) {
-        return kp_reader_over_limit(&log->reader, "bytes in open frames' names", MAX_NAME_BYTES);
+        return kp_reader_over_limit(&log->reader, 0, "bytes in open frames' names", MAX_NAME_BYTES);
     }
     thread *on = writer(log, event);
     frame *opened = on && push_name(on, name) ? new_frame(frames) : NULL;
     if (!opened) {
-        return kp_fail_memory(log->reader.sink.error);
+        return kp_fail_memory(log->reader.error);
     }
     int64_t start = not_before_children(on->top, log->epoch + event->time);
     kprof_span *span = &opened->span;
@@ -153,7 +153,7 @@ static bool open_frame(kp_eventlog *log, const kp_event *event, kp_text name) {
     frames->open++;
     frames->name_bytes += name.size;
     return kp_index_put(&frames->innermost, opened->key, span->recursion) ||
-           kp_fail_memory(log->reader.sink.error);
+           kp_fail_memory(log->reader.error);
 }
 
 static bool close_top(kp_eventlog *log, thread *on, int64_t time, bool cut) {
@@ -184,7 +184,7 @@ static bool close_top(kp_eventlog *log, thread *on, int64_t time, bool cut) {
         return true;
     }
     return kp_index_put(&frames->innermost, closed->key, span->recursion - 1) ||
-           kp_fail_memory(log->reader.sink.error);
+           kp_fail_memory(log->reader.error);
 }
 
 static void count_mismatch(kp_frames *frames, kp_text name, int64_t time) {
@@ -229,9 +229,8 @@ static bool stop(kp_eventlog *log, const kp_event *event) {
         return true;
     }
     thread *finished = find(&log->frames, kp_big_endian(event->body, 0, 4));
-    return !finished ||
-           (close_all(log, finished, event->time) &&
-            (forget(&log->frames, finished) || kp_fail_memory(log->reader.sink.error)));
+    return !finished || (close_all(log, finished, event->time) &&
+                         (forget(&log->frames, finished) || kp_fail_memory(log->reader.error)));
 }
 
 bool kp_frames_event(kp_eventlog *log, const kp_event *event) {

@@ -178,7 +178,7 @@ bool kp_runtime_finish(kp_eventlog *log) {
     for (size_t i = 0; i < log->capability_capacity; i++) {
         kp_capability *capability = &log->capabilities[i];
         /* What a capability did after its last event is lost with the cut. */
-        int64_t end = log->reader.partial ? capability->last : log->last;
+        int64_t end = log->reader.account.partial.size > 0 ? capability->last : log->last;
         if (capability->lane.track[0] && !kp_timeline_finish(log, &capability->lane, end)) {
             return false;
         }

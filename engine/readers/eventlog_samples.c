@@ -29,7 +29,7 @@ static bool emit_sample(kp_eventlog *log, const kp_event *event) {
         kp_stack_push(&samples->stack, centre.name);
     }
     if (samples->stack.failed) {
-        return kp_fail_memory(log->reader.sink.error);
+        return kp_fail_memory(log->reader.error);
     }
     char track[32];
     snprintf(track, sizeof track, "capability %" PRIu64, kp_big_endian(event->body, 0, 4));
@@ -43,16 +43,17 @@ static bool emit_sample(kp_eventlog *log, const kp_event *event) {
 }
 
 bool kp_samples_event(kp_eventlog *log, const kp_event *event) {
-    const kp_span_sink *sink = &log->reader.sink;
+    const kp_input_settings *settings = log->reader.settings;
     kp_samples *samples = &log->samples;
-    bool sampling = samples->started || sink->start_marker.size == 0;
+    bool sampling = samples->started || settings->start_marker.size == 0;
     if (event->type == KP_EVENT_SAMPLE) {
         return !sampling || samples->ended || emit_sample(log, event);
     }
     if (event->type == KP_EVENT_USER_MARKER || event->type == KP_EVENT_USER_MESSAGE) {
         if (!sampling) {
-            samples->started = kp_text_starts(event->body, sink->start_marker);
-        } else if (sink->end_marker.size > 0 && kp_text_starts(event->body, sink->end_marker)) {
+            samples->started = kp_text_starts(event->body, settings->start_marker);
+        } else if (settings->end_marker.size > 0 &&
+                   kp_text_starts(event->body, settings->end_marker)) {
             samples->ended = true;
         }
     }
@@ -60,14 +61,15 @@ bool kp_samples_event(kp_eventlog *log, const kp_event *event) {
 }
 
 bool kp_samples_finish(const kp_eventlog *log) {
-    const kp_span_sink *sink = &log->reader.sink;
-    if (sink->start_marker.size > 0 && !log->samples.started) {
-        return kp_fail(sink->error, KPROF_ERROR_INPUT, "%s: no marker starts with \"%.*s\"",
-                       log->reader.name, (int)sink->start_marker.size, sink->start_marker.at);
+    const kp_input_settings *settings = log->reader.settings;
+    if (settings->start_marker.size > 0 && !log->samples.started) {
+        return kp_fail(log->reader.error, KPROF_ERROR_INPUT, "%s: no marker starts with \"%.*s\"",
+                       log->reader.source.name, (int)settings->start_marker.size,
+                       settings->start_marker.at);
     }
-    return sink->end_marker.size == 0 || log->samples.ended ||
+    return settings->end_marker.size == 0 || log->samples.ended ||
            kp_reader_note(&log->reader, "no end marker \"%.*s\" came, so samples run to the end.",
-                          (int)sink->end_marker.size, sink->end_marker.at);
+                          (int)settings->end_marker.size, settings->end_marker.at);
 }
 
 void kp_samples_free(kp_samples *samples) {

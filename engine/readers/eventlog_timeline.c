@@ -61,7 +61,7 @@ static bool end_stretch(const kp_eventlog *log, kp_lane *lane, int64_t end) {
     if (lane->activity != KP_IDLE && !add_to_slices(log, lane, lane->since, end)) {
         return false;
     }
-    if (log->reader.sink.unwanted & KP_KIND_BIT(KP_KIND_ACTIVITY)) {
+    if (!(log->reader.settings->profile->ends & KP_KIND_BIT(KP_KIND_ACTIVITY))) {
         return true;
     }
     kprof_span span = kp_eventlog_span(log, KP_KIND_ACTIVITY, lane->since, end);

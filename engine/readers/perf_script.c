@@ -7,8 +7,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "readers/haskell.h"
 #include "readers/perf_symbol.h"
-#include "readers/reader.h"
 
 #define MAX_SECONDS 4000000000
 #define MAX_PERIOD 1000000000000
@@ -125,7 +125,8 @@ static bool parse_frame(kp_text line, kp_text *symbol, kp_text *object) {
     return true;
 }
 
-static bool recognises(kp_text head) {
+static bool recognises(const kp_source *source) {
+    kp_text head = source->head;
     if (kp_text_starts(head, KP_TEXT("# ========\n# captured on"))) {
         return true;
     }
@@ -152,7 +153,8 @@ static bool add_frame(perf_script *script, kp_text symbol, kp_text object) {
         return true;
     }
     if (script->chain.size + symbol.size + object.size > KP_MAX_STACK_BYTES) {
-        return kp_reader_over_limit(&script->reader, "bytes in a stack", KP_MAX_STACK_BYTES);
+        return kp_reader_over_limit(&script->reader, script->reader.account.lines,
+                                    "bytes in a stack", KP_MAX_STACK_BYTES);
     }
     size_t module_size = kp_native_name(&script->chain, symbol, object);
     kp_buffer_add_byte(&script->chain, '\n');
@@ -187,7 +189,7 @@ static bool end_sample(perf_script *script) {
     reverse_chain(script);
     if (script->track.failed || script->module.failed || script->location.failed ||
         script->chain.failed || script->stack.failed || script->first_event.failed) {
-        return kp_fail_memory(script->reader.sink.error);
+        return kp_fail_memory(script->reader.error);
     }
     kprof_span span = kp_reader_span(&script->reader, KP_KIND_SAMPLE, script->time,
                                      script->time + script->nanoseconds);
@@ -204,7 +206,7 @@ static bool end_sample(perf_script *script) {
 }
 
 static void watch_events(perf_script *script, const heading *parsed) {
-    if (script->reader.records++ == 0) {
+    if (script->reader.account.records++ == 0) {
         script->first = script->last = script->time;
         kp_buffer_add(&script->first_event, parsed->event);
     }
@@ -221,7 +223,7 @@ static bool begin_sample(perf_script *script, const heading *parsed) {
     script->open = true;
     script->time = parsed->time + script->clock_offset;
     script->nanoseconds = timed ? parsed->period : 0;
-    script->line = script->reader.lines;
+    script->line = script->reader.account.lines;
     script->frames = 0;
     kp_buffer_truncate(&script->track, 0);
     kp_buffer_truncate(&script->module, 0);
@@ -291,22 +293,23 @@ static bool read_line(kp_reader *reader, kp_text line) {
             return true;
         }
     }
-    return kp_reader_skip(reader, "neither a perf sample nor one of its frames");
+    return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
+                          "neither a perf sample nor one of its frames");
 }
 
 static bool finish(kp_reader *reader) {
     perf_script *script = (perf_script *)reader;
-    if (reader->records == 0) {
-        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT,
+    if (reader->account.records == 0) {
+        return kp_fail(reader->error, KPROF_ERROR_INPUT,
                        "%s: perf's output has no samples with a time. Run `perf script` with its "
                        "default fields",
-                       reader->name);
+                       reader->source.name);
     }
     return end_sample(script) &&
            (!script->mixed_events ||
             kp_reader_note(reader, "samples of several events are counted together. "
                                    "With --per-event-dump, perf script writes a file for each.")) &&
-           reader->sink.extent(reader->sink.self, reader->name, script->first, script->last);
+           kp_reader_extent(reader, script->first, script->last);
 }
 
 static void release(kp_reader *reader) {
@@ -319,9 +322,11 @@ static void release(kp_reader *reader) {
     kp_buffer_free(&script->stack);
 }
 
-const kp_reader_type kp_perf_script_reader = {.source = KP_SOURCE_PERF,
-                                              .size = sizeof(perf_script),
-                                              .recognises = recognises,
-                                              .line = read_line,
-                                              .finish = finish,
-                                              .release = release};
+const kp_format kp_perf_script_format = {.name = "perf",
+                                         .before_logs = true,
+                                         .source = KP_SOURCE_PERF,
+                                         .size = sizeof(perf_script),
+                                         .recognises = recognises,
+                                         .line = read_line,
+                                         .finish = finish,
+                                         .release = release};

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/json.h"
-#include "readers/reader.h"
+#include "readers/haskell.h"
 
 #define TITLE KP_TEXT("Performance counter stats for")
 
@@ -104,7 +104,8 @@ static bool parse_record(kp_text line, counter *parsed) {
                                               : parse_separated(line, parsed);
 }
 
-static bool recognises(kp_text head) {
+static bool recognises(const kp_source *source) {
+    kp_text head = source->head;
     counter parsed = {0};
     for (bool first = true; head.size > 0;) {
         kp_text line = kp_text_trim(kp_take_line(&head));
@@ -119,19 +120,19 @@ static bool recognises(kp_text head) {
 }
 
 static bool add_counter(perf_stat *stat, const counter *parsed) {
-    stat->reader.records++;
+    stat->reader.account.records++;
     if (parsed->missing) {
         if (stat->missing.size < MISSING_NAMES_BYTES) {
             kp_buffer_add(&stat->missing, stat->missing.size > 0 ? KP_TEXT(", ") : KP_NO_TEXT);
             kp_buffer_add(&stat->missing, parsed->name);
         }
-        return !stat->missing.failed || kp_fail_memory(stat->reader.sink.error);
+        return !stat->missing.failed || kp_fail_memory(stat->reader.error);
     }
     kprof_span span = kp_reader_span(&stat->reader, KP_KIND_COUNTER, 0, 0);
     span.name = parsed->name;
     span.reason = parsed->unit;
     span.weight = parsed->value;
-    span.line = stat->reader.lines;
+    span.line = stat->reader.account.lines;
     return kp_reader_emit(&stat->reader, &span);
 }
 
@@ -154,9 +155,9 @@ static bool read_line(kp_reader *reader, kp_text line) {
 
 static bool finish(kp_reader *reader) {
     const perf_stat *stat = (perf_stat *)reader;
-    if (reader->records == 0) {
-        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT,
-                       "%s: the output of `perf stat` has no counters", reader->name);
+    if (reader->account.records == 0) {
+        return kp_fail(reader->error, KPROF_ERROR_INPUT,
+                       "%s: the output of `perf stat` has no counters", reader->source.name);
     }
     return stat->missing.size == 0 ||
            kp_reader_note(reader, "perf could not count %s.", stat->missing.at);
@@ -166,9 +167,10 @@ static void release(kp_reader *reader) {
     kp_buffer_free(&((perf_stat *)reader)->missing);
 }
 
-const kp_reader_type kp_perf_stat_reader = {.source = KP_SOURCE_PERF_STAT,
-                                            .size = sizeof(perf_stat),
-                                            .recognises = recognises,
-                                            .line = read_line,
-                                            .finish = finish,
-                                            .release = release};
+const kp_format kp_perf_stat_format = {.name = "perf-stat",
+                                       .source = KP_SOURCE_PERF_STAT,
+                                       .size = sizeof(perf_stat),
+                                       .recognises = recognises,
+                                       .line = read_line,
+                                       .finish = finish,
+                                       .release = release};

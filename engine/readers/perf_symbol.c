@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "readers/reader.h"
-
 enum { MAX_TUPLE = 64 };
 
 static bool starts_with_any(kp_text text, const char *const *prefixes) {

@@ -32,10 +32,11 @@ bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint
         return true;
     }
     if (centres->count >= KP_MAX_NAMES) {
-        return kp_reader_over_limit(reader, "cost centres", KP_MAX_NAMES);
+        return kp_reader_over_limit(reader, reader->account.lines, "cost centres", KP_MAX_NAMES);
     }
     if (centres->texts.bytes > MAX_TEXT_BYTES) {
-        return kp_reader_over_limit(reader, "bytes of cost centres' names", MAX_TEXT_BYTES);
+        return kp_reader_over_limit(reader, reader->account.lines, "bytes of cost centres' names",
+                                    MAX_TEXT_BYTES);
     }
     kp_cost_centre kept = *centre;
     bool qualified = qualify(&centres->scratch, centre);
@@ -44,7 +45,7 @@ bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint
         !keep(&centres->texts, &kept.location) ||
         !KP_GROW(&centres->items, &centres->capacity, centres->count + 1) ||
         !kp_index_put(&centres->by_id, kp_hash_mix(0, id), (uint32_t)centres->count)) {
-        return kp_fail_memory(reader->sink.error);
+        return kp_fail_memory(reader->error);
     }
     centres->items[centres->count++] = kept;
     return true;

@@ -2,7 +2,7 @@
 #ifndef KP_READERS_PROF_CENTRES_H
 #define KP_READERS_PROF_CENTRES_H
 
-#include "readers/reader.h"
+#include "readers/haskell.h"
 
 typedef struct kp_cost_centre {
     kp_text name; /* given as the label; kept and returned as "Module.label" */

@@ -11,9 +11,9 @@ typedef struct json_profile {
 } json_profile;
 
 /* A long command line may push all but the first two members out of the head. */
-static bool recognises(kp_text head) {
+static bool recognises(const kp_source *source) {
     kp_text key = KP_NO_TEXT;
-    kp_text start = kp_text_trim(head);
+    kp_text start = kp_text_trim(source->head);
     kp_text rest = kp_text_from(start, 1);
     if (!kp_text_starts(start, KP_TEXT("{")) || !kp_json_take_value(&rest, &key)) {
         return false;
@@ -26,14 +26,14 @@ static bool recognises(kp_text head) {
 
 static bool feed(kp_reader *reader, kp_text bytes) {
     if (reader->pending.size + bytes.size > MAX_FILE_BYTES) {
-        return kp_reader_over_limit(reader, "bytes in a JSON profile", MAX_FILE_BYTES);
+        return kp_reader_over_limit(reader, 0, "bytes in a JSON profile", MAX_FILE_BYTES);
     }
     kp_buffer_add(&reader->pending, bytes);
-    return !reader->pending.failed || kp_fail_memory(reader->sink.error);
+    return !reader->pending.failed || kp_fail_memory(reader->error);
 }
 
 static bool fail_syntax(const kp_reader *reader, const char *cause) {
-    return kp_fail(reader->sink.error, KPROF_ERROR_INPUT, "%s: the JSON profile %s", reader->name,
+    return kp_fail(reader->error, KPROF_ERROR_INPUT, "%s: the JSON profile %s", reader->source.name,
                    cause);
 }
 
@@ -60,7 +60,7 @@ static bool read_centres(json_profile *profile, kp_text list) {
                                  text_member(&texts[1], item, "module"),
                                  text_member(&texts[2], item, "src_loc")};
         if (texts[0].failed || texts[1].failed || texts[2].failed) {
-            return kp_fail_memory(profile->reader.sink.error);
+            return kp_fail_memory(profile->reader.error);
         }
         if (!kp_cost_centres_add(&profile->tree.centres, &profile->reader,
                                  id_of(kp_json_member(item, KP_TEXT("id"))), &centre)) {
@@ -128,7 +128,7 @@ static bool finish(kp_reader *reader) {
     json_profile *profile = (json_profile *)reader;
     kp_text whole = kp_buffer_text(&reader->pending);
     for (kp_text rest = whole; rest.size > 0; kp_take_line(&rest)) {
-        reader->lines++;
+        reader->account.lines++;
     }
     kp_text root = kp_json_member(whole, KP_TEXT("profile"));
     if (!kp_text_starts(root, KP_TEXT("{"))) {
@@ -140,7 +140,7 @@ static bool finish(kp_reader *reader) {
         !read_nodes(profile, root)) {
         return false;
     }
-    reader->records = profile->tree.count;
+    reader->account.records = profile->tree.count;
     return kp_cost_tree_emit(&profile->tree, reader);
 }
 
@@ -152,9 +152,10 @@ static void release(kp_reader *reader) {
     }
 }
 
-const kp_reader_type kp_prof_json_reader = {.source = KP_SOURCE_PROF,
-                                            .size = sizeof(json_profile),
-                                            .recognises = recognises,
-                                            .bytes = feed,
-                                            .finish = finish,
-                                            .release = release};
+const kp_format kp_prof_json_format = {.name = "prof",
+                                       .source = KP_SOURCE_PROF,
+                                       .size = sizeof(json_profile),
+                                       .recognises = recognises,
+                                       .bytes = feed,
+                                       .finish = finish,
+                                       .release = release};

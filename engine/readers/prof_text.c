@@ -30,10 +30,10 @@ typedef struct text_profile {
 #define SMALLEST_REMAINDER 0.15
 enum { REMAINDER_ID = 0 };
 
-static bool recognises(kp_text head) {
-    kp_text rest = kp_text_trim(head);
+static bool recognises(const kp_source *source) {
+    kp_text rest = kp_text_trim(source->head);
     return kp_text_find(kp_take_line(&rest), KP_TEXT("Time and Allocation Profiling Report")) &&
-           !kp_text_starts(kp_text_trim(head), KP_TEXT("{"));
+           !kp_text_starts(kp_text_trim(source->head), KP_TEXT("{"));
 }
 
 /* The number after `label`, without its commas; 0 if there is none. */
@@ -199,7 +199,7 @@ static bool close_rows(text_profile *profile, size_t depth) {
 
 static bool open_row(text_profile *profile, const row *opened) {
     if (!KP_GROW(&profile->unseen, &profile->capacity, profile->depth + 1)) {
-        return kp_fail_memory(profile->reader.sink.error);
+        return kp_fail_memory(profile->reader.error);
     }
     share *unseen = &profile->unseen[profile->depth];
     *unseen = (share){opened->inherited.time - opened->own.time,
@@ -222,27 +222,28 @@ static bool read_line(kp_reader *reader, kp_text line) {
     }
     row parsed = {0};
     if (!parse_row(profile, line, &parsed)) {
-        return kp_reader_skip(reader, "not a row of the cost-centre tree");
+        return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
+                              "not a row of the cost-centre tree");
     }
     if (parsed.node.depth > profile->depth) {
-        return kp_reader_skip(reader, "a row whose parent is missing");
+        return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
+                              "a row whose parent is missing");
     }
-    reader->records++;
+    reader->account.records++;
     return close_rows(profile, parsed.node.depth) && open_row(profile, &parsed) &&
            add(profile, &parsed);
 }
 
 static bool finish(kp_reader *reader) {
     text_profile *profile = (text_profile *)reader;
-    if (reader->records == 0) {
-        return kp_fail(reader->sink.error, KPROF_ERROR_INPUT,
+    if (reader->account.records == 0) {
+        return kp_fail(reader->error, KPROF_ERROR_INPUT,
                        "%s: the profile is cut or damaged: it has no cost-centre tree",
-                       reader->name);
+                       reader->source.name);
     }
-    if (reader->pending.size > 0 && reader->skipped_lines > 0) {
-        reader->partial = "the profile is cut";
-    }
-    return close_rows(profile, 0) && kp_cost_tree_emit(&profile->tree, reader) &&
+    bool is_cut = reader->unterminated && reader->account.skipped_lines > 0;
+    return (!is_cut || kp_reader_mark_partial(reader, 0, "the profile is cut")) &&
+           close_rows(profile, 0) && kp_cost_tree_emit(&profile->tree, reader) &&
            (!profile->tree.rounded ||
             kp_reader_note(reader, "ticks and bytes are estimated from percentages with one "
                                    "decimal. +RTS -P or -pj gives exact ones."));
@@ -254,9 +255,10 @@ static void release(kp_reader *reader) {
     free(profile->unseen);
 }
 
-const kp_reader_type kp_prof_text_reader = {.source = KP_SOURCE_PROF,
-                                            .size = sizeof(text_profile),
-                                            .recognises = recognises,
-                                            .line = read_line,
-                                            .finish = finish,
-                                            .release = release};
+const kp_format kp_prof_text_format = {.name = "prof",
+                                       .source = KP_SOURCE_PROF,
+                                       .size = sizeof(text_profile),
+                                       .recognises = recognises,
+                                       .line = read_line,
+                                       .finish = finish,
+                                       .release = release};

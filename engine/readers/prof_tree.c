@@ -11,13 +11,14 @@ enum { MAX_NODES = 20 * 1000 * 1000, MOST_STACKS = 10000 };
 
 bool kp_cost_tree_add(kp_cost_tree *tree, const kp_reader *reader, const kp_cost_node *node) {
     if (node->depth >= KP_MAX_NESTING) {
-        return kp_reader_over_limit(reader, "levels of nesting", KP_MAX_NESTING);
+        return kp_reader_over_limit(reader, reader->account.lines, "levels of nesting",
+                                    KP_MAX_NESTING);
     }
     if (tree->count >= MAX_NODES) {
-        return kp_reader_over_limit(reader, "cost-centre stacks", MAX_NODES);
+        return kp_reader_over_limit(reader, reader->account.lines, "cost-centre stacks", MAX_NODES);
     }
     if (!KP_GROW(&tree->nodes, &tree->capacity, tree->count + 1)) {
-        return kp_fail_memory(reader->sink.error);
+        return kp_fail_memory(reader->error);
     }
     size_t parent = node->depth > 0 ? tree->count - 1 : 0;
     while (node->depth > 0 && tree->nodes[parent].depth >= node->depth) {
@@ -80,10 +81,11 @@ static void descend(path *stack, size_t depth, kp_text name) {
 static bool emit_node(const kp_cost_tree *tree, const kp_reader *reader, const kp_cost_node *node,
                       const kp_buffer *stack) {
     if (stack->failed) {
-        return kp_fail_memory(reader->sink.error);
+        return kp_fail_memory(reader->error);
     }
     if (stack->size > KP_MAX_STACK_BYTES) {
-        return kp_reader_over_limit(reader, "bytes in a stack", KP_MAX_STACK_BYTES);
+        return kp_reader_over_limit(reader, reader->account.lines, "bytes in a stack",
+                                    KP_MAX_STACK_BYTES);
     }
     kp_cost_centre centre = kp_cost_centres_get(&tree->centres, node->id);
     kprof_span span = kp_reader_span(reader, KP_KIND_SAMPLE, 0,
@@ -105,7 +107,7 @@ static bool emit_node(const kp_cost_tree *tree, const kp_reader *reader, const k
 bool kp_cost_tree_emit(const kp_cost_tree *tree, const kp_reader *reader) {
     double *shares = calloc(2 * tree->count, sizeof *shares);
     if (!shares) {
-        return kp_fail_memory(reader->sink.error);
+        return kp_fail_memory(reader->error);
     }
     double small = weigh(tree, shares);
     path stack = {0};

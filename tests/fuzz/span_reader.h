@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-#include "readers/reader.h"
+#include "input/decoder.h"
+#include "input/input.h"
+#include "readers/haskell.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -25,43 +27,49 @@ static bool hash_span(void *self, const kprof_span *span) {
     return true;
 }
 
-static bool hash_note(void *self, const char *text) {
-    *(uint64_t *)self ^= kp_text_hash(kp_text_of(text));
+static bool hash_extent(void *self, const char *name, int64_t start, int64_t end) {
+    *(uint64_t *)self ^= (uint64_t)(end - start) ^ kp_text_hash(kp_text_of(name));
     return true;
 }
 
-static bool hash_extent(void *self, const char *name, int64_t start, int64_t end) {
-    *(uint64_t *)self ^= (uint64_t)(end - start);
-    return hash_note(self, name);
+static bool hash_account(void *self, const kp_input_row *account) {
+    *(uint64_t *)self ^= account->skipped_lines ^ kp_text_hash(account->partial);
+    return true;
 }
 
-static uint64_t hash_of_reading(const kp_reader_type *type, kp_text bytes, size_t chunk) {
+static uint64_t hash_of_reading(const kp_format *type, kp_text bytes, size_t chunk) {
     uint64_t hash = 0;
     kp_error error = {0};
-    uint64_t last_id = 0;
-    kp_span_sink sink = {.self = &hash,
-                         .last_id = &last_id,
-                         .error = &error,
-                         .end_marker = KP_TEXT("end"),
-                         .span = hash_span,
-                         .note = hash_note,
-                         .extent = hash_extent};
-    kp_reader *reader = kp_reader_open(type, &sink, "input");
-    bool read = true;
+    kp_profile profile = {0};
+    kp_input_settings settings = {
+        .sink = {.self = &hash, .span = hash_span, .extent = hash_extent, .account = hash_account},
+        .profile = &profile,
+        .formats = (const kp_format *[]){type, NULL},
+        .end_marker = KP_TEXT("end")};
+    kp_feeding *fed = kp_profile_init(&profile, &error) ? kp_feeding_new(&settings, "input") : NULL;
+    profile.ends = KP_ALL_KINDS;
+    bool read = fed != NULL;
     for (; read && bytes.size > 0; bytes = kp_text_from(bytes, chunk)) {
-        read = kp_reader_feed(reader, (kp_text){bytes.at, chunk < bytes.size ? chunk : bytes.size});
+        read = kp_feeding_add(fed, kp_text_first(bytes, chunk));
     }
-    read = read && kp_reader_finish(reader, &(kp_input_summary){0});
-    kp_reader_close(reader);
+    read = read && kp_feeding_finish(fed);
+    for (uint32_t i = 0; i < profile.notes.count; i++) {
+        hash ^= kp_text_hash(kp_names_text(&profile.notes, i));
+    }
+    kp_feeding_free(fed);
+    kp_profile_free(&profile);
     if (read != (error.status == KPROF_OK)) {
         abort();
     }
     return hash;
 }
 
-static void fuzz_reader(const kp_reader_type *type, const uint8_t *data, size_t size) {
+static void fuzz_reader(const kp_format *type, const uint8_t *data, size_t size) {
     kp_text bytes = {(const char *)data, size};
-    type->recognises(bytes);
+    if (kp_decoder_recognises(bytes)) {
+        return;
+    }
+    type->recognises(&(kp_source){.name = "input", .head = bytes});
     if (hash_of_reading(type, bytes, SIZE_MAX) != hash_of_reading(type, bytes, 1 + size % 31)) {
         abort();
     }

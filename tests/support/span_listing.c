@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "input/input.h"
 #include "support/unit.h"
 
 static void add_texts(kp_buffer *out, const kprof_span *span) {
@@ -47,8 +48,21 @@ static bool write_span(void *self, const kprof_span *span) {
     return true;
 }
 
-static bool write_note(void *self, const char *text) {
-    kp_buffer_printf(&((span_listing *)self)->text, "%s\n", text);
+static void write_line(span_listing *result, kp_text text) {
+    if (text.size > 0) {
+        kp_buffer_printf(&result->text, "%s\n", text.at);
+    }
+}
+
+static bool write_account(void *self, const kp_input_row *account) {
+    span_listing *result = self;
+    for (uint32_t i = 0; i < result->profile.notes.count; i++) {
+        write_line(result, kp_names_text(&result->profile.notes, i));
+    }
+    for (size_t i = 0; i < KP_SKIPPED_SHOWN; i++) {
+        write_line(result, account->skipped[i]);
+    }
+    write_line(result, account->partial);
     return true;
 }
 
@@ -57,34 +71,29 @@ static bool ignore_extent(void *self, const char *name, int64_t start, int64_t e
     return start <= end;
 }
 
-bool list_spans(span_listing *result, const kp_reader_type *type, kp_text bytes) {
-    uint64_t last_id = 0;
-    kp_span_sink sink = {.self = result,
-                         .last_id = &last_id,
-                         .error = &result->error,
-                         .strict = result->strict,
-                         .start_marker = kp_text_of(result->start_marker),
-                         .end_marker = kp_text_of(result->end_marker),
-                         .span = write_span,
-                         .note = write_note,
-                         .extent = ignore_extent};
-    kp_reader *reader = kp_reader_open(type, &sink, "input");
-    assert_non_null(reader);
+bool list_spans(span_listing *result, const kp_format *type, kp_text bytes) {
+    assert_true(kp_profile_init(&result->profile, &result->error));
+    result->profile.strict = result->strict;
+    result->profile.ends = KP_ALL_KINDS;
+    kp_input_settings settings = {.sink = {.self = result,
+                                           .span = write_span,
+                                           .extent = ignore_extent,
+                                           .account = write_account},
+                                  .profile = &result->profile,
+                                  .formats = (const kp_format *[]){type, NULL},
+                                  .start_marker = kp_text_of(result->start_marker),
+                                  .end_marker = kp_text_of(result->end_marker)};
+    kp_feeding *fed = kp_feeding_new(&settings, "input");
+    assert_non_null(fed);
+    size_t chunk = result->chunk > 0 ? result->chunk : SIZE_MAX;
     bool read = true;
-    while (read && bytes.size > 0) {
-        size_t size = result->chunk > 0 && result->chunk < bytes.size ? result->chunk : bytes.size;
-        read = kp_reader_feed(reader, (kp_text){bytes.at, size});
-        bytes = kp_text_from(bytes, size);
+    for (; read && bytes.size > 0; bytes = kp_text_from(bytes, chunk)) {
+        read = kp_feeding_add(fed, kp_text_first(bytes, chunk));
     }
-    kp_input_summary summary = {0};
-    read = read && kp_reader_finish(reader, &summary);
-    for (size_t i = 0; i < KP_SKIPPED_LINES_KEPT && summary.skipped[i]; i++) {
-        write_note(result, summary.skipped[i]);
-    }
-    if (summary.partial) {
-        write_note(result, summary.partial);
-    }
-    kp_reader_close(reader);
+    read = read && kp_feeding_finish(fed);
+    kp_feeding_free(fed);
+    kp_profile_free(&result->profile);
+    result->profile = (kp_profile){0};
     assert_int_equal(read, result->error.status == KPROF_OK);
     return read;
 }
@@ -102,10 +111,11 @@ static kp_buffer read_file(const char *path) {
     return bytes;
 }
 
-void assert_reads_in_any_chunks(const kp_reader_type *type, const char *path) {
+void assert_reads_in_any_chunks(const kp_format *type, const char *path) {
     static const size_t chunks[] = {1, 2, 7, 4096};
     kp_buffer bytes = read_file(path);
-    assert_true(type->recognises((kp_text){bytes.at, bytes.size < 4096 ? bytes.size : 4096}));
+    assert_true(
+        type->recognises(&(kp_source){.head = kp_text_first(kp_buffer_text(&bytes), 4096)}));
     span_listing whole = {0};
     assert_true(list_spans(&whole, type, kp_buffer_text(&bytes)));
     assert_true(whole.spans > 0);
@@ -125,7 +135,7 @@ void assert_reads_in_any_chunks(const kp_reader_type *type, const char *path) {
     kp_buffer_free(&bytes);
 }
 
-void assert_listing(span_listing *result, const kp_reader_type *type, kp_text bytes,
+void assert_listing(span_listing *result, const kp_format *type, kp_text bytes,
                     const char *expected) {
     list_spans(result, type, bytes);
     assert_string_equal(result->error.message, "");
@@ -133,7 +143,7 @@ void assert_listing(span_listing *result, const kp_reader_type *type, kp_text by
     kp_buffer_free(&result->text);
 }
 
-void assert_reader_refuses(span_listing *result, const kp_reader_type *type, kp_text bytes,
+void assert_reader_refuses(span_listing *result, const kp_format *type, kp_text bytes,
                            kprof_status status, const char *cause) {
     assert_false(list_spans(result, type, bytes));
     assert_int_equal(result->error.status, status);

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/vocabulary.h"
+#include "readers/context_log.h"
 
 static bool note_begin(void *user, const kp_source *source) {
     transcript *self = user;
@@ -19,12 +20,12 @@ static bool note_end(void *user) {
 static void note_entry(transcript *self, kp_entry entry) {
     kp_buffer *out = &self->records;
     kp_buffer_add_byte(out, '[');
-    kp_buffer_add(out, kp_names_text(&self->names, entry.word));
+    kp_buffer_add(out, kp_names_text(&self->profile.names, entry.word));
     if (entry.value != KP_NO_VALUE && entry.word == KP_WORD_TERM) {
         kp_buffer_printf(out, " %07" PRIx32, entry.value);
     } else if (entry.value != KP_NO_VALUE) {
         kp_buffer_add_byte(out, ' ');
-        kp_buffer_add(out, kp_names_text(&self->names, entry.value));
+        kp_buffer_add(out, kp_names_text(&self->profile.names, entry.value));
     }
     kp_buffer_add_byte(out, ']');
 }
@@ -55,49 +56,52 @@ static bool note_record(void *user, const kp_record *record) {
     return true;
 }
 
-static bool note_summary(void *user, const kp_input_summary *summary) {
+static bool note_account(void *user, const kp_input_row *account) {
     kp_buffer *out = &((transcript *)user)->summaries;
-    kp_buffer_printf(
-        out, "%s files=%" PRIu64 " lines=%" PRIu64 " records=%" PRIu64 " skipped=%" PRIu64,
-        summary->format, summary->files, summary->lines, summary->records, summary->skipped_lines);
-    for (size_t i = 0; i < KP_SKIPPED_LINES_KEPT && summary->skipped[i]; i++) {
-        kp_buffer_printf(out, "; %s", summary->skipped[i]);
+    kp_buffer_printf(out,
+                     "%s files=%" PRIu64 " lines=%" PRIu64 " records=%" PRIu64 " skipped=%" PRIu64,
+                     account->format.at, account->files, account->lines, account->records,
+                     account->skipped_lines);
+    for (size_t i = 0; i < KP_SKIPPED_SHOWN && account->skipped[i].size > 0; i++) {
+        kp_buffer_printf(out, "; %s", account->skipped[i].at);
     }
-    if (summary->partial) {
-        kp_buffer_printf(out, "; partial: %s", summary->partial);
+    if (account->partial.size > 0) {
+        kp_buffer_printf(out, "; partial: %s", account->partial.at);
     }
     kp_buffer_add_byte(out, '\n');
     return true;
 }
 
-static kp_input *new_input(transcript *self) {
-    kp_input_settings settings = {.sink = {self, note_begin, note_record, note_end, note_summary},
-                                  .names = &self->names,
-                                  .error = &self->error,
-                                  .formats = self->formats,
-                                  .host = self,
-                                  .strict = self->strict,
-                                  .progress = self->progress,
-                                  .progress_user = self};
-    return kp_vocabulary_seed(&self->names) ? kp_input_new(&settings) : NULL;
+static bool set_up(transcript *self, kp_input_settings *settings) {
+    static const kp_format *const logs[] = {&kp_log_array_format, &kp_log_format, NULL};
+    *settings = (kp_input_settings){.sink = {.self = self,
+                                             .begin = note_begin,
+                                             .record = note_record,
+                                             .end = note_end,
+                                             .account = note_account,
+                                             .progress = self->progress},
+                                    .profile = &self->profile,
+                                    .formats = self->formats ? self->formats : logs};
+    bool ready = kp_profile_init(&self->profile, &self->error);
+    self->profile.strict = self->strict;
+    return ready;
 }
 
 bool transcript_feed(transcript *self, kp_text bytes, size_t chunk) {
-    kp_input *input = new_input(self);
-    bool going = input && kp_input_begin(input, "log");
+    kp_input_settings settings;
+    kp_feeding *fed = set_up(self, &settings) ? kp_feeding_new(&settings, "log") : NULL;
+    bool going = fed != NULL;
     for (; going && bytes.size > 0; bytes = kp_text_from(bytes, chunk)) {
-        going = kp_input_feed(input, (kp_text){bytes.at, bytes.size < chunk ? bytes.size : chunk});
+        going = kp_feeding_add(fed, kp_text_first(bytes, chunk));
     }
-    going = going && kp_input_end(input);
-    kp_input_free(input);
+    going = going && kp_feeding_finish(fed);
+    kp_feeding_free(fed);
     return going;
 }
 
 bool transcript_read(transcript *self, size_t count, const char *const *paths) {
-    kp_input *input = new_input(self);
-    bool going = input && kp_input_read(input, count, paths);
-    kp_input_free(input);
-    return going;
+    kp_input_settings settings;
+    return set_up(self, &settings) && kp_input_read(&settings, count, paths);
 }
 
 static bool same(const kp_buffer *a, const kp_buffer *b) {
@@ -117,5 +121,5 @@ void transcript_free(transcript *self) {
     for (size_t i = 0; i < KP_COUNT(buffers); i++) {
         kp_buffer_free(buffers[i]);
     }
-    kp_names_free(&self->names);
+    kp_profile_free(&self->profile);
 }

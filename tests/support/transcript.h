@@ -8,7 +8,7 @@
 /* Zero-initialise it, set the options, then feed or read once. */
 typedef struct transcript {
     bool strict;
-    const kp_format *const *formats;  /* their `host` is the transcript */
+    const kp_format *const *formats;  /* their sink's `self` is the transcript */
     kprof_progress_callback progress; /* its `user` is the transcript */
 
     kp_buffer records;     /* "STAMP <REQUEST>[word][word value] MESSAGE\n", the message decoded */
@@ -19,7 +19,7 @@ typedef struct transcript {
     kp_buffer summaries;   /* "FORMAT files=N lines=N records=N skipped=N[; TEXT]...\n" */
     size_t progress_calls; /* for the callback to count in */
     kp_error error;
-    kp_names names;
+    kp_profile profile;
 } transcript;
 
 /* Feeds a stream called "log" in chunks of that size. */

@@ -90,7 +90,7 @@ static kp_text ended(void) {
 }
 
 static void expect(kp_kinds kinds, const char *expected) {
-    assert_listing(&(span_listing){.kinds = kinds}, &kp_eventlog_reader, ended(), expected);
+    assert_listing(&(span_listing){.kinds = kinds}, &kp_eventlog_format, ended(), expected);
 }
 
 static void a_frame_follows_its_thread_to_another_capability(void **state) {
@@ -201,28 +201,28 @@ static void markers_select_samples(void **state) {
     write_samples();
     span_listing result = {
         .kinds = KP_KIND_BIT(KP_KIND_SAMPLE), .start_marker = "from", .end_marker = "to"};
-    assert_listing(&result, &kp_eventlog_reader, ended(),
+    assert_listing(&result, &kp_eventlog_format, ended(),
                    "M.g|MAIN;M.f;M.g|capability 0|M|M.hs:2 20-20 x1\n");
-    assert_reader_refuses(&(span_listing){.start_marker = "never"}, &kp_eventlog_reader, ended(),
+    assert_reader_refuses(&(span_listing){.start_marker = "never"}, &kp_eventlog_format, ended(),
                           KPROF_ERROR_INPUT, "no marker starts with \"never\"");
 }
 
 static void cut_and_damaged_logs_are_read_up_to_there(void **state) {
     (void)state;
-    assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_reader,
+    assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_format,
                           (kp_text){file.at, 40}, KPROF_ERROR_INPUT,
                           "input: the eventlog has no events");
     block(0);
     message(10, "Oa");
     message(20, "Ca");
     put_head(500, 30);
-    assert_listing(&(span_listing){.kinds = FRAMES}, &kp_eventlog_reader,
+    assert_listing(&(span_listing){.kinds = FRAMES}, &kp_eventlog_format,
                    (kp_text){file.at, file.size - 3},
                    "a|a|capability 0 10-20\ninput: the eventlog is cut\n");
     expect(FRAMES,
            "a|a|capability 0 10-20\ninput: the eventlog is damaged at byte 450: an event of a "
            "type that the header does not list\n");
-    assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_reader, ended(),
+    assert_reader_refuses(&(span_listing){.strict = true}, &kp_eventlog_format, ended(),
                           KPROF_ERROR_INPUT, "damaged at byte 450");
 }
 
@@ -232,12 +232,12 @@ static void limits_are_errors(void **state) {
     for (uint64_t i = 0; i <= 20000; i++) {
         message(i, "Odeeper");
     }
-    assert_reader_refuses(&(span_listing){.kinds = FRAMES}, &kp_eventlog_reader,
+    assert_reader_refuses(&(span_listing){.kinds = FRAMES}, &kp_eventlog_format,
                           kp_buffer_text(&file), KPROF_ERROR_LIMIT,
-                          "more than 20000 frames open at once");
+                          "past the limit of 20000 frames open at once");
     block(1024);
-    assert_reader_refuses(&(span_listing){0}, &kp_eventlog_reader, ended(), KPROF_ERROR_LIMIT,
-                          "more than 1024 capabilities");
+    assert_reader_refuses(&(span_listing){0}, &kp_eventlog_format, ended(), KPROF_ERROR_LIMIT,
+                          "past the limit of 1024 capabilities");
 }
 
 /* Each frame opens on one capability and closes on the next, so any disorder is a mismatch. */
@@ -254,20 +254,20 @@ static void a_log_too_large_for_memory_is_merged_through_a_file(void **state) {
         }
     }
     span_listing result = {.kinds = FRAMES};
-    assert_true(list_spans(&result, &kp_eventlog_reader, ended()));
+    assert_true(list_spans(&result, &kp_eventlog_format, ended()));
     assert_int_equal(result.spans, CAPABILITIES * ROUNDS / 2);
     assert_null(strstr(result.text.at, "input:"));
     kp_buffer_free(&result.text);
 
     setenv("TMPDIR", "/no/such/folder", 1);
-    assert_reader_refuses(&(span_listing){0}, &kp_eventlog_reader, ended(), KPROF_ERROR_IO,
+    assert_reader_refuses(&(span_listing){0}, &kp_eventlog_format, ended(), KPROF_ERROR_IO,
                           "Set TMPDIR");
     unsetenv("TMPDIR");
 }
 
 static void a_real_log_reads_in_any_chunks(void **state) {
     (void)state;
-    assert_reads_in_any_chunks(&kp_eventlog_reader, "tests/fixtures/haskell/primes.eventlog");
+    assert_reads_in_any_chunks(&kp_eventlog_format, "tests/fixtures/haskell/primes.eventlog");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, write_header, free_file)

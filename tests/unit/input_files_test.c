@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "input/file.h"
+#include "input/definition_file.h"
+#include "readers/context_log.h"
 #include "support/transcript.h"
 
 #define LINE "{\"timestamp\":\"1\",\"context\":[\"proxy\"],\"message\":\"a\"}\n"
@@ -245,40 +246,49 @@ static void wrong_paths_are_named(void **state) {
     expect_error(read_paths(PATHS("log")), KPROF_ERROR_LIMIT, "log: past the limit of 8 archives");
 }
 
-static bool is_events(kp_text head) {
-    return kp_text_starts(head, KP_TEXT("EVENTS"));
+static bool is_events(const kp_source *source) {
+    return kp_text_starts(source->head, KP_TEXT("EVENTS"));
 }
 
-static void *open_events(void *host, const kp_source *source) {
-    kp_buffer_printf(&((transcript *)host)->sources, "{%s ", source->name);
-    return host;
+static kp_buffer *sources_of(const kp_reader *reader) {
+    return &((transcript *)reader->settings->sink.self)->sources;
 }
 
-static bool feed_events(void *reader, kp_text bytes) {
-    kp_buffer_add(&((transcript *)reader)->sources, bytes);
+static bool open_events(kp_reader *reader) {
+    kp_buffer_printf(sources_of(reader), "{%s ", reader->source.name);
     return true;
 }
 
-static bool finish_events(void *reader, kp_input_summary *summary) {
-    (void)reader;
-    summary->records += 10;
+static bool feed_events(kp_reader *reader, kp_text bytes) {
+    kp_buffer_add(sources_of(reader), bytes);
     return true;
 }
 
-static void close_events(void *reader) {
-    kp_buffer_add_byte(&((transcript *)reader)->sources, '}');
+static bool finish_events(kp_reader *reader) {
+    reader->account.records += 10;
+    return true;
+}
+
+static void release_events(kp_reader *reader) {
+    kp_buffer_add_byte(sources_of(reader), '}');
 }
 
 static void some_formats_are_read_before_the_logs(void **state) {
     (void)state;
-    const kp_format events = {"events",      is_events,    open_events, feed_events,
-                              finish_events, close_events, true};
+    const kp_format events = {.name = "events",
+                              .size = sizeof(kp_reader),
+                              .before_logs = true,
+                              .recognises = is_events,
+                              .bytes = feed_events,
+                              .open = open_events,
+                              .finish = finish_events,
+                              .release = release_events};
     assert_int_equal(mkdir("run", 0700), 0);
     save("run/a", "wb", KP_TEXT(LINE));
     save("run/b", "wb", KP_TEXT("EVENTS"));
     compress_file("c", compressions[0], "run/b");
     pack("d", archive_write_set_format_pax, compressions[1], PATHS("run/a", "run/b"));
-    transcript result = {.formats = (const kp_format *[]){&events, NULL}};
+    transcript result = {.formats = (const kp_format *[]){&events, &kp_log_format, NULL}};
     assert_true(transcript_read(&result, PATHS("run", "c", "d")));
     assert_text(kp_buffer_text(&result.sources), "{run/b EVENTS}{c EVENTS}{d:run/b EVENTS}(a)(a)");
     assert_text(kp_buffer_text(&result.summaries), "events files=2 lines=1 records=11 skipped=0\n"
@@ -333,24 +343,30 @@ static void an_idle_pipe_can_be_stopped(void **state) {
     transcript_free(&result);
 }
 
-static void a_whole_file_can_be_loaded(void **state) {
-    (void)state;
-    save_long_log("plain");
-    compress_file("packed", compressions[0], "plain");
-    kp_buffer plain = load("plain");
-    kp_buffer bytes = {0};
-    kp_error error = {0};
-    assert_true(kp_file_read("packed", plain.size, &bytes, &error));
-    assert_true(kp_text_equal(kp_buffer_text(&bytes), kp_buffer_text(&plain)));
-    assert_false(kp_file_read("packed", plain.size - 1, &bytes, &error));
-    assert_int_equal(error.status, KPROF_ERROR_LIMIT);
+static bool count_rule(void *self, const kp_defined_rule *rule) {
+    *(size_t *)self += kp_text_equal(rule->id, KP_TEXT("r"));
+    return true;
+}
 
-    error.status = KPROF_OK;
-    assert_int_equal(truncate("packed", 5000), 0);
-    assert_false(kp_file_read("packed", SIZE_MAX, &bytes, &error));
+static void a_definition_may_be_compressed(void **state) {
+    (void)state;
+    save("plain", "wb",
+         KP_TEXT("[] module A axiom{} \\rewrites{S{}}(a{}(), b{}()) [UNIQUE'Unds'ID{}(\"r\")] "
+                 "endmodule []"));
+    static const char *const names[] = {"definition.kore.zst", "definition.kore.gz",
+                                        "definition.kore.xz", "definition.kore.bz2"};
+    kp_error error = {0};
+    size_t rules = 0;
+    for (size_t i = 0; i < KP_COUNT(names); i++) {
+        compress_file(names[i], compressions[i], "plain");
+        assert_true(kp_definition_read(".", count_rule, &rules, &error));
+        assert_int_equal(rules, i + 1);
+        assert_int_equal(remove(names[i]), 0);
+    }
+    compress_file("packed", compressions[0], "plain");
+    assert_int_equal(truncate("packed", 30), 0);
+    assert_false(kp_definition_read("packed", count_rule, &rules, &error));
     assert_string_equal(error.message, "packed: the zstd data is cut short");
-    kp_buffer_free(&plain);
-    kp_buffer_free(&bytes);
 }
 
 #define IN_SCRATCH_FOLDER(test)                                                                    \
@@ -367,7 +383,7 @@ int main(void) {
         IN_SCRATCH_FOLDER(some_formats_are_read_before_the_logs),
         IN_SCRATCH_FOLDER(stopping_keeps_what_was_read),
         IN_SCRATCH_FOLDER(an_idle_pipe_can_be_stopped),
-        IN_SCRATCH_FOLDER(a_whole_file_can_be_loaded),
+        IN_SCRATCH_FOLDER(a_definition_may_be_compressed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -136,22 +136,40 @@ static void other_spellings_give_the_same_records(void **state) {
            NULL);
 }
 
+/* Reads two lines, of which the second has `later` in its message. */
+static transcript fed_as_utf16(bool marked, bool big_endian, uint16_t later) {
+    static const char before[] = "{\"context\":[],\"message\":\"";
+    kp_buffer log = {0};
+    for (int line = 0; line < 2; line++) {
+        const uint16_t after[] = {line ? later : 0x3BC, 0xD83D, 0xDE00, '"', '}', '\r', '\n'};
+        size_t start = sizeof before;
+        for (size_t i = !marked || line > 0; i < start + KP_COUNT(after); i++) {
+            unsigned unit = i == 0 ? 0xFEFF : i < start ? (uint8_t)before[i - 1] : after[i - start];
+            kp_buffer_add_byte(&log, (char)(big_endian ? unit >> 8 : unit));
+            kp_buffer_add_byte(&log, (char)(big_endian ? unit : unit >> 8));
+        }
+    }
+    transcript result = fed(kp_buffer_text(&log), false);
+    kp_buffer_free(&log);
+    return result;
+}
+
 static void utf16_is_converted(void **state) {
     (void)state;
-    static const char before[] = "{\"context\":[],\"message\":\"";
-    static const uint16_t after[] = {0x3BC, 0xD83D, 0xDE00, 0xDC00, '"', '}', '\r', '\n'};
-    for (int form = 0; form < 4; form++) {
-        kp_buffer log = {0};
-        size_t start = sizeof before;
-        for (size_t i = (size_t)form / 2; i < start + KP_COUNT(after); i++) {
-            unsigned unit = i == 0 ? 0xFEFF : i < start ? (uint8_t)before[i - 1] : after[i - start];
-            kp_buffer_add_byte(&log, (char)(form % 2 ? unit >> 8 : unit));
-            kp_buffer_add_byte(&log, (char)(form % 2 ? unit : unit >> 8));
-        }
-        transcript result = fed(kp_buffer_text(&log), true);
-        assert_text(kp_buffer_text(&result.records), "<> \xCE\xBC\xF0\x9F\x98\x80?\n");
+    for (int order = 0; order < 2; order++) {
+        transcript result = fed_as_utf16(true, order, 'a');
+        assert_text(kp_buffer_text(&result.records),
+                    "<> \xCE\xBC\xF0\x9F\x98\x80\n<> a\xF0\x9F\x98\x80\n");
         transcript_free(&result);
-        kp_buffer_free(&log);
+
+        result = fed_as_utf16(true, order, 0xDC00);
+        assert_non_null(strstr(result.summaries.at, " records=1 "));
+        assert_non_null(strstr(result.summaries.at, "log:2: this line is not valid UTF-16"));
+        transcript_free(&result);
+
+        result = fed_as_utf16(false, order, 'a');
+        assert_non_null(strstr(result.error.message, "UTF-16 without a byte order mark"));
+        transcript_free(&result);
     }
 }
 

@@ -3,8 +3,8 @@
 #include "readers/perf_symbol.h"
 #include "support/span_listing.h"
 
-static void expect(const kp_reader_type *type, const char *text, const char *expected) {
-    assert_true(type->recognises(kp_text_of(text)));
+static void expect(const kp_format *type, const char *text, const char *expected) {
+    assert_true(type->recognises(&(kp_source){.head = kp_text_of(text)}));
     assert_listing(&(span_listing){0}, type, kp_text_of(text), expected);
 }
 
@@ -43,7 +43,7 @@ static void symbols_are_decoded_and_grouped(void **state) {
 
 static void chains_are_turned_root_first(void **state) {
     (void)state;
-    expect(&kp_perf_script_reader,
+    expect(&kp_perf_script_format,
            "pool worker 2  12/34 [001] 5.000001:  250 cpu-clock:u: \n"
            "\t  1a f(int (*)(), char) const+0x4 (/bin/my app (deleted))\n"
            "  f.cpp:7\n"
@@ -59,7 +59,7 @@ static void chains_are_turned_root_first(void **state) {
 
 static void only_a_clock_s_period_is_a_time(void **state) {
     (void)state;
-    expect(&kp_perf_script_reader,
+    expect(&kp_perf_script_format,
            "# reference time: 2024-01-01 00:00:00.5 = 100.5 (TOD) = 1.5 (monotonic)\n"
            "   app 1 2.0: PERF_RECORD_COMM: app:1/1\n"
            "   app 1 2.0:  9000 cycles:P:  4a main+0x1 (/app)\n"
@@ -78,14 +78,14 @@ static void logs_are_not_taken_for_perf(void **state) {
         "[request 1][booster] took 12 1.5: cycles: ab\n", "{\"message\":\" 1 2.0: a: \"}\n",
         "INFO 2025-01-15 15:01:33,215 pyk.kore.rpc - [PID=1][stde] 1,,a,2,3.0\n", "", "\n#\n"};
     for (size_t i = 0; i < KP_COUNT(logs); i++) {
-        assert_false(kp_perf_script_reader.recognises(kp_text_of(logs[i])));
-        assert_false(kp_perf_stat_reader.recognises(kp_text_of(logs[i])));
+        assert_false(kp_perf_script_format.recognises(&(kp_source){.head = kp_text_of(logs[i])}));
+        assert_false(kp_perf_stat_format.recognises(&(kp_source){.head = kp_text_of(logs[i])}));
     }
 }
 
 static void counters_are_read_in_any_locale(void **state) {
     (void)state;
-    expect(&kp_perf_stat_reader,
+    expect(&kp_perf_stat_format,
            "12 proofs passed\n Performance counter stats for 'a b' (3 runs):\n\n"
            "      1,234.50 msec task-clock:u   #  0.9 CPUs utilized  ( +-  1.00% )\n"
            "     1.234.567      cycles         #  3,1 GHz            (50,01%)\n"
@@ -99,19 +99,19 @@ static void counters_are_read_in_any_locale(void **state) {
 
 static void counters_are_read_from_values_and_json(void **state) {
     (void)state;
-    expect(&kp_perf_stat_reader,
+    expect(&kp_perf_stat_format,
            "# started on Monday\n\n1.25,msec,task-clock,1250000,100.00,0.7,CPUs utilized\n"
            "48,,page-faults,0.50%,1250000,100.00,,\n<not supported>,,cycles,0,100.00,,\n",
            "task-clock|||||msec x1.25\npage-faults x48\ninput: perf could not count cycles.\n");
-    expect(&kp_perf_stat_reader,
+    expect(&kp_perf_stat_format,
            "{\"counter-value\" : \"7.000000\", \"unit\" : \"\", \"event\" : \"cycles\"}\n",
            "cycles x7\n");
 }
 
 static void real_output_reads_in_any_chunks(void **state) {
     (void)state;
-    assert_reads_in_any_chunks(&kp_perf_script_reader, "tests/fixtures/haskell/primes.perf.txt");
-    assert_reads_in_any_chunks(&kp_perf_stat_reader, "tests/fixtures/haskell/primes.stat.txt");
+    assert_reads_in_any_chunks(&kp_perf_script_format, "tests/fixtures/haskell/primes.perf.txt");
+    assert_reads_in_any_chunks(&kp_perf_stat_format, "tests/fixtures/haskell/primes.stat.txt");
 }
 
 int main(void) {

@@ -11,8 +11,8 @@
     "gives exact ones.\n"
 
 static void expect_text(const char *text, const char *expected) {
-    assert_true(kp_prof_text_reader.recognises(kp_text_of(text)));
-    assert_listing(&(span_listing){0}, &kp_prof_text_reader, kp_text_of(text), expected);
+    assert_true(kp_prof_text_format.recognises(&(kp_source){.head = kp_text_of(text)}));
+    assert_listing(&(span_listing){0}, &kp_prof_text_format, kp_text_of(text), expected);
 }
 
 static void old_versions_have_no_source_column(void **state) {
@@ -58,9 +58,9 @@ static void bad_rows_are_named(void **state) {
     expect_text(text, "MAIN|MAIN||MAIN\n" ESTIMATED "input:8: a row whose parent is missing\n"
                       "input:9: not a row of the cost-centre tree\n"
                       "input: the profile is cut\n");
-    assert_reader_refuses(&(span_listing){.strict = true}, &kp_prof_text_reader, kp_text_of(text),
+    assert_reader_refuses(&(span_listing){.strict = true}, &kp_prof_text_format, kp_text_of(text),
                           KPROF_ERROR_INPUT, "input:8: a row whose parent is missing");
-    assert_reader_refuses(&(span_listing){0}, &kp_prof_text_reader, KP_TEXT(TOTALS),
+    assert_reader_refuses(&(span_listing){0}, &kp_prof_text_format, KP_TEXT(TOTALS),
                           KPROF_ERROR_INPUT, "no cost-centre tree");
 }
 
@@ -72,13 +72,13 @@ static void json_members_come_in_any_order(void **state) {
         "\"M.hs\"}],"
         "\"profile\": {\"alloc\": 5, \"children\": [{\"children\": [], \"id\": 2, \"ticks\": 3}, "
         "{\"id\": 9, \"entries\": 4}], \"id\": 1, \"note\": \"}\"}, \"tick_interval\": 10}");
-    assert_true(kp_prof_json_reader.recognises(text));
-    assert_listing(&(span_listing){0}, &kp_prof_json_reader, text,
+    assert_true(kp_prof_json_format.recognises(&(kp_source){.head = text}));
+    assert_listing(&(span_listing){0}, &kp_prof_json_format, text,
                    "MAIN|MAIN||MAIN 5 B\n"
                    "M.\\\\|MAIN;M.\\\\||M|M.hs 0-30000 x3\n"
                    "[unknown]|MAIN;[unknown] #4\n");
     text.size -= 30;
-    assert_reader_refuses(&(span_listing){0}, &kp_prof_json_reader, text, KPROF_ERROR_INPUT,
+    assert_reader_refuses(&(span_listing){0}, &kp_prof_json_format, text, KPROF_ERROR_INPUT,
                           "is cut");
 }
 
@@ -89,7 +89,7 @@ static void json_nesting_is_limited(void **state) {
     for (int i = 0; i < 2 * 100001; i++) {
         kp_buffer_add(&text, i < 100001 ? KP_TEXT("{\"children\":[") : KP_TEXT("]}"));
     }
-    assert_reader_refuses(&(span_listing){0}, &kp_prof_json_reader, kp_buffer_text(&text),
+    assert_reader_refuses(&(span_listing){0}, &kp_prof_json_format, kp_buffer_text(&text),
                           KPROF_ERROR_LIMIT, "levels of nesting");
     kp_buffer_free(&text);
 }
@@ -104,7 +104,7 @@ static void the_smallest_stacks_of_a_large_tree_are_merged(void **state) {
         kp_buffer_printf(&text, "  g M 3 0 0.0 0.0 0.0 0.0 0 %d\n", i + 1);
     }
     span_listing result = {0};
-    assert_true(list_spans(&result, &kp_prof_text_reader, kp_buffer_text(&text)));
+    assert_true(list_spans(&result, &kp_prof_text_format, kp_buffer_text(&text)));
     assert_int_equal(result.spans, 12001);
     assert_non_null(strstr(result.text.at, "\nM.g|MAIN;[small]||M 1001 B\n"));
     assert_non_null(strstr(result.text.at, "\nM.g|MAIN;M.f1001;M.g||M 1002 B\n"));
@@ -115,9 +115,9 @@ static void the_smallest_stacks_of_a_large_tree_are_merged(void **state) {
 
 static void real_profiles_read_in_any_chunks(void **state) {
     (void)state;
-    assert_reads_in_any_chunks(&kp_prof_text_reader, "tests/fixtures/haskell/primes.prof");
-    assert_reads_in_any_chunks(&kp_prof_text_reader, "tests/fixtures/haskell/primes-exact.prof");
-    assert_reads_in_any_chunks(&kp_prof_json_reader, "tests/fixtures/haskell/primes-json.prof");
+    assert_reads_in_any_chunks(&kp_prof_text_format, "tests/fixtures/haskell/primes.prof");
+    assert_reads_in_any_chunks(&kp_prof_text_format, "tests/fixtures/haskell/primes-exact.prof");
+    assert_reads_in_any_chunks(&kp_prof_json_format, "tests/fixtures/haskell/primes-json.prof");
 }
 
 int main(void) {

@@ -1,7 +1,8 @@
-#include "kore/definition.h"
+#include "input/definition_file.h"
 
 #include <sys/stat.h>
 
+#include "input/listing.h"
 #include "input/unpack.h"
 #include "kore/sentences.h"
 
@@ -13,11 +14,10 @@ static bool is_file(const kp_buffer *path) {
 /* Completes a folder's path to that of the definition in it. */
 static bool find_in_folder(kp_buffer *path) {
     static const char *const folders[] = {"", "/kompiled", "/out/kompiled"};
-    static const char *const endings[] = {"", ".zst", ".gz"};
     size_t size = path->size;
-    for (size_t i = 0; i < KP_COUNT(folders) * KP_COUNT(endings); i++) {
-        kp_buffer_printf(path, "%s/definition.kore%s", folders[i / KP_COUNT(endings)],
-                         endings[i % KP_COUNT(endings)]);
+    for (size_t i = 0; i < KP_COUNT(folders) * KP_ENDINGS; i++) {
+        kp_buffer_printf(path, "%s/definition.kore%s", folders[i / KP_ENDINGS],
+                         kp_endings[i % KP_ENDINGS]);
         if (is_file(path)) {
             return true;
         }
@@ -26,11 +26,6 @@ static bool find_in_folder(kp_buffer *path) {
     return false;
 }
 
-typedef struct reading {
-    kp_sentences *sentences;
-    bool fed;
-} reading;
-
 /* A bug report's archive has a second definition.kore, which is the LLVM library's. */
 static bool is_definition(kp_text member) {
     return kp_text_ends(member, KP_TEXT("definition.kore")) &&
@@ -38,27 +33,25 @@ static bool is_definition(kp_text member) {
 }
 
 static bool feed_member(void *self, const char *name, bool in_archive, kp_stream *content) {
-    reading *state = self;
     if (in_archive && !is_definition(kp_text_of(name))) {
         return true;
     }
-    char chunk[16384];
-    for (size_t size = 1; state->fed && size > 0;) {
-        size = kp_stream_read(content, chunk, sizeof chunk);
-        state->fed = kp_sentences_feed(state->sentences, (kp_text){chunk, size});
-    }
+    char bytes[16384];
+    size_t size = 0;
+    do {
+        size = kp_stream_read(content, bytes, sizeof bytes);
+    } while (size > 0 && kp_sentences_feed(self, (kp_text){bytes, size}));
     return false;
 }
 
 static bool read_file(kp_sentences *sentences) {
-    reading state = {sentences, true};
-    kp_unpacker unpacker = {.visit = feed_member, .self = &state};
+    kp_unpacker unpacker = {.visit = feed_member, .self = sentences};
     kp_unpack(&unpacker, sentences->name, sentences->name);
     if (unpacker.fault.status != KPROF_OK) {
         return kp_fail(sentences->error, unpacker.fault.status, "%s: %s", sentences->name,
                        unpacker.fault.message);
     }
-    return state.fed && kp_sentences_finish(sentences);
+    return sentences->error->status == KPROF_OK && kp_sentences_finish(sentences);
 }
 
 bool kp_definition_read(const char *path, kp_defined_rule_callback callback, void *self,
