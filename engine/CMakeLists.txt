@@ -49,9 +49,18 @@ set_target_properties(kprof_shared PROPERTIES OUTPUT_NAME kprof EXPORT_NAME kpro
 target_include_directories(kprof_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(kprof_shared PRIVATE $<BUILD_INTERFACE:kprof_objects>)
 
+# The command is a client of the static library, or of a copy that is optimised at link time.
+set(command_library kprof_static)
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  set(command_library kprof_optimised)
+  add_library(kprof_optimised STATIC $<TARGET_OBJECTS:kprof_objects>)
+  target_link_libraries(kprof_optimised PUBLIC kprof_internals)
+endif()
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(kprof ${command_sources})
-target_link_libraries(kprof PRIVATE kprof_objects)
+add_library(kprof_command OBJECT ${command_sources})
+target_include_directories(kprof_command PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+add_executable(kprof $<TARGET_OBJECTS:kprof_command>)
+target_link_libraries(kprof PRIVATE ${command_library})
 set_target_properties(kprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # A module takes Lua's functions from the interpreter that loads it.

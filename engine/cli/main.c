@@ -1,25 +1,100 @@
-#include <string.h>
+#include <stdlib.h>
 
-#include "cli/diff.h"
-#include "cli/export.h"
-#include "cli/filter.h"
-#include "cli/merge.h"
-#include "cli/record/record.h"
-#include "cli/report.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/record/wrapper.h"
 
-static const struct {
+static const struct command {
     const char *name;
-    int (*run)(int argc, char **argv);
+    unsigned bit;
+    int (*run)(kprof *engine, kp_command_line *line);
+    const char *summary;
+    const char *usage;
 } commands[] = {
-    {"record", kp_command_record}, {"diff", kp_command_diff},     {"merge", kp_command_merge},
-    {"filter", kp_command_filter}, {"export", kp_command_export},
+    {"", KP_REPORT, kp_command_report, NULL,
+     "kprof [OPTION]... LOG... [-- SCRIPT OPTION...]\n"
+     "       kprof record|diff|merge|filter|export ...\n"
+     "\n"
+     "Profiles a K proof from the log of its Haskell backend. LOG is a file, a folder, an archive\n"
+     "or - for standard input. GHC eventlogs, .prof files and perf data can stand beside it."},
+    {"record", KP_RECORD, kp_command_record, "run a proof with logging on, and profile it",
+     "kprof record [OPTION]... -- COMMAND...\n"
+     "       kprof record [OPTION]... --bug-report FILE.tar [-- SERVER...]\n"
+     "\n"
+     "Runs kontrol, kevm, kmir or a server with logging on, keeps every server's log and\n"
+     "prints the profile. The exit status is the command's."},
+    {"diff", KP_DIFF, kp_command_diff, "compare two runs",
+     "kprof diff [OPTION]... BEFORE AFTER [-- SCRIPT OPTION...]\n"
+     "\n"
+     "Shows what changed between two runs: fallbacks, applications, attempts and time.\n"
+     "Each run is a log, a folder or a saved profile."},
+    {"merge", KP_MERGE, kp_command_merge, "add saved profiles up",
+     "kprof merge [-o FILE] PROFILE...\n"
+     "\n"
+     "Adds up profiles that `kprof --save` wrote, and saves the sum. It has the totals of one\n"
+     "run over all their logs. A PROFILE may also be a folder of them, or a log.\n"
+     "To report on the sum: kprof FILE, or without merging: kprof PROFILE..."},
+    {"filter", KP_FILTER, kp_command_filter, "print the lines that match a context filter",
+     "kprof filter [OPTION]... PATTERN... LOG\n"
+     "       kprof filter [OPTION]... PATTERN... -- LOG...\n"
+     "\n"
+     "Prints the lines whose context matches any PATTERN, unchanged. The syntax is that of the\n"
+     "backend's --log-context. It matches from the outermost entry on:\n"
+     "\n"
+     "  a  a*  *a  *a*  *     an entry, such as 'request 7', 'booster' or 'rewrite 957bbe9'\n"
+     "  !a  a&b  a|b  (a)     not, and, or\n"
+     "  a,b  a>b  a.          b directly under a; anywhere under a; nothing under a\n"
+     "\n"
+     "For example: kprof filter 'request*,booster>abort' run.jsonl"},
+    {"export", KP_EXPORT, kp_command_export,
+     "convert for speedscope, Perfetto, flame graphs or pprof",
+     "kprof export [--to FORMAT] [OPTION]... LOG...\n"
+     "\n"
+     "Writes a profile for another viewer."},
 };
 
-int main(int argc, char **argv) {
-    for (size_t i = 0; argc > 1 && i < sizeof commands / sizeof *commands; i++) {
-        if (strcmp(argv[1], commands[i].name) == 0) {
-            return commands[i].run(argc - 1, argv + 1);
+static int print_help(const struct command *command) {
+    kp_strings lines = {0};
+    kp_strings_printf(&lines, "Usage: %s\n", command->usage);
+    kp_options_help(command->bit, &lines);
+    if (command->bit == KP_REPORT) {
+        kp_strings_add(&lines, "\nCommands, each with its own --help:");
+        for (size_t i = 1; i < KP_LENGTH(commands); i++) {
+            kp_strings_printf(&lines, "  %-8s %s", commands[i].name, commands[i].summary);
         }
     }
-    return kp_command_report(argc, argv);
+    kp_strings_add(&lines, "");
+    char *text = kp_strings_join(&lines, "\n");
+    int status = kp_output_text(NULL, text);
+    free(text);
+    return status;
+}
+
+static int run(const struct command *command, kp_command_line *line) {
+    bool about_script = command->bit == KP_REPORT && kp_option_given(line, KP_OPTION_SCRIPT);
+    if (kp_option_given(line, KP_OPTION_HELP) && !about_script) {
+        return print_help(command);
+    }
+    kprof *engine = kp_allocated(kprof_new());
+    int status = command->run(engine, line);
+    kprof_free(engine);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], KP_WRAPPER_OPTION) == 0) {
+        return kp_wrapper_run(argc - 2, argv + 2);
+    }
+    const struct command *command = &commands[0];
+    for (size_t i = 1; argc > 1 && i < KP_LENGTH(commands); i++) {
+        command = strcmp(argv[1], commands[i].name) == 0 ? &commands[i] : command;
+    }
+    int named = command != &commands[0];
+    kp_command_line line = {.command = command->bit, .command_name = command->name};
+    int status =
+        kp_options_parse(&line, argc - named, argv + named) ? run(command, &line) : KP_EXIT_USAGE;
+    kp_strings_free(&line.operands);
+    kp_strings_free(&line.rest);
+    free(line.given);
+    return status;
 }

@@ -4,11 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/buffer.h"
-#include "cli/messages.h"
 
 static bool is_standard_output(const char *path) {
     return !path || strcmp(path, "-") == 0;
@@ -20,43 +16,37 @@ static mode_t usual_mode(void) {
     return 0666 & ~mask;
 }
 
+/* The name is hidden, so that a reader of the folder passes it over. */
 static FILE *open_beside(kp_output *output, mode_t mode) {
-    kp_buffer name = {0};
-    kp_buffer_printf(&name, "%s.XXXXXX", output->path);
-    int descriptor = name.failed ? -1 : mkstemp(name.at);
+    const char *name = kp_base_name(output->path);
+    kp_path_printf(output->temporary, "%.*s.%s.XXXXXX", (int)(name - output->path), output->path,
+                   name);
+    int descriptor = mkstemp(output->temporary);
     if (descriptor < 0) {
-        kp_buffer_free(&name);
         return NULL;
     }
-    output->temporary = name.at;
     fchmod(descriptor, mode);
-    FILE *file = fdopen(descriptor, "wb");
-    if (!file) {
-        close(descriptor);
-    }
-    return file;
+    return kp_allocated(fdopen(descriptor, "wb"));
 }
 
 bool kp_output_open(kp_output *output, const char *path) {
     *output = (kp_output){.file = stdout};
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (is_standard_output(path)) {
-        return true;
+    if (!is_standard_output(path)) {
+        struct stat status;
+        bool exists = stat(path, &status) == 0;
+        bool special = exists && !S_ISREG(status.st_mode);
+        /* A link is written through, not replaced. */
+        if (!exists || special || !realpath(path, output->path)) {
+            kp_path_printf(output->path, "%s", path);
+        }
+        output->file = special ? fopen(path, "wb")
+                               : open_beside(output, exists ? status.st_mode & 0777 : usual_mode());
     }
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool special = exists && !S_ISREG(status.st_mode);
-    /* A link is written through, not replaced. */
-    output->path = exists && !special ? realpath(path, NULL) : kp_text_copy(kp_text_of(path));
-    output->file = !output->path ? NULL
-                   : special     ? fopen(path, "wb")
-                             : open_beside(output, exists ? status.st_mode & 0777 : usual_mode());
     if (!output->file) {
-        kp_say("cannot write %s: %s", path, strerror(errno));
-        kp_output_close(output, false);
-        return false;
+        return kp_cannot("write", path);
     }
+    output->on_pipe = signal(SIGPIPE, SIG_IGN);
+    output->on_size = signal(SIGXFSZ, SIG_IGN);
     return true;
 }
 
@@ -68,38 +58,49 @@ bool kp_output_write(kp_output *output, const void *bytes, size_t size) {
 }
 
 bool kp_output_close(kp_output *output, bool keep) {
-    if (output->file && (output->path ? fclose(output->file) : fflush(output->file)) != 0 &&
-        output->failure == 0) {
+    bool is_file = output->file != stdout;
+    if ((is_file ? fclose(output->file) : fflush(stdout)) != 0 && output->failure == 0) {
         output->failure = errno;
     }
-    if (output->temporary && keep && output->failure == 0 &&
+    signal(SIGPIPE, output->on_pipe);
+    signal(SIGXFSZ, output->on_size);
+    if (output->temporary[0] && keep && output->failure == 0 &&
         rename(output->temporary, output->path) != 0) {
         output->failure = errno;
     }
-    if (output->temporary && (!keep || output->failure != 0)) {
+    if (output->temporary[0] && (!keep || output->failure != 0)) {
         unlink(output->temporary);
     }
-    bool failed = output->failure != 0 && output->failure != EPIPE;
-    if (failed) {
-        kp_say("cannot write %s: %s", output->path ? output->path : "to standard output",
-               strerror(output->failure));
-    }
-    free(output->path);
-    free(output->temporary);
-    *output = (kp_output){0};
-    return !failed;
+    errno = output->failure;
+    return errno == 0 || errno == EPIPE ||
+           kp_cannot("write", is_file ? output->path : "to standard output");
 }
 
-bool kp_output_whole(const char *path, const void *bytes, size_t size) {
+int kp_output_whole(const char *path, const void *bytes, size_t size) {
+    kp_output output;
+    if (!kp_output_open(&output, path)) {
+        return KP_EXIT_FAILURE;
+    }
+    kp_output_write(&output, bytes, size);
+    return kp_output_close(&output, true) ? KP_EXIT_OK : KP_EXIT_FAILURE;
+}
+
+int kp_output_text(const char *path, const char *text) {
+    return kp_output_whole(path, text, strlen(text));
+}
+
+bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compression) {
     kp_output output;
     if (!kp_output_open(&output, path)) {
         return false;
     }
-    kp_output_write(&output, bytes, size);
+    if (kprof_compress(compression, plain, output.file) != KPROF_OK) {
+        output.failure = errno ? errno : EIO;
+    }
     return kp_output_close(&output, true);
 }
 
-bool kp_output_check(const char *path, size_t input_count, char *const *inputs) {
+bool kp_output_check(const char *path, const kp_strings *inputs) {
     struct stat target;
     if (is_standard_output(path)) {
         return true;
@@ -108,11 +109,11 @@ bool kp_output_check(const char *path, size_t input_count, char *const *inputs) 
     if (exists && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode)) {
         return true;
     }
-    for (size_t i = 0; i < input_count && exists; i++) {
+    for (size_t i = 0; i < inputs->count && exists; i++) {
         struct stat input;
-        bool found = is_standard_output(inputs[i]) ? fstat(STDIN_FILENO, &input) == 0
-                                                   : stat(inputs[i], &input) == 0;
-        if (found && input.st_dev == target.st_dev && input.st_ino == target.st_ino) {
+        bool found = is_standard_output(inputs->at[i]) ? fstat(STDIN_FILENO, &input) == 0
+                                                       : stat(inputs->at[i], &input) == 0;
+        if (found && kp_same_file(&input, &target)) {
             kp_say("cannot write %s: it is an input too, and would be lost", path);
             return false;
         }
@@ -121,7 +122,7 @@ bool kp_output_check(const char *path, size_t input_count, char *const *inputs) 
     return kp_output_open(&output, path) && kp_output_close(&output, false);
 }
 
-bool kp_output_format(const char *name, const char *path, kprof_format *format) {
+bool kp_output_format(const kp_command_line *line, kprof_format *format) {
     static const struct {
         const char *name;
         kprof_format format;
@@ -130,10 +131,12 @@ bool kp_output_format(const char *name, const char *path, kprof_format *format) 
                    {"html", KPROF_FORMAT_HTML},
                    {"htm", KPROF_FORMAT_HTML},
                    {"json", KPROF_FORMAT_JSON}};
+    const char *name = kp_option_value(line, KP_OPTION_FORMAT);
+    const char *path = kp_option_value(line, KP_OPTION_OUTPUT);
     const char *dot = path ? strrchr(path, '.') : NULL;
     const char *wanted = name ? name : dot ? dot + 1 : "";
     *format = KPROF_FORMAT_MARKDOWN;
-    for (size_t i = 0; i < KP_COUNT(formats); i++) {
+    for (size_t i = 0; i < KP_LENGTH(formats); i++) {
         if (strcasecmp(wanted, formats[i].name) == 0) {
             *format = formats[i].format;
             return true;

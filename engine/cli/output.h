@@ -2,14 +2,17 @@
 #ifndef KP_CLI_OUTPUT_H
 #define KP_CLI_OUTPUT_H
 
-#include <kprof/kprof.h>
-#include <stdio.h>
+#include <kprof/files.h>
+
+#include "cli/files.h"
+#include "cli/options.h"
 
 typedef struct kp_output {
     FILE *file;
-    char *path;      /* NULL for standard output */
-    char *temporary; /* renamed to `path` at the end; NULL for devices and pipes */
-    int failure;     /* the errno of the first write that failed */
+    kp_path path;      /* "" for standard output */
+    kp_path temporary; /* renamed to `path` at the end; "" for devices and pipes */
+    int failure;       /* the errno of the first write that failed */
+    void (*on_pipe)(int), (*on_size)(int); /* handlers that are set aside meanwhile */
 } kp_output;
 
 /* `path` may be NULL or "-". These tell the user when they fail. */
@@ -20,14 +23,15 @@ bool kp_output_write(kp_output *output, const void *bytes, size_t size);
  * has closed the pipe is no failure. */
 bool kp_output_close(kp_output *output, bool keep);
 
-/* All three at once. */
-bool kp_output_whole(const char *path, const void *bytes, size_t size);
+/* All three at once. The first two return an exit status. */
+int kp_output_whole(const char *path, const void *bytes, size_t size);
+int kp_output_text(const char *path, const char *text);
+bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compression);
 
 /* Checks that `path` can be written and is none of the inputs, before a long run depends on it. */
-bool kp_output_check(const char *path, size_t input_count, char *const *inputs);
+bool kp_output_check(const char *path, const kp_strings *inputs);
 
-/* Sets `format` from a name given by the user, else from the ending of `path`; either may be NULL.
- * False if the name is not md, html or json. */
-bool kp_output_format(const char *name, const char *path, kprof_format *format);
+/* Sets `format` from --format, else from the output's ending. False if --format names none. */
+bool kp_output_format(const kp_command_line *line, kprof_format *format);
 
 #endif

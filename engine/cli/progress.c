@@ -1,5 +1,4 @@
 #include "cli/progress.h"
-#include "cli/perf_data.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -12,7 +11,7 @@ static const double AGAIN_AFTER = 0.1;
 
 static volatile sig_atomic_t interrupted; /* when, in tenths of a second; 0 if not */
 
-typedef struct bar {
+static struct {
     bool on_terminal;
     bool shown;
     double began, due;
@@ -47,7 +46,7 @@ bool kp_interrupted(void) {
     return interrupted != 0;
 }
 
-static void draw(const bar *state, double time, uint64_t done, uint64_t total) {
+static void draw(double time, uint64_t done, uint64_t total) {
     double megabytes = (double)done / 1e6;
     fputs("\r\033[K", stderr);
     if (total > 0 && done <= total) {
@@ -58,29 +57,31 @@ static void draw(const bar *state, double time, uint64_t done, uint64_t total) {
         }
         fprintf(stderr, "] %3.0f%%  ", 100 * share);
     }
-    fprintf(stderr, "%.0f MB read, %.0f MB/s", megabytes, megabytes / (time - state->began));
+    fprintf(stderr, "%.0f MB read, %.0f MB/s", megabytes, megabytes / (time - bar.began));
 }
 
 static bool show_progress(void *user, uint64_t done, uint64_t total) {
-    bar *state = user;
-    double time = state->on_terminal ? now() : 0;
-    if (state->on_terminal && time >= state->due) {
-        draw(state, time, done, total);
-        state->shown = true;
-        state->due = time + AGAIN_AFTER;
+    (void)user;
+    double time = bar.on_terminal ? now() : 0;
+    if (bar.on_terminal && time >= bar.due) {
+        draw(time, done, total);
+        bar.shown = true;
+        bar.due = time + AGAIN_AFTER;
     }
     return !interrupted;
 }
 
-kprof_status kp_read_with_progress(kprof *engine, size_t count, char *const *paths) {
-    bar state = {.on_terminal = isatty(STDERR_FILENO), .began = now()};
-    state.due = state.began + FIRST_AFTER;
+void kp_progress_begin(kprof *engine) {
+    bar.on_terminal = isatty(STDERR_FILENO);
+    bar.began = now();
+    bar.due = bar.began + FIRST_AFTER;
     kp_catch_interrupts();
-    kprof_on_progress(engine, show_progress, &state);
-    kprof_status status = kp_cli_read(engine, count, (const char *const *)paths);
-    kprof_on_progress(engine, NULL, NULL);
-    if (state.shown) {
+    kprof_on_progress(engine, show_progress, NULL);
+}
+
+void kp_progress_end(void) {
+    if (bar.shown) {
         fputs("\r\033[K", stderr);
     }
-    return status;
+    bar.shown = false;
 }

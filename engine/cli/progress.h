@@ -1,4 +1,4 @@
-/* Reading as a command does it: with a progress bar on a terminal, and stopped by Ctrl-C. */
+/* A progress bar on a terminal, and Ctrl-C. */
 #ifndef KP_CLI_PROGRESS_H
 #define KP_CLI_PROGRESS_H
 
@@ -8,7 +8,8 @@
 void kp_catch_interrupts(void);
 bool kp_interrupted(void);
 
-/* kprof_read. After an interrupt it returns early, and the report is marked partial. */
-kprof_status kp_read_with_progress(kprof *engine, size_t count, char *const *paths);
+/* Between these two, the engine shows how far it has read, and stops reading at an interrupt. */
+void kp_progress_begin(kprof *engine);
+void kp_progress_end(void);
 
 #endif

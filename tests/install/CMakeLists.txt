@@ -7,3 +7,7 @@ if(NOT KPROF_SANITIZE)
   set_tests_properties(installed_spec package_spec PROPERTIES RESOURCE_LOCK install)
   set_tests_properties(clone_spec PROPERTIES COST 1000) # the longest, so it starts first
 endif()
+
+# This links only if the command calls nothing but what the shared library exports.
+add_executable(kprof_on_shared $<TARGET_OBJECTS:kprof_command>)
+target_link_libraries(kprof_on_shared PRIVATE kprof_shared)

@@ -40,6 +40,34 @@ describe("kprof", function()
     assert.equal(1, command.run("missing.jsonl").status)
   end)
 
+  it("says where a script's option belongs", function()
+    local result = command.run("--script", "rules", "--top", "5", TALLY)
+    assert.equal(2, result.status)
+    assert.matches("belongs after the logs and `--`, as in: kprof LOG -- --top", result.err, 1, true)
+  end)
+
+  it("takes a value after an equals sign, and --until wherever it takes a time", function()
+    assert.equal(command.output("-s", "time", "--to", "1s", TALLY), command.output("-s=time", "--until=1s", TALLY))
+    assert.equal(command.output("filter", "--to", "1s", TALLY), command.output("filter", "--until", "1s", TALLY))
+    assert.equal(0, command.run("diff", "--until", "1s", TALLY, TALLY).status)
+  end)
+
+  it("writes the report of a script that fails the run, says why and exits with 1", function()
+    local script = command.write(command.scratch "failing.lua", [[
+      local report = require("kprof").report { name = "failing" }
+      report:on_finish(function(doc)
+        doc:heading(report.baseline and "Two" or "One")
+        report:fail("too slow")
+        report:fail("too long")
+      end)
+      return report]])
+    for heading, words in pairs { One = { "-s", script, TALLY }, Two = { "diff", "-s", script, TALLY, TALLY } } do
+      local result = command.run(table.unpack(words))
+      assert.same({ 1, "kprof: too slow\nkprof: too long\n" }, { result.status, result.err })
+      assert.matches("## " .. heading, result.out)
+    end
+  end)
+
   it("runs a printed script as it does the shipped one, and prefers a file of that name", function()
     local source = command.output("--print-script", "rules")
     local copy = command.write(command.scratch "copy.lua", source)

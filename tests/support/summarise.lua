@@ -41,8 +41,11 @@ for _, folder in ipairs(arg) do
   end
 end
 
-for _, verdict in ipairs { "skipped", "failed" } do
-  for _, name in ipairs(found[verdict]) do print(verdict .. ": " .. name) end
+local without_corpus = 0
+for _, name in ipairs(found.skipped) do
+  if name:find("no corpus in", 1, true) then without_corpus = without_corpus + 1 else print("skipped: " .. name) end
 end
+if without_corpus > 0 then print(("skipped: %d cases that need the corpus (KPROF_CORPUS)"):format(without_corpus)) end
+for _, name in ipairs(found.failed) do print("failed: " .. name) end
 print(("%d passed, %d failed, %d skipped"):format(#found.passed, #found.failed, #found.skipped))
 os.exit(#found.failed == 0)

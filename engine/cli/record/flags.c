@@ -1,5 +1,6 @@
 #include "cli/record/flags.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static const kp_preset presets[] = {
@@ -14,7 +15,7 @@ static const kp_preset presets[] = {
 };
 
 const kp_preset *kp_preset_find(const char *name) {
-    for (size_t i = 0; i < KP_COUNT(presets); i++) {
+    for (size_t i = 0; i < KP_LENGTH(presets); i++) {
         if (strcmp(presets[i].name, name) == 0) {
             return &presets[i];
         }
@@ -35,9 +36,8 @@ static size_t conflict_size(const char *word, const char *next) {
          strcmp(next, KP_GENTLE_STOP_VALUE) == 0)) {
         return 2;
     }
-    return strcmp(word, "--log-timestamps") == 0 ||
-           kp_text_starts(kp_text_of(word), KP_TEXT("--log-file=")) ||
-           kp_text_starts(kp_text_of(word), KP_TEXT("--log-format="));
+    return strcmp(word, "--log-timestamps") == 0 || kp_starts(word, "--log-file=") ||
+           kp_starts(word, "--log-format=");
 }
 
 void kp_flags_add_compatible(kp_strings *out, const kp_strings *words) {
@@ -48,38 +48,30 @@ void kp_flags_add_compatible(kp_strings *out, const kp_strings *words) {
         }
         i += size;
     }
-    out->failed |= words->failed;
 }
 
-bool kp_flags_export_eventlog(const char *eventlog, kp_error *error) {
+void kp_flags_export_eventlog(const char *eventlog) {
     kp_strings own = {0};
     kp_strings options = {0};
-    kp_buffer output = {0};
     kp_strings_split(&own, getenv("GHCRTS"));
     bool events_chosen = false;
     for (size_t i = 0; i < own.count; i++) {
-        events_chosen |= kp_text_starts(kp_text_of(own.at[i]), KP_TEXT("-l"));
-        if (!kp_text_starts(kp_text_of(own.at[i]), KP_TEXT("-ol"))) {
+        events_chosen |= kp_starts(own.at[i], "-l");
+        if (!kp_starts(own.at[i], "-ol")) {
             kp_strings_add(&options, own.at[i]);
         }
     }
-    kp_buffer_printf(&output, "%s-ol%s", events_chosen ? "" : "-l ", eventlog);
-    kp_strings_split(&options, output.at);
-    options.failed |= own.failed || output.failed;
-    bool exported = kp_strings_export(&options, "GHCRTS", error);
-    kp_buffer_free(&output);
-    kp_strings_free(&options);
+    kp_strings_printf(&options, "%s-ol%s", events_chosen ? "" : "-l ", eventlog);
+    kp_strings_export(&options, " ", "GHCRTS");
     kp_strings_free(&own);
-    return exported;
 }
 
-void kp_flags_recipe(kp_buffer *out, const kp_preset *preset, bool eventlog) {
-    kp_strings flags = {0};
-    kp_flags_add(&flags, preset, "run.jsonl");
-    kp_buffer_printf(out,
-                     "# Each server deletes run.jsonl as it starts, so this keeps only the last "
-                     "one's log.\nexport KORE_RPC_OPTS='");
-    kp_strings_join(&flags, out);
-    kp_buffer_printf(out, "'\n%s", eventlog ? "export GHCRTS='-l -olrun.eventlog'\n" : "");
-    kp_strings_free(&flags);
+void kp_flags_print(const kp_preset *preset, bool eventlog) {
+    kp_strings words = {0};
+    kp_flags_add(&words, preset, "run.jsonl");
+    char *flags = kp_strings_join(&words, " ");
+    puts("# Each server deletes run.jsonl as it starts, so this keeps only the last one's log.");
+    printf("export KORE_RPC_OPTS='%s'\n%s", flags,
+           eventlog ? "export GHCRTS='-l -olrun.eventlog'\n" : "");
+    free(flags);
 }

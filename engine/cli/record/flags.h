@@ -2,7 +2,7 @@
 #ifndef KP_CLI_RECORD_FLAGS_H
 #define KP_CLI_RECORD_FLAGS_H
 
-#include "cli/record/strings.h"
+#include "cli/strings.h"
 
 /* pyk stops a server with SIGINT, not SIGTERM, if its command has this option. Only then does the
  * runtime write the end of its eventlog. With this value, the wrapper takes the option out again.
@@ -26,9 +26,9 @@ void kp_flags_add(kp_strings *out, const kp_preset *preset, const char *log);
 void kp_flags_add_compatible(kp_strings *out, const kp_strings *words);
 
 /* Sets GHCRTS to the user's own options and those for an eventlog at `eventlog`. */
-bool kp_flags_export_eventlog(const char *eventlog, kp_error *error);
+void kp_flags_export_eventlog(const char *eventlog);
 
-/* Adds the shell commands for recording by hand. */
-void kp_flags_recipe(kp_buffer *out, const kp_preset *preset, bool eventlog);
+/* Prints the shell commands for recording by hand. */
+void kp_flags_print(const kp_preset *preset, bool eventlog);
 
 #endif

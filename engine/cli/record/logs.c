@@ -8,20 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/messages.h"
-#include "cli/record/compress.h"
-#include "cli/record/process.h"
+#include "cli/output.h"
+#include "cli/process.h"
 
 enum { GRACE_SECONDS = 2 };
 
 void kp_logs_add(kp_logs *logs, const char *path, pid_t server, bool eventlog) {
-    char *copy = kp_text_copy(kp_text_of(path));
-    if (!copy || !KP_GROW(&logs->open, &logs->capacity, logs->count + 1)) {
-        free(copy);
-        logs->kept.failed = true;
-        return;
-    }
-    logs->open[logs->count++] = (kp_recorded_log){copy, server, eventlog};
+    logs->open = kp_allocated(realloc(logs->open, (logs->count + 1) * sizeof *logs->open));
+    logs->open[logs->count++] = (kp_recorded_log){kp_allocated(strdup(path)), server, eventlog};
 }
 
 static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char *tag) {
@@ -73,28 +67,46 @@ static bool is_written_to(const kp_recorded_log *log) {
     return server_exists(log);
 }
 
+static bool mixes_servers(FILE *log) {
+    char *line = NULL;
+    size_t capacity = 0;
+    size_t starts = 0;
+    while (starts < 2 && getline(&line, &capacity, log) > 0) {
+        starts += kprof_line_starts_server(line);
+    }
+    free(line);
+    rewind(log);
+    return starts > 1;
+}
+
+/* Replaces the log by a compressed one at `packed`. After a failure it is as it was. */
+static bool compress(kp_logs *logs, const kp_recorded_log *log, const char *packed) {
+    FILE *plain = fopen(log->path, "rb");
+    if (!plain) {
+        return kp_cannot("read", log->path);
+    }
+    logs->mixed += log->server == 0 && !log->eventlog && mixes_servers(plain);
+    bool written = kp_output_compressed(packed, plain, KPROF_ZSTD);
+    fclose(plain);
+    return written && unlink(log->path) == 0;
+}
+
 static void keep(kp_logs *logs, const kp_recorded_log *log) {
     struct stat status;
     if (stat(log->path, &status) != 0) {
         return;
     }
-    kp_path path;
-    kp_path_printf(path, "%s", log->path);
-    kp_error error = {0};
-    size_t starts = 0;
-    if (is_written_to(log)) {
+    kp_path packed;
+    kp_path_printf(packed, "%s.zst", log->path);
+    bool in_use = is_written_to(log);
+    if (in_use) {
         kp_say("a server still writes to %s, which stays uncompressed", log->path);
-    } else if (status.st_size == 0) {
-        unlink(log->path);
-    } else if (kp_compress_log(log->path, &starts, &error)) {
-        kp_path_printf(path, "%s.zst", log->path);
-    } else {
-        kp_say("%s", error.message);
     }
     if (status.st_size > 0) {
-        kp_strings_add(&logs->kept, path);
+        kp_strings_add(&logs->kept, !in_use && compress(logs, log, packed) ? packed : log->path);
         logs->recorded += !log->eventlog;
-        logs->mixed += !log->eventlog && starts > 1;
+    } else if (!in_use) {
+        unlink(log->path);
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct kp_recorded_log {
 /* Zero-initialised is empty. */
 typedef struct kp_logs {
     kp_recorded_log *open; /* not compressed yet */
-    size_t count, capacity;
+    size_t count;
     kp_strings kept; /* the paths for the report */
     size_t wrapped;  /* servers that went through the wrapper */
     size_t recorded; /* context logs among those kept */
@@ -31,5 +31,12 @@ void kp_logs_tend(kp_logs *logs, const kp_recording *recording);
  * that the command left behind are asked to. */
 void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted);
 void kp_logs_free(kp_logs *logs);
+
+/* The two ways to gather logs. Each returns the exit status to pass on; after a failure, `logs` has
+ * what there is. The first runs the user's command. The second replays a bug report's requests on a
+ * server of our own, whose command starts with `server` unless that is empty. */
+int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs);
+int kp_replay(const kp_recording *recording, const char *tarball, const kp_strings *server,
+              kp_logs *logs);
 
 #endif

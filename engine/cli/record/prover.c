@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/messages.h"
 #include "cli/record/wrapper.h"
 
 #define COMMAND_OPTION "--kore-rpc-command"
@@ -68,71 +67,45 @@ static bool configures_server(const kp_strings *given, kp_path path) {
     return found;
 }
 
-static bool refuse_legacy_server(kp_error *error) {
-    return kp_fail(error, KPROF_ERROR_USAGE,
-                   "the kore-rpc server writes no context log: record with " KP_SERVER);
+static int refuse_legacy_server(void) {
+    kp_say("the kore-rpc server writes no context log: record with " KP_SERVER);
+    return KP_EXIT_USAGE;
 }
 
-/* Adds the option, with the wrapper in place of the first word of `server_command`. */
-static bool add_option(const kp_recording *recording, const char *server_command,
-                       kp_strings *command, kp_error *error) {
+/* Puts the option in place of the words from `begin` up to `end`, with the wrapper in place of the
+ * first word of `server_command`. */
+static int splice_option(const kp_recording *recording, const kp_strings *given, size_t begin,
+                         size_t end, const char *server_command, kp_strings *command) {
     kp_strings server = {0};
+    kp_strings wrapped = {0};
     kp_strings_split(&server, server_command);
-    const char *program = server.count > 0 ? server.at[0] : KP_SERVER;
-    kp_path wrapper;
-    bool made = strcmp(kp_base_name(program), "kore-rpc") == 0
-                    ? refuse_legacy_server(error)
-                    : kp_wrapper_make(recording, program, wrapper, error);
-    if (made) {
-        kp_buffer value = {0};
-        kp_buffer_add(&value, kp_text_of(wrapper));
-        for (size_t i = 1; i < server.count; i++) {
-            kp_buffer_printf(&value, " %s", server.at[i]);
-        }
-        if (recording->eventlog) {
-            kp_buffer_printf(&value, " " KP_GENTLE_STOP_OPTION " " KP_GENTLE_STOP_VALUE);
-        }
-        kp_strings_add(command, COMMAND_OPTION);
-        kp_strings_add(command, kp_buffer_text(&value).at);
-        command->failed |= server.failed || value.failed;
-        kp_buffer_free(&value);
+    int status = server.count > 0 && strcmp(kp_base_name(server.at[0]), "kore-rpc") == 0
+                     ? refuse_legacy_server()
+                     : kp_wrap_server(recording, &server, &wrapped);
+    if (recording->eventlog) {
+        kp_strings_add(&wrapped, KP_GENTLE_STOP_OPTION " " KP_GENTLE_STOP_VALUE);
     }
-    kp_strings_free(&server);
-    return made;
-}
-
-/* Puts the option in place of the words from `begin` up to `end`. */
-static bool splice_option(const kp_recording *recording, const kp_strings *given, size_t begin,
-                          size_t end, const char *server_command, kp_strings *command,
-                          kp_error *error) {
+    char *value = kp_strings_join(&wrapped, " ");
     kp_strings_add_all(command, begin, given->at);
-    bool added = add_option(recording, server_command, command, error);
+    kp_strings_add(command, COMMAND_OPTION);
+    kp_strings_add(command, value);
     kp_strings_add_all(command, given->count - end, given->at + end);
-    return added;
+    free(value);
+    kp_strings_free(&server);
+    return status;
 }
 
-static bool wrap_server(const kp_recording *recording, const kp_strings *given, kp_strings *command,
-                        kp_error *error) {
-    kp_path wrapper;
-    if (!kp_wrapper_make(recording, given->at[0], wrapper, error)) {
-        return false;
-    }
-    kp_strings_add(command, wrapper);
-    kp_strings_add_all(command, given->count - 1, given->at + 1);
-    return true;
-}
-
-bool kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp_strings *command,
-                      bool *directed, kp_error *error) {
+int kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp_strings *command,
+                     bool *directed) {
     *directed = true;
     if (is_named(given->at[0], servers)) {
-        return wrap_server(recording, given, command, error);
+        return kp_wrap_server(recording, given, command);
     }
     const char *chosen = kp_strings_value(given, COMMAND_OPTION);
     size_t options = find_prover_options(given);
     if (strcmp(kp_base_name(given->at[0]), "kore-rpc") == 0 ||
         (!chosen && kp_strings_has(given, "--no-use-booster"))) {
-        return refuse_legacy_server(error);
+        return refuse_legacy_server();
     }
     kp_path configuration;
     if (runs_elsewhere(given)) {
@@ -140,7 +113,7 @@ bool kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp
     } else if (chosen) {
         size_t at = kp_strings_find(given, COMMAND_OPTION);
         size_t end = at + (chosen == given->at[at + 1] ? 2 : 1);
-        return splice_option(recording, given, at, end, chosen, command, error);
+        return splice_option(recording, given, at, end, chosen, command);
     } else if (options > 0 && configures_server(given, configuration)) {
         kp_say("%s chooses the server, and kprof leaves that alone. With several workers, repeat "
                "it as " COMMAND_OPTION " so that no log can be lost",
@@ -148,9 +121,9 @@ bool kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp
     } else if (options > 0) {
         const char *server =
             kp_strings_has(given, "--use-booster-dev") ? KP_DEVELOPERS_SERVER : KP_SERVER;
-        return splice_option(recording, given, options, options, server, command, error);
+        return splice_option(recording, given, options, options, server, command);
     }
     *directed = false;
     kp_strings_add_all(command, given->count, given->at);
-    return true;
+    return KP_EXIT_OK;
 }

@@ -5,8 +5,8 @@
 #include "cli/record/recording.h"
 
 /* Fills `command` with the user's `given` command, changed to use the wrapper where that can be
- * asked for. `directed` tells whether it could. */
-bool kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp_strings *command,
-                      bool *directed, kp_error *error);
+ * asked for. `directed` tells whether it could. Returns an exit status. */
+int kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp_strings *command,
+                     bool *directed);
 
 #endif

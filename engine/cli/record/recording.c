@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/messages.h"
-
 void kp_tag_make(kp_tag tag) {
     time_t now = time(NULL);
     struct tm parts;
@@ -15,7 +13,7 @@ void kp_tag_make(kp_tag tag) {
     snprintf(tag + size, sizeof(kp_tag) - size, "-%ld", (long)getpid());
 }
 
-static bool make_work_folder(kp_recording *recording, kp_error *error) {
+static bool make_work_folder(kp_recording *recording) {
     const char *temporary = getenv("TMPDIR");
     /* The path goes into lists that are split on white space or colons, and into a glob. */
     if (!temporary || temporary[0] != '/' || strpbrk(temporary, " \t\n\r\f\v:'\"\\*?[")) {
@@ -24,11 +22,11 @@ static bool make_work_folder(kp_recording *recording, kp_error *error) {
     kp_path_printf(recording->work, "%s/kprof-XXXXXX", temporary);
     if (!mkdtemp(recording->work)) {
         recording->work[0] = '\0';
-        return kp_fail_file(error, "make a folder in", temporary);
+        return kp_cannot("make a folder in", temporary);
     }
     kp_path started;
     kp_path_printf(started, "%s/started", recording->work);
-    return kp_folder_make(started, error);
+    return kp_folder_make(started);
 }
 
 static void mention_earlier_logs(const kp_recording *recording) {
@@ -42,7 +40,7 @@ static void mention_earlier_logs(const kp_recording *recording) {
     }
 }
 
-bool kp_recording_open(kp_recording *recording, const char *folder, kp_error *error) {
+bool kp_recording_open(kp_recording *recording, const char *folder) {
     kp_tag_make(recording->tag);
     if (folder) { /* the report command must not take the logs for options */
         kp_path_printf(recording->folder, "%s%s", folder[0] == '-' ? "./" : "", folder);
@@ -50,14 +48,14 @@ bool kp_recording_open(kp_recording *recording, const char *folder, kp_error *er
         kp_path_printf(recording->folder, "kprof-logs/%s", recording->tag);
     }
     recording->new_folder = access(recording->folder, F_OK) != 0;
-    if (!kp_folder_make(recording->folder, error) || !make_work_folder(recording, error)) {
+    if (!kp_folder_make(recording->folder) || !make_work_folder(recording)) {
         return false;
     }
     kp_path absolute;
     kp_path link;
     kp_path_printf(link, "%s/logs", recording->work);
     if (!realpath(recording->folder, absolute) || symlink(absolute, link) != 0) {
-        return kp_fail_file(error, "link to", recording->folder);
+        return kp_cannot("link to", recording->folder);
     }
     mention_earlier_logs(recording);
     return true;

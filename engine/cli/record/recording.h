@@ -10,7 +10,7 @@
 #ifndef KP_CLI_RECORD_RECORDING_H
 #define KP_CLI_RECORD_RECORDING_H
 
-#include "cli/record/files.h"
+#include "cli/files.h"
 #include "cli/record/flags.h"
 
 #define KP_SERVER "kore-rpc-booster"
@@ -31,7 +31,7 @@ typedef struct kp_recording {
 void kp_tag_make(kp_tag tag);
 
 /* Makes the folders. `folder` may be NULL for a new one under kprof-logs. */
-bool kp_recording_open(kp_recording *recording, const char *folder, kp_error *error);
+bool kp_recording_open(kp_recording *recording, const char *folder);
 
 /* Removes what is temporary, and a new folder that stayed empty. */
 void kp_recording_close(kp_recording *recording);

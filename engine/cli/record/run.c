@@ -1,9 +1,8 @@
-#include "cli/record/run.h"
-
+/* Runs the user's command, and gathers the logs of the servers it starts. */
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "cli/messages.h"
-#include "cli/record/process.h"
+#include "cli/process.h"
 #include "cli/record/prover.h"
 #include "cli/record/unwrapped.h"
 #include "cli/record/wrapper.h"
@@ -62,17 +61,16 @@ static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *
     kp_logs_finish(logs, recording, kp_signals_caught() != 0);
 }
 
-int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs,
-                   kp_error *error) {
+int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs) {
     kp_strings command = {0};
     kp_unwrapped unwrapped = {.watch = -1};
     kp_child child = {.status = 1};
     bool directed = false;
     mention_own_log_file(recording, given);
-    if (kp_prover_direct(recording, given, &command, &directed, error) &&
-        kp_wrapper_put_on_path(recording, error) &&
-        kp_unwrapped_open(&unwrapped, recording, recording->eventlog && !directed, error) &&
-        kp_child_start(&child, &command, false, error)) {
+    int refusal = kp_prover_direct(recording, given, &command, &directed);
+    if (!refusal && kp_wrapper_put_on_path(recording) &&
+        kp_unwrapped_open(&unwrapped, recording, recording->eventlog && !directed) &&
+        (kp_child_start(&child, command.at, STDOUT_FILENO) || kp_cannot("run", command.at[0]))) {
         watch(&child, &unwrapped, recording, logs);
         warn_of_races(&unwrapped, logs);
         if (logs->recorded == 0) {
@@ -81,5 +79,5 @@ int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_lo
     }
     kp_unwrapped_close(&unwrapped);
     kp_strings_free(&command);
-    return child.status;
+    return refusal ? refusal : child.status;
 }

@@ -46,32 +46,32 @@ static size_t count_deletions(int watch) {
 }
 #endif
 
-static bool export_options(const kp_preset *preset, const char *log, kp_error *error) {
+static void export_options(const kp_preset *preset, const char *log) {
     kp_strings own = {0};
     kp_strings options = {0};
     kp_strings_split(&own, getenv("KORE_RPC_OPTS"));
     kp_flags_add_compatible(&options, &own);
     kp_flags_add(&options, preset, log);
-    bool exported = kp_strings_export(&options, "KORE_RPC_OPTS", error);
-    kp_strings_free(&options);
+    kp_strings_export(&options, " ", "KORE_RPC_OPTS");
     kp_strings_free(&own);
-    return exported;
 }
 
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog,
-                       kp_error *error) {
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog) {
     *unwrapped = (kp_unwrapped){.watch = -1};
     kp_path_printf(unwrapped->folder, "%s/logs/.%s", recording->work, recording->tag);
     if (mkdir(unwrapped->folder, 0777) != 0) {
-        return kp_fail_file(error, "write in", recording->folder);
+        return kp_cannot("write in", recording->folder);
     }
     unwrapped->watch = open_watch(unwrapped->folder);
     kp_path log;
     kp_path eventlog;
     kp_path_printf(log, "%s/new.jsonl", unwrapped->folder);
     kp_path_printf(eventlog, "%s/new.eventlog", unwrapped->folder);
-    return export_options(recording->preset, log, error) &&
-           (!with_eventlog || kp_flags_export_eventlog(eventlog, error));
+    export_options(recording->preset, log);
+    if (with_eventlog) {
+        kp_flags_export_eventlog(eventlog);
+    }
+    return true;
 }
 
 void kp_unwrapped_wait(const kp_unwrapped *unwrapped) {

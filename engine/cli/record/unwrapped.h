@@ -13,8 +13,7 @@ typedef struct kp_unwrapped {
 } kp_unwrapped;
 
 /* Sets the environment. `with_eventlog` also sets GHCRTS, which every Haskell program reads. */
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog,
-                       kp_error *error);
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog);
 
 /* Waits a moment for something to appear. */
 void kp_unwrapped_wait(const kp_unwrapped *unwrapped);

@@ -7,55 +7,62 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/messages.h"
-#include "cli/record/process.h"
+#include "cli/process.h"
 
 enum { ARGUMENT_WORK, ARGUMENT_PRESET, ARGUMENT_EVENTLOG, ARGUMENT_SERVER, ARGUMENT_COUNT };
 
-static bool write_program(const char *path, const kp_buffer *text, kp_error *error) {
-    if (text->failed) {
-        return kp_fail_memory(error);
+/* So that a shell reads it back unchanged. */
+static void write_word(FILE *script, const char *word) {
+    fputs(" '", script);
+    for (; *word; word++) {
+        fputs(*word == '\'' ? "'\\''" : (char[]){*word, '\0'}, script);
     }
-    FILE *file = fopen(path, "w");
-    bool written = file && fputs(text->at, file) >= 0;
-    if (!file || fclose(file) != 0 || !written || chmod(path, 0700) != 0) {
-        return kp_fail_file(error, "write", path);
-    }
-    return access(path, X_OK) == 0 ||
-           kp_fail(error, KPROF_ERROR_IO, "cannot run %s: set TMPDIR to a folder that allows it",
-                   path);
+    fputs("'", script);
 }
 
 static bool write_wrapper(const kp_recording *recording, const char *folder, const char *server,
-                          kp_path wrapper, kp_error *error) {
+                          kp_path wrapper) {
     kp_path program;
     kp_path_printf(wrapper, "%s/%s", recording->work, folder);
-    if (!kp_own_path(program, error) || !kp_folder_make(wrapper, error)) {
+    if (!kp_own_path(program) || !kp_folder_make(wrapper)) {
         return false;
     }
     kp_path_printf(wrapper, "%s/%s/%s", recording->work, folder, kp_base_name(server));
+    FILE *script = fopen(wrapper, "w");
+    if (!script) {
+        return kp_cannot("write", wrapper);
+    }
     const char *words[] = {program,
-                           "record",
                            KP_WRAPPER_OPTION,
                            recording->work,
                            recording->preset->name,
                            recording->eventlog ? "eventlog" : "",
                            server};
-    kp_buffer script = {0};
-    kp_buffer_printf(&script, "#!/bin/sh\nexec ");
-    for (size_t i = 0; i < KP_COUNT(words); i++) {
-        kp_shell_quote(&script, words[i]);
-        kp_buffer_add_byte(&script, ' ');
+    fputs("#!/bin/sh\nexec", script);
+    for (size_t i = 0; i < KP_LENGTH(words); i++) {
+        write_word(script, words[i]);
     }
-    kp_buffer_printf(&script, "\"$@\"\n");
-    bool written = write_program(wrapper, &script, error);
-    kp_buffer_free(&script);
-    return written;
+    fputs(" \"$@\"\n", script);
+    if (fclose(script) != 0 || chmod(wrapper, 0700) != 0) {
+        return kp_cannot("write", wrapper);
+    }
+    if (access(wrapper, X_OK) != 0) {
+        kp_say("cannot run %s: set TMPDIR to a folder that allows it", wrapper);
+        return false;
+    }
+    return true;
 }
 
-bool kp_wrapper_make(const kp_recording *recording, const char *server, kp_path wrapper,
-                     kp_error *error) {
-    return write_wrapper(recording, "chosen", server, wrapper, error);
+int kp_wrap_server(const kp_recording *recording, const kp_strings *server, kp_strings *command) {
+    kp_path wrapper;
+    if (!write_wrapper(recording, "chosen", server->count ? server->at[0] : KP_SERVER, wrapper)) {
+        return KP_EXIT_FAILURE;
+    }
+    kp_strings_add(command, wrapper);
+    for (size_t i = 1; i < server->count; i++) {
+        kp_strings_add(command, server->at[i]);
+    }
+    return KP_EXIT_OK;
 }
 
 static const char *search_path(void) {
@@ -63,67 +70,59 @@ static const char *search_path(void) {
     return path ? path : "/usr/bin:/bin";
 }
 
-static bool export_path(kp_buffer *path, kp_error *error) {
-    bool set = !path->failed && setenv("PATH", kp_buffer_text(path).at, 1) == 0;
-    kp_buffer_free(path);
-    return set || kp_fail_memory(error);
-}
-
-bool kp_wrapper_put_on_path(const kp_recording *recording, kp_error *error) {
+bool kp_wrapper_put_on_path(const kp_recording *recording) {
     kp_path wrapper;
-    if (!write_wrapper(recording, "bin", KP_SERVER, wrapper, error) ||
-        !write_wrapper(recording, "bin", KP_DEVELOPERS_SERVER, wrapper, error)) {
+    if (!write_wrapper(recording, "bin", KP_SERVER, wrapper) ||
+        !write_wrapper(recording, "bin", KP_DEVELOPERS_SERVER, wrapper)) {
         return false;
     }
-    kp_buffer path = {0};
-    kp_buffer_printf(&path, "%s/bin:%s", recording->work, search_path());
-    return export_path(&path, error);
+    kp_strings path = {0};
+    kp_strings_printf(&path, "%s/bin", recording->work);
+    kp_strings_add(&path, search_path());
+    kp_strings_export(&path, ":", "PATH");
+    return true;
 }
 
 /* Whatever the server's command does next, it must not come back to a wrapper. */
-static bool take_off_path(const char *work, kp_error *error) {
-    kp_buffer path = {0};
-    for (const char *rest = search_path(); *rest;) {
-        kp_text folder = {rest, strcspn(rest, ":")};
-        folder.size += rest[folder.size] == ':';
-        if (!kp_text_find(folder, kp_text_of(kp_base_name(work)))) {
-            kp_buffer_add(&path, folder);
+static void take_off_path(const char *work) {
+    kp_strings path = {0};
+    char *folders = kp_allocated(strdup(search_path()));
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        if (!strstr(folder, kp_base_name(work))) {
+            kp_strings_add(&path, folder);
         }
-        rest += folder.size;
     }
-    return export_path(&path, error);
+    free(folders);
+    kp_strings_export(&path, ":", "PATH");
 }
 
 /* Takes out of KORE_RPC_OPTS what was put there for servers that miss the wrapper. */
-static bool restore_options(const kp_preset *preset, kp_error *error) {
-    kp_strings given = {0};
-    kp_strings kept = {0};
-    kp_buffer own = {0};
-    kp_buffer_add(&own, kp_text_of(getenv("KORE_RPC_OPTS")));
-    char *ours = own.at ? strstr(own.at, preset->filters) : NULL;
+static void restore_options(const kp_preset *preset) {
+    const char *value = getenv("KORE_RPC_OPTS");
+    char *own = kp_allocated(strdup(value ? value : ""));
+    char *ours = strstr(own, preset->filters);
     if (ours) {
         memset(ours, ' ', strlen(preset->filters));
     }
-    kp_strings_split(&given, own.at);
-    given.failed |= own.failed;
+    kp_strings given = {0};
+    kp_strings kept = {0};
+    kp_strings_split(&given, own);
     kp_flags_add_compatible(&kept, &given);
-    bool exported = kp_strings_export(&kept, "KORE_RPC_OPTS", error);
-    kp_buffer_free(&own);
-    kp_strings_free(&kept);
+    kp_strings_export(&kept, " ", "KORE_RPC_OPTS");
     kp_strings_free(&given);
-    return exported;
+    free(own);
 }
 
-static bool announce(const char *work, const char *tag, kp_error *error) {
+static bool announce(const char *work, const char *tag) {
     kp_path path;
     kp_path_printf(path, "%s/started/%s", work, tag);
     int file = open(path, O_WRONLY | O_CREAT, 0600);
-    return (file >= 0 && close(file) == 0) || kp_fail_file(error, "write", path);
+    return (file >= 0 && close(file) == 0) || kp_cannot("write", path);
 }
 
 /* Gives the server a log, and an eventlog if asked for, that no other server has. */
 static bool add_logging(char **argv, const kp_preset *preset, const kp_strings *given,
-                        kp_strings *command, kp_error *error) {
+                        kp_strings *command) {
     kp_tag tag;
     kp_path log;
     kp_path eventlog;
@@ -138,33 +137,32 @@ static bool add_logging(char **argv, const kp_preset *preset, const kp_strings *
     for (size_t i = runtime; i < kept.count; i++) {
         kp_strings_add(command, kept.at[i]);
     }
-    command->failed |= kept.failed;
     kp_strings_free(&kept);
-    return announce(argv[ARGUMENT_WORK], tag, error) &&
-           (!argv[ARGUMENT_EVENTLOG][0] || kp_flags_export_eventlog(eventlog, error));
+    if (argv[ARGUMENT_EVENTLOG][0]) {
+        kp_flags_export_eventlog(eventlog);
+    }
+    return announce(argv[ARGUMENT_WORK], tag);
 }
 
 int kp_wrapper_run(int argc, char **argv) {
     const kp_preset *preset = argc >= ARGUMENT_COUNT ? kp_preset_find(argv[ARGUMENT_PRESET]) : NULL;
     if (!preset) {
         kp_say("%s is for the wrapper that `kprof record` writes", KP_WRAPPER_OPTION);
-        return 2;
+        return KP_EXIT_USAGE;
     }
-    kp_error error = {0};
     kp_strings given = {0};
     kp_strings logging = {0};
     kp_strings_add_all(&given, (size_t)argc - ARGUMENT_SERVER, argv + ARGUMENT_SERVER);
     bool only_asks = kp_strings_has(&given, "--version") || kp_strings_has(&given, "--help");
     const kp_strings *command = only_asks ? &given : &logging;
-    int status = 1;
-    if (take_off_path(argv[ARGUMENT_WORK], &error) && restore_options(preset, &error) &&
-        (only_asks || add_logging(argv, preset, &given, &logging, &error)) &&
-        (!command->failed || kp_fail_memory(&error))) {
+    int status = KP_EXIT_FAILURE;
+    take_off_path(argv[ARGUMENT_WORK]);
+    restore_options(preset);
+    if (only_asks || add_logging(argv, preset, &given, &logging)) {
         execvp(command->at[0], command->at);
         status = errno == ENOENT ? KP_STATUS_NOT_FOUND : KP_STATUS_NOT_RUNNABLE;
-        kp_fail_file(&error, "run", command->at[0]);
+        kp_cannot("run", command->at[0]);
     }
-    kp_say("%s", error.message);
     kp_strings_free(&logging);
     kp_strings_free(&given);
     return status;

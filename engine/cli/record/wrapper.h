@@ -5,16 +5,16 @@
 
 #include "cli/record/recording.h"
 
-/* What a wrapper script gives `kprof record` as its first argument. */
+/* What a wrapper script gives kprof as its first argument. */
 #define KP_WRAPPER_OPTION "--as-server"
 
 /* Puts wrappers for the known servers first on PATH. */
-bool kp_wrapper_put_on_path(const kp_recording *recording, kp_error *error);
+bool kp_wrapper_put_on_path(const kp_recording *recording);
 
-/* Makes a wrapper for `server`, a name on PATH or a path. It has the server's own name, which kevm
- * checks. */
-bool kp_wrapper_make(const kp_recording *recording, const char *server, kp_path wrapper,
-                     kp_error *error);
+/* Adds the words of `server` to `command`, with a new wrapper in place of the first, or of the
+ * usual server if there are none. The wrapper has the server's own name, which kevm checks. Returns
+ * an exit status. */
+int kp_wrap_server(const kp_recording *recording, const kp_strings *server, kp_strings *command);
 
 /* Takes the arguments after KP_WRAPPER_OPTION. It returns only if it fails, with an exit status. */
 int kp_wrapper_run(int argc, char **argv);

@@ -1,4 +1,4 @@
-#include "cli/record/files.h"
+#include "cli/files.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -27,19 +26,13 @@ const char *kp_base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-bool kp_fail_file(kp_error *error, const char *action, const char *path) {
-    kp_fail(error, KPROF_ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
-    return false;
-}
-
-bool kp_folder_make(const char *path, kp_error *error) {
+bool kp_folder_make(const char *path) {
     kp_path above;
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         kp_path_printf(above, "%.*s", (int)(slash - path), path);
         mkdir(above, 0777); /* a failure shows at the last step */
     }
-    return mkdir(path, 0777) == 0 || errno == EEXIST ||
-           kp_fail_file(error, "make the folder", path);
+    return mkdir(path, 0777) == 0 || errno == EEXIST || kp_cannot("make the folder", path);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
@@ -53,11 +46,11 @@ void kp_folder_remove(const char *path) {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-bool kp_own_path(kp_path path, kp_error *error) {
+bool kp_own_path(kp_path path) {
     kp_path link = "/proc/self/exe";
 #ifdef __APPLE__
     uint32_t size = sizeof link;
     _NSGetExecutablePath(link, &size);
 #endif
-    return realpath(link, path) || kp_fail_file(error, "find kprof itself through", link);
+    return realpath(link, path) || kp_cannot("find kprof itself through", link);
 }

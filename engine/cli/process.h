@@ -1,10 +1,10 @@
 /* Running one child at a time, and passing signals on to it. */
-#ifndef KP_CLI_RECORD_PROCESS_H
-#define KP_CLI_RECORD_PROCESS_H
+#ifndef KP_CLI_PROCESS_H
+#define KP_CLI_PROCESS_H
 
 #include <sys/types.h>
 
-#include "cli/record/strings.h"
+#include "cli/strings.h"
 
 enum { KP_STATUS_NOT_RUNNABLE = 126, KP_STATUS_NOT_FOUND = 127, KP_STATUS_SIGNALLED = 128 };
 
@@ -20,14 +20,18 @@ void kp_signals_restore(void);
 /* The last signal caught, or 0. */
 int kp_signals_caught(void);
 
-/* Starts a command found on PATH. With `quiet`, its output goes to standard error. */
-bool kp_child_start(kp_child *child, const kp_strings *command, bool quiet, kp_error *error);
+/* Starts a command found on PATH, with its standard output at the descriptor `output`. After a
+ * failure errno says why. */
+bool kp_child_start(kp_child *child, char *const *words, int output);
+
+/* Starts a command, and returns a descriptor to read its output from, or -1. */
+int kp_child_read(kp_child *child, char *const *words);
 
 /* Whether the child has ended. It does not wait. */
 bool kp_child_ended(kp_child *child);
 
-/* Waits for the child's end; for ever if `seconds` is 0. */
-bool kp_child_wait(kp_child *child, int seconds);
+/* Waits for the child's end, and returns its status. */
+int kp_child_wait(kp_child *child);
 
 /* Sleeps for a moment, or until a signal comes. */
 enum { KP_PAUSES_A_SECOND = 50 };

@@ -1,21 +1,24 @@
-#include "cli/record/strings.h"
+#include "cli/strings.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define WHITE_SPACE " \t\n\r\f\v"
 
-static void add_text(kp_strings *words, kp_text text) {
-    char *copy = words->failed ? NULL : kp_text_copy(text);
-    if (!copy || !KP_GROW(&words->at, &words->capacity, words->count + 2)) {
-        free(copy);
-        words->failed = true;
-        return;
-    }
-    words->at[words->count++] = copy;
+void kp_strings_printf(kp_strings *words, const char *format, ...) {
+    char *word = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&word, format, arguments);
+    va_end(arguments);
+    words->at = kp_allocated(realloc(words->at, (words->count + 2) * sizeof *words->at));
+    words->at[words->count++] = kp_allocated(size < 0 ? NULL : word);
+    words->at[words->count] = NULL;
 }
 
 void kp_strings_add(kp_strings *words, const char *word) {
-    add_text(words, kp_text_of(word));
+    kp_strings_printf(words, "%s", word);
 }
 
 void kp_strings_add_all(kp_strings *words, size_t count, char *const *more) {
@@ -27,7 +30,7 @@ void kp_strings_add_all(kp_strings *words, size_t count, char *const *more) {
 void kp_strings_split(kp_strings *words, const char *text) {
     while (text && *(text += strspn(text, WHITE_SPACE))) {
         size_t size = strcspn(text, WHITE_SPACE);
-        add_text(words, (kp_text){text, size});
+        kp_strings_printf(words, "%.*s", (int)size, text);
         text += size;
     }
 }
@@ -52,20 +55,21 @@ const char *kp_strings_value(const kp_strings *words, const char *option) {
     return *rest == '=' ? rest + 1 : words->at[at + 1];
 }
 
-void kp_strings_join(const kp_strings *words, kp_buffer *out) {
+char *kp_strings_join(kp_strings *words, const char *separator) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = kp_allocated(open_memstream(&text, &size));
     for (size_t i = 0; i < words->count; i++) {
-        kp_buffer_printf(out, "%s%s", i > 0 ? " " : "", words->at[i]);
+        fprintf(out, "%s%s", i > 0 ? separator : "", words->at[i]);
     }
-    out->failed |= words->failed;
+    kp_strings_free(words);
+    return kp_allocated(fclose(out) == 0 ? text : NULL);
 }
 
-bool kp_strings_export(const kp_strings *words, const char *variable, kp_error *error) {
-    kp_buffer value = {0};
-    kp_strings_join(words, &value);
-    bool set =
-        !value.failed && (value.size > 0 ? setenv(variable, value.at, 1) : unsetenv(variable)) == 0;
-    kp_buffer_free(&value);
-    return set || kp_fail_memory(error);
+void kp_strings_export(kp_strings *words, const char *separator, const char *variable) {
+    char *value = kp_strings_join(words, separator);
+    int failed = value[0] ? setenv(variable, value, 1) : unsetenv(variable);
+    free(kp_allocated(failed ? NULL : value));
 }
 
 void kp_strings_free(kp_strings *words) {
@@ -74,12 +78,4 @@ void kp_strings_free(kp_strings *words) {
     }
     free(words->at);
     *words = (kp_strings){0};
-}
-
-void kp_shell_quote(kp_buffer *out, const char *word) {
-    kp_buffer_add_byte(out, '\'');
-    for (; *word; word++) {
-        kp_buffer_add(out, *word == '\'' ? KP_TEXT("'\\''") : (kp_text){word, 1});
-    }
-    kp_buffer_add_byte(out, '\'');
 }

@@ -1,6 +1,7 @@
-#include "cli/record/process.h"
+#include "cli/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,7 +13,7 @@ extern char **environ;
 #endif
 
 static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
-static struct sigaction earlier[KP_COUNT(passed_on)];
+static struct sigaction earlier[KP_LENGTH(passed_on)];
 static volatile sig_atomic_t caught;
 static volatile sig_atomic_t receiver;
 
@@ -35,7 +36,7 @@ static void on_signal(int number, siginfo_t *origin, void *context) {
 void kp_signals_catch(void) {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigemptyset(&action.sa_mask);
-    for (size_t i = 0; i < KP_COUNT(passed_on); i++) {
+    for (size_t i = 0; i < KP_LENGTH(passed_on); i++) {
         sigaction(passed_on[i], NULL, &earlier[i]);
         bool under_nohup = passed_on[i] == SIGHUP && earlier[i].sa_handler == SIG_IGN;
         if (!under_nohup) {
@@ -45,22 +46,23 @@ void kp_signals_catch(void) {
 }
 
 void kp_signals_restore(void) {
-    for (size_t i = 0; i < KP_COUNT(passed_on); i++) {
+    for (size_t i = 0; i < KP_LENGTH(passed_on); i++) {
         sigaction(passed_on[i], &earlier[i], NULL);
     }
+    caught = 0;
 }
 
 int kp_signals_caught(void) {
     return caught;
 }
 
-static int spawn(pid_t *pid, char *const *words, bool quiet) {
+static int spawn(pid_t *pid, char *const *words, int output) {
     posix_spawn_file_actions_t actions;
     int failure = posix_spawn_file_actions_init(&actions);
     if (failure != 0) {
         return failure;
     }
-    failure = quiet ? posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO) : 0;
+    failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (failure == 0) {
         failure = posix_spawnp(pid, words[0], &actions, NULL, words, environ);
     }
@@ -68,16 +70,12 @@ static int spawn(pid_t *pid, char *const *words, bool quiet) {
     return failure;
 }
 
-bool kp_child_start(kp_child *child, const kp_strings *command, bool quiet, kp_error *error) {
-    *child = (kp_child){.status = 1};
-    if (command->failed) {
-        return kp_fail_memory(error);
-    }
-    int failure = spawn(&child->pid, command->at, quiet);
-    if (failure != 0) {
-        *child = (kp_child){0, failure == ENOENT ? KP_STATUS_NOT_FOUND : KP_STATUS_NOT_RUNNABLE};
-        return kp_fail(error, KPROF_ERROR_IO, "cannot run %s: %s", command->at[0],
-                       strerror(failure));
+bool kp_child_start(kp_child *child, char *const *words, int output) {
+    *child = (kp_child){0};
+    errno = spawn(&child->pid, words, output);
+    if (errno != 0) {
+        *child = (kp_child){0, errno == ENOENT ? KP_STATUS_NOT_FOUND : KP_STATUS_NOT_RUNNABLE};
+        return false;
     }
     receiver = child->pid;
     if (caught) {
@@ -86,9 +84,25 @@ bool kp_child_start(kp_child *child, const kp_strings *command, bool quiet, kp_e
     return true;
 }
 
-bool kp_child_ended(kp_child *child) {
+int kp_child_read(kp_child *child, char *const *words) {
+    int ends[2];
+    if (pipe(ends) != 0) {
+        return -1;
+    }
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    if (!kp_child_start(child, words, ends[1])) {
+        close(ends[0]);
+        ends[0] = -1;
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
+static bool reap(kp_child *child, int options) {
     int how = 0;
-    if (child->pid != 0 && waitpid(child->pid, &how, WNOHANG) != 0) {
+    pid_t ended = child->pid != 0 ? waitpid(child->pid, &how, options) : 0;
+    if (ended > 0 || (ended < 0 && errno != EINTR)) {
         receiver = 0;
         child->pid = 0;
         child->status = WIFSIGNALED(how) ? KP_STATUS_SIGNALLED + WTERMSIG(how) : WEXITSTATUS(how);
@@ -96,14 +110,14 @@ bool kp_child_ended(kp_child *child) {
     return child->pid == 0;
 }
 
-bool kp_child_wait(kp_child *child, int seconds) {
-    for (int64_t pauses = 0; !kp_child_ended(child); pauses++) {
-        if (seconds > 0 && pauses >= (int64_t)seconds * KP_PAUSES_A_SECOND) {
-            return false;
-        }
-        kp_pause();
+bool kp_child_ended(kp_child *child) {
+    return reap(child, WNOHANG);
+}
+
+int kp_child_wait(kp_child *child) {
+    while (!reap(child, 0)) {
     }
-    return true;
+    return child->status;
 }
 
 void kp_pause(void) {

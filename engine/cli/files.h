@@ -1,0 +1,29 @@
+/* The file system chores of the command. */
+#ifndef KP_CLI_FILES_H
+#define KP_CLI_FILES_H
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "cli/messages.h"
+
+typedef char kp_path[PATH_MAX];
+
+/* A path that does not fit becomes empty, which every system call refuses. */
+void kp_path_printf(kp_path path, const char *format, ...) KP_FORMATTED(2);
+const char *kp_base_name(const char *path);
+
+static inline bool kp_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Makes a folder and those above it. */
+bool kp_folder_make(const char *path);
+
+/* Removes a folder and all in it, without following links. */
+void kp_folder_remove(const char *path);
+
+/* Where this program is. */
+bool kp_own_path(kp_path path);
+
+#endif

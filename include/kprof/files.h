@@ -1,0 +1,38 @@
+/* Handling logs and profiles as files. None of this needs an engine. */
+#ifndef KPROF_FILES_H
+#define KPROF_FILES_H
+
+#include <kprof/kprof.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum kprof_compression {
+    KPROF_ZSTD = 0,       /* quick, for logs */
+    KPROF_ZSTD_SMALL = 1, /* slower and smaller, for saved profiles */
+    KPROF_GZIP = 2
+} kprof_compression;
+
+/* Writes the rest of `from` to `to`, compressed, and closes neither. After a failure errno says
+ * why. */
+KPROF_API kprof_status kprof_compress(kprof_compression compression, FILE *from, FILE *to);
+
+/* Calls back for each file that kprof_read would try for `path`, in that order: the path itself, or
+ * what a folder holds at any depth. */
+typedef void (*kprof_file_callback)(void *user, const char *path, bool in_folder);
+KPROF_API kprof_status kprof_list_files(const char *path, kprof_file_callback callback, void *user);
+
+/* Whether this line of a JSON log is the one with which a server starts. */
+KPROF_API bool kprof_line_starts_server(const char *line);
+
+/* Makes a file's name, or other foreign text, safe to print on a terminal. Control characters other
+ * than newline and tab, and bytes that are not UTF-8, become '?'. */
+KPROF_API void kprof_make_printable(char *text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
