@@ -1,11 +1,10 @@
 -- What Booster's caches saved, and what was evaluated again. Misses are not logged, so there is no hit rate.
-local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 
-local report = kprof.report {
-  name = "caches",
-  about = "Cache hits, invalidations, and terms that were evaluated again",
-  options = { { "top", default = 10, about = "rows to show; 0 for all" } },
+local report = require("kprof").report {
+  name = "caches", about = "Cache hits, invalidations, and terms that were evaluated again", top = 10,
 }
 
 local events = report:tally { of = "cache", by = { "reason", "name", "rule" }, example = { "file", "line" } }
@@ -17,76 +16,44 @@ local evaluations = report:tally {
   limit = 4000,
 }
 
-local function write_hits(doc, profile, hits)
-  local caches, cache_of = evidence.grouping("cache")
-  local in_rules = false
-  for _, row in ipairs(hits) do
-    evidence.add(cache_of(row), "hits", row.hits)
-    in_rules = in_rules or row.rule ~= nil
-  end
+local function write_hits(doc, profile)
+  local function cache(event) return event.name or "unknown" end
+  local hits = rows.group(rows.filter(events, "reason", "hit"), { "rule", cache = cache }, { hits = "count" })
   doc:table {
-    id = "caches", columns = { "cache", "hits" }, rows = caches, sort = "hits",
-    empty = profile.logged.caches and "No cache was hit." or evidence.not_logged(profile, "Cache hits are", "caches"),
+    id = "caches", columns = { "cache", "hits" }, rows = rows.group(hits, { "cache" }, { "hits" }), sort = "hits",
+    empty = profile.logged.caches and "No cache was hit." or phrases.not_logged(profile, "Cache hits are", "caches"),
   }
   if hits[1] then
     doc:text("The server logs neither misses nor hits that leave a term as it is, so there is no hit rate.")
   end
   doc:table {
-    id = "cache_rules", columns = evidence.rule_columns("in the condition of", { "cache", "hits" }), rows = hits,
-    sort = "hits", top = report.options.top, hidden = not in_rules,
+    id = "cache_rules", columns = { columns.rule "in the condition of", "cache", "hits" }, rows = hits,
+    sort = "hits", hidden = not rows.filter(hits, "rule")[1],
   }
-end
-
-local function write_invalidations(doc, profile, rows)
-  if rows[1] then
-    doc:heading("Invalidations", 3)
-    doc:text("A rule that adds to the path condition empties the cache of equations.")
-  end
   doc:table {
-    id = "cache_invalidations", columns = evidence.rule_columns("rule", { "count", evidence.line_column(profile) }),
-    rows = rows, sort = "count", top = report.options.top, empty = false,
+    id = "cache_invalidations", rows = rows.filter(events, "reason", "invalidated"), sort = "count",
+    heading = "Invalidations", about = "A rule that adds to the path condition empties the cache of equations.",
+    columns = { columns.rule(), "count", columns.line(profile) },
   }
 end
 
 local function write_repeats(doc, profile)
-  local rows, row_of = evidence.grouping("kind", "rule")
-  for part in evaluations:each() do
-    if part.count > 1 and part.term_hash then
-      local row = row_of(part)
-      evidence.add(row, "terms", 1)
-      evidence.add(row, "repeats", part.count - 1)
-      evidence.add(row, "seconds", part.seconds and part.seconds * (part.count - 1) / part.count)
-      evidence.keep_commonest(row, "commonest", part)
-      row.file, row.line = row.commonest.example.file, row.commonest.example.line
-    end
-  end
-  if rows[1] then
-    doc:heading("Evaluated again", 3)
-    doc:text("Conditions and LLVM calls that came again with the same term, going by the log's short hashes. ",
+  local repeated = rows.filter(evaluations, function(term) return term.count > 1 and term.term_hash end)
+  doc:table {
+    id = "cache_repeats", heading = "Evaluated again", sort = "repeats",
+    about = { "Conditions and LLVM calls that came again with the same term, going by the log's short hashes. ",
       "Booster evaluates the condition of a rewrite twice when it applies. The time is estimated from the mean of ",
       "each term's evaluations.",
-      evaluations:rest() and " The counts are lower bounds: rare terms were dropped to bound memory." or "")
-  end
-  doc:table {
-    id = "cache_repeats", rows = rows, sort = "repeats", top = report.options.top, empty = false,
-    columns = evidence.rule_columns("rule", {
-      { "kind", title = "what" }, "terms", "repeats", evidence.time_column(profile, "seconds", "time"),
-      evidence.line_column(profile),
+      evaluations:rest() and " The counts are lower bounds: rare terms were dropped to bound memory." or "" },
+    rows = rows.group(repeated, { "kind", "rule" }, {
+      repeats = function(term) return term.count - 1 end,
+      seconds = function(term) return term.seconds and term.seconds * (term.count - 1) / term.count end,
     }),
+    columns = { columns.rule(), { "kind", title = "what" }, { "terms", value = "size" }, "repeats",
+      columns.time("seconds"), columns.line(profile) },
   }
 end
 
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  local hits, invalidations = {}, {}
-  for row in events:each() do
-    row.cache, row.hits, row.file, row.line = row.name or "unknown", row.count, row.example.file, row.example.line
-    table.insert(row.reason == "hit" and hits or invalidations, row)
-  end
-  doc:heading("Caches")
-  write_hits(doc, profile, hits)
-  write_invalidations(doc, profile, invalidations)
-  write_repeats(doc, profile)
-end)
+report:section("Caches", write_hits, write_repeats)
 
 return report

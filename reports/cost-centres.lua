@@ -1,6 +1,7 @@
 -- GHC's cost centres, from a .prof file or an eventlog's samples: flat, by module, as a tree, and by caller.
 local callgraph = require "kprof.callgraph"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 local stacks = require "kprof.stacks"
 
 local report = require("kprof").report {
@@ -9,8 +10,8 @@ local report = require("kprof").report {
   options = {
     { "cost", default = "time", choices = { "time", "allocation" }, about = "what to rank cost centres by" },
     { "centre", about = "show the callers and callees of the cost centres whose name has this text" },
-    { "top", default = 20, about = "rows to show; 0 for all" },
   },
+  top = 20,
 }
 local options = report.options
 
@@ -33,11 +34,10 @@ end
 local sources = { declare("prof", "Cost centres", 100000), declare("eventlog", "Cost-centre samples", 10000) }
 
 -- The cost that is shown: its field in tally rows, the end of its columns' names, and its whole.
-local function cost_of(source, rows)
+local function cost_of(source, centres)
   local by_bytes = options.cost == "allocation" and source.counts_all
   local cost = by_bytes and { field = "sum_bytes", unit = "bytes" } or { field = "raw_seconds", unit = "seconds" }
-  cost.whole = 0
-  for _, row in ipairs(rows) do cost.whole = cost.whole + row[cost.field] end
+  cost.whole = rows.sum(centres, cost.field) or 0
   return cost
 end
 
@@ -53,46 +53,43 @@ local function totals_of(source, field)
 end
 
 -- Prose stops before the rows that cost nothing.
-local function top_of(rows, most)
-  local costly = 0
-  for _, row in ipairs(rows) do costly = costly + (row.share > 0 and 1 or 0) end
-  return options.top > 0 and math.max(1, math.min(most, costly))
+local function top_of(list, most)
+  return options.top > 0 and math.max(1, math.min(most, rows.sum(list, function(row) return row.share > 0 end) or 0))
 end
 
 local function write_flat(doc, source, cost)
-  local seconds, bytes, rows = totals_of(source, "raw_seconds"), totals_of(source, "sum_bytes"), {}
+  local seconds, bytes, flat = totals_of(source, "raw_seconds"), totals_of(source, "sum_bytes"), {}
   for centre in source.centres:each() do
     local row = own_costs(source, centre, cost)
     row.name, row.module, row.location = centre.name, centre.example.module, centre.example.location
     row.seconds = math.max(seconds[row.name] or 0, row.self_seconds)
     row.bytes = row.self_bytes and math.max(bytes[row.name] or 0, row.self_bytes)
-    rows[#rows + 1], seconds[row.name] = row, nil
+    flat[#flat + 1], seconds[row.name] = row, nil
   end
   -- These were sampled only as callers.
   for name, total in pairs(source.counts_all and {} or seconds) do
-    rows[#rows + 1] = { name = name, seconds = total, self_seconds = 0, ticks = 0, share = 0 }
+    flat[#flat + 1] = { name = name, seconds = total, self_seconds = 0, ticks = 0, share = 0 }
   end
   local sampled = not source.counts_all
   doc:table {
-    id = "cost_centres", rows = rows, sort = "self_" .. cost.unit, top = top_of(rows, options.top),
+    id = "cost_centres", rows = flat, sort = "self_" .. cost.unit, top = top_of(flat, options.top),
     columns = { { "name", format = "code" }, { "module", hidden = true }, "self_seconds", "share",
       { "seconds", title = "with callees" }, { "ticks", hidden = true },
       { "self_bytes", title = "self allocation", hidden = sampled },
       { "bytes", title = "with callees", hidden = sampled }, { "entries", hidden = sampled },
       { "location", show = function(row) return not row.location and "" or nil end } },
   }
-  return rows
+  return flat
 end
 
 local function write_modules(doc, source, cost)
-  local rows = {}
-  for module in source.modules:each() do
-    rows[#rows + 1] = own_costs(source, module, cost)
-    rows[#rows].module = module.module or "[none]"
-  end
-  doc:heading("By module", 3)
+  local modules = rows.map(source.modules, function(module)
+    local row = own_costs(source, module, cost)
+    row.module = module.module or "[none]"
+    return row
+  end)
   doc:table {
-    id = "cost_modules", rows = rows, sort = "self_" .. cost.unit, top = top_of(rows, 10),
+    id = "cost_modules", heading = "By module", rows = modules, sort = "self_" .. cost.unit, top = top_of(modules, 10),
     columns = { { "module", format = "code" }, "self_seconds", "share", { "ticks", hidden = true },
       { "self_bytes", title = "self allocation", hidden = not source.counts_all } },
   }
@@ -105,7 +102,7 @@ end
 
 local function write_tree(doc, id, nodes, cost, with_inherited)
   local function column(name, title, field)
-    return { name .. cost.unit, title = title, value = function(node) return node[field] end }
+    return { name .. cost.unit, title = title, value = field }
   end
   local columns = { { "name", show = indented }, { "depth", hidden = true }, column("", "total", "total"),
     { "share", value = function(node) return node.total / cost.whole end } }
@@ -114,23 +111,17 @@ local function write_tree(doc, id, nodes, cost, with_inherited)
     columns[#columns + 1] = { "lifted", hidden = true, value = function(node) return node.lifted == true end }
   end
   columns[#columns + 1] = column("self_", "self", "own")
-  local large = {}
-  for _, node in ipairs(nodes) do
-    if node.total >= SMALLEST_BRANCH * cost.whole then large[#large + 1] = node end
-  end
+  local large = rows.filter(nodes, function(node) return node.total >= SMALLEST_BRANCH * cost.whole end)
   doc:table { rows = options.top == 0 and nodes or large, columns = columns, top = 3 * options.top }
   doc:table { id = id, hidden = true, rows = nodes, columns = columns }
 end
 
-local function chosen_centres(rows, cost)
-  local field, chosen = "self_" .. cost.unit, {}
-  for _, row in ipairs(rows) do
-    if options.centre and row.name:find(options.centre, 1, true) or not options.centre and row[field] > 0 then
-      chosen[#chosen + 1] = row
-    end
-  end
-  table.sort(chosen, function(a, b) return a[field] > b[field] or a[field] == b[field] and a.name < b.name end)
-  return table.move(chosen, 1, math.min(#chosen, options.centre and 50 or CENTRES_WITH_CALLERS), 1, {})
+local function chosen_centres(centres, cost)
+  local field = "self_" .. cost.unit
+  local chosen = rows.filter(centres, function(row)
+    return options.centre and row.name:find(options.centre, 1, true) or not options.centre and row[field] > 0
+  end)
+  return rows.first(rows.sort(chosen, "-" .. field, "name"), options.centre and 50 or CENTRES_WITH_CALLERS)
 end
 
 -- The heaviest calls that have `name` at one end, by their other end.
@@ -145,9 +136,7 @@ local function neighbours(calls, name, own_end, other_end, cost)
 end
 
 local function write_calls(doc, calls, centres, cost)
-  table.sort(calls, function(a, b)
-    return a.value > b.value or a.value == b.value and a.caller .. a.callee < b.caller .. b.callee
-  end)
+  calls = rows.sort(calls, "-value", "caller", "callee")
   doc:heading("Callers and callees", 3)
   doc:table {
     rows = chosen_centres(centres, cost), top = false, empty = "No cost centre has that name.",
@@ -157,16 +146,14 @@ local function write_calls(doc, calls, centres, cost)
   }
   doc:table {
     id = "cost_calls", hidden = true, rows = calls,
-    columns = { "caller", "callee", { cost.unit, value = function(call) return call.value end } },
+    columns = { "caller", "callee", { cost.unit, value = "value" } },
   }
 end
 
 local function write_source(doc, source)
-  local rows, ticks, seconds, bytes = source.centres:rows(), 0, 0, 0
-  for _, row in ipairs(rows) do
-    ticks, seconds, bytes = ticks + row.sum_weight, seconds + row.raw_seconds, bytes + row.sum_bytes
-  end
-  local cost = cost_of(source, rows)
+  local all = source.centres:rows()
+  local ticks, seconds, bytes = rows.sum(all, "sum_weight"), rows.sum(all, "raw_seconds"), rows.sum(all, "sum_bytes")
+  local cost = cost_of(source, all)
   doc:heading(source.title)
   doc:text(format.count(math.floor(ticks + 0.5), source.counts_all and "tick" or "sample"), " stand for ",
     format.strong(format.seconds(seconds)), ". ", source.counts_all and { format.bytes(bytes),

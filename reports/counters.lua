@@ -1,5 +1,5 @@
 -- What `perf stat` counted.
-local counters = require "kprof.counters"
+local counters = require "reports.counters.rows"
 local format = require "kprof.format"
 
 local report = require("kprof").report {

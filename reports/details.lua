@@ -2,7 +2,9 @@
 --
 -- After other reports it is for HTML alone, where the rules that they name link to their cards.
 local kprof = require "kprof"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 local source = require "kprof.source"
 
 local report = kprof.report {
@@ -20,43 +22,13 @@ local calls = report:tally { of = "attempt", by = { "engine", "caller", "rule", 
 local LINKED_CARDS, PLAIN_CARDS = 400, 10
 local NEIGHBOURS = 8
 
-local function grouped_by(field, rows)
-  local groups = {}
-  for _, row in ipairs(rows) do
-    local rule = row[field]
-    if rule then
-      groups[rule] = groups[rule] or {}
-      table.insert(groups[rule], row)
-    end
-  end
-  return groups
-end
-
-local function sum(rows, field)
-  local total
-  for _, row in ipairs(rows or {}) do total = row[field] and (total or 0) + row[field] or total end
-  return total
-end
-
--- A row for each engine, caller and rule. Work under a rule that has no logged start adds time, but no attempt.
-local function call_rows()
-  local rows, by_key = {}, {}
-  for part in calls:each() do
-    local key = ("%s %s %s"):format(part.engine, part.caller and part.caller.key, part.rule.key)
-    local row = by_key[key] or { engine = part.engine, caller = part.caller, rule = part.rule }
-    if not by_key[key] then rows[#rows + 1], by_key[key] = row, row end
-    if part.counted then row.attempts = part.count end
-    if part.seconds then row.seconds = (row.seconds or 0) + part.seconds end
-    row.rough = row.rough ~= false and part.rough == true
-  end
-  return rows
-end
-
 local function gather(profile)
-  local all_calls = call_rows()
+  -- Work under a rule that has no logged start adds time, but no attempt.
+  local all_calls = rows.group(calls, { "engine", "caller", "rule" },
+    { "seconds", attempts = function(part) return part.counted and part.count or nil end })
   return {
-    engines = grouped_by("rule", rule_rows(profile)), reasons = grouped_by("rule", reasons:rows()),
-    callers = grouped_by("rule", all_calls), callees = grouped_by("caller", all_calls),
+    engines = rows.index(rule_rows(profile), "rule"), reasons = rows.index(reasons, "rule"),
+    callers = rows.index(all_calls, "rule"), callees = rows.index(all_calls, "caller"),
     source_of = source.reader(profile), timed = profile.logged.timestamps,
     weight = profile.logged.timestamps and "seconds" or "attempts",
   }
@@ -65,7 +37,7 @@ end
 local function summary(rule, data)
   local engines, parts = data.engines[rule], { rule.kind or "rule" }
   if not engines then return parts end
-  local attempts, seconds = sum(engines, "attempts"), data.timed and sum(engines, "seconds")
+  local attempts, seconds = rows.sum(engines, "attempts"), data.timed and rows.sum(engines, "seconds")
   if attempts then parts[#parts + 1] = { ", ", format.count(attempts, "attempt") } end
   if seconds then parts[#parts + 1] = { ", ", format.seconds(seconds) } end
   return parts
@@ -81,45 +53,33 @@ local function write_definition(doc, rule, data)
   if lines then doc:code(lines, "k") end
 end
 
-local function time_column(name, title, data)
-  return {
-    name, title = title, hidden = not data.timed,
-    show = function(row) return row[name] and format.seconds(row[name], row.rough) end,
-  }
-end
-
 local function write_attempts(doc, rule, data)
+  local function time(name, title) return columns.time(name, title, not data.timed) end
   doc:table { rows = data.engines[rule], columns = {
-    "engine", "attempts", "applied", time_column("seconds", "time", data), time_column("self_seconds", "self", data),
-    time_column("match_seconds", "match", data), time_column("condition_seconds", "condition", data),
-    time_column("smt_seconds", "SMT", data), time_column("llvm_seconds", "LLVM", data),
+    "engine", "attempts", "applied", time("seconds"), time("self_seconds", "self"), time("match_seconds", "match"),
+    time("condition_seconds", "condition"), time("smt_seconds", "SMT"), time("llvm_seconds", "LLVM"),
   } }
   if not data.reasons[rule] then return end
   doc:heading("Outcomes", 4)
   doc:table { rows = data.reasons[rule], sort = "count", columns = {
     "engine",
-    { "outcome", format = function(outcome) return (outcome:gsub("_", " ")) end },
+    { "outcome", format = "words" },
     { "reason", value = function(row) return row.reason or format.none end },
     { "count", title = "attempts" },
-    { "line", title = "first at log line", format = tostring, value = function(row) return row.example.line end },
+    { "line", title = "first at log line", format = tostring, value = "example.line" },
   } }
 end
 
 -- `side` is the field that names the other rule.
-local function write_neighbours(doc, heading, side, rows, data)
-  if not next(grouped_by(side, rows or {})) then return end
-  local weight = data.weight
-  local function order(row) return row.engine .. (row[side] and row[side].key or "") end
-  table.sort(rows, function(a, b)
-    if a[weight] ~= b[weight] then return (a[weight] or -1) > (b[weight] or -1) end
-    return order(a) < order(b)
-  end)
+local function write_neighbours(doc, heading, side, others, data)
+  if not rows.filter(others or {}, side)[1] then return end
+  local heaviest = rows.first(rows.sort(others, "-" .. data.weight, "engine", side .. ".key"), NEIGHBOURS)
   doc:heading(heading, 4)
-  doc:table { rows = table.move(rows, 1, math.min(#rows, NEIGHBOURS), 1, {}), columns = {
+  doc:table { rows = heaviest, columns = {
     { side, title = "rule", value = function(row) return row[side] or "(no rule)" end },
-    "engine", "attempts", time_column("seconds", "time", data),
+    "engine", "attempts", columns.time("seconds", "time", not data.timed),
   } }
-  if #rows > NEIGHBOURS then doc:text("And ", format.count(#rows - NEIGHBOURS), " lighter.") end
+  if #others > NEIGHBOURS then doc:text("And ", format.count(#others - NEIGHBOURS), " lighter.") end
 end
 
 local function write_card(doc, rule, data)
@@ -132,18 +92,13 @@ end
 
 local function heaviest_first(rules, data)
   local weights = {}
-  for _, rule in ipairs(rules) do weights[rule] = sum(data.engines[rule], data.weight) or 0 end
-  table.sort(rules, function(a, b) return weights[a] > weights[b] or weights[a] == weights[b] and a.key < b.key end)
-  return rules
-end
-
-local function first(rules, count)
-  return table.move(rules, 1, count > 0 and math.min(count, #rules) or #rules, 1, {})
+  for _, rule in ipairs(rules) do weights[rule] = rows.sum(data.engines[rule] or {}, data.weight) or 0 end
+  return rows.sort(rules, function(rule) return -weights[rule] end, "key")
 end
 
 local function write_linked(html, named, profile)
   if not named[1] then return end
-  local data, shown = gather(profile), first(named, report.options.cards or LINKED_CARDS)
+  local data, shown = gather(profile), rows.first(named, report.options.cards or LINKED_CARDS)
   html:heading("Rule details")
   html:text(#shown < #named and { "The most prominent ", #shown, " of the " } or "The ", format.count(#named, "rule"),
     " named above. A rule's name anywhere in the report opens its details.")
@@ -153,12 +108,10 @@ local function write_linked(html, named, profile)
 end
 
 local function write_plain(doc, profile)
-  local data, tried = gather(profile), {}
-  for _, rule in ipairs(kprof.rules()) do
-    if data.engines[rule] then tried[#tried + 1] = rule end
-  end
+  local data = gather(profile)
+  local tried = rows.filter(kprof.rules(), function(rule) return data.engines[rule] end)
   if not tried[1] then return end
-  local shown = first(heaviest_first(tried, data), report.options.cards or PLAIN_CARDS)
+  local shown = rows.first(heaviest_first(tried, data), report.options.cards or PLAIN_CARDS)
   doc:heading("Rule details")
   if #shown < #tried then doc:text("The heaviest ", #shown, " of ", format.count(#tried, "rule"), ".") end
   for _, rule in ipairs(shown) do

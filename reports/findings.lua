@@ -1,96 +1,59 @@
--- What to fix first. Each report in SOURCES has a function `findings(profile, share_of)`, which gives a list of
---   kind, text        what sort of problem it is, and the sentences for the reader
---   rule or name      whose it is
---   seconds, count    what is at stake; no seconds where the log cannot tell
---   explains          a rule that needs no finding of its own beside this one
---   symptom           true if any other finding about the rule says more
-local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+-- What to fix first: the weightiest of the findings that any report has raised with `report:finding`.
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
-local report = kprof.report { name = "findings", about = "What to fix first, in at most ten findings" }
-
-local MOST = 10
-local HEADLINES = {
-  fallback = "Hand-overs to Kore", loop = "Equation loop", recursion = "Deep recursion", runaway = "No end in sight",
-  undecided_condition = "Undecided condition", idle_lemma = "Lemma too general", kore_only = "Only Kore applies it",
-  slow_smt = "Hard solver query", many_queries = "Many solver queries", slow_llvm = "Slow concrete evaluation",
-  growing_cell = "Growing cell", crowded_index = "Too many rules tried",
+local report = require("kprof").report {
+  name = "findings",
+  about = "What to fix first",
+  options = { { "most_findings", default = 10, about = "findings to show; 0 for all" } },
 }
-local SOURCES = {}
-for position, name in ipairs { "fallbacks", "loops", "lemmas", "smt", "llvm", "terms" } do
-  SOURCES[position] = kprof.use(name)
+
+local SOURCES = { "fallbacks", "loops", "lemmas", "smt", "llvm", "terms" }
+
+local function rank(findings, profile)
+  return rows.sort(findings, profile.logged.timestamps and "-seconds" or "-count", "-count")
 end
 
-local requests = report:tally { of = "request" }
-
-local function gather(profile)
-  local busy = (requests:rows()[1] or {}).seconds or 0
-  local function share_of(seconds) return seconds and busy > 0 and seconds / busy or 0 end
-  local all, covered = {}, {}
-  for _, source in ipairs(SOURCES) do
-    for _, finding in ipairs(source.findings(profile, share_of)) do
-      local subject = finding.rule and finding.rule.key .. " " .. finding.kind
-      local said = covered[subject] and finding.kind ~= "fallback"
-        or covered[finding.rule] and (finding.symptom or covered[finding.rule] == "explained")
-      if not said then
-        all[#all + 1], finding.order = finding, #all
-        finding.name = finding.rule and finding.rule.name or finding.name
-        if subject then covered[subject], covered[finding.rule] = true, true end
-        if finding.explains then covered[finding.explains] = "explained" end
-      end
-    end
-  end
-  return all
-end
-
-local function rank(findings, by_time)
-  table.sort(findings, function(a, b)
-    if by_time and a.seconds ~= b.seconds then return (a.seconds or -1) > (b.seconds or -1) end
-    if a.count ~= b.count then return a.count > b.count end
-    return a.order < b.order
+-- Leaves out what another finding explains or says better, and the same again for another engine.
+local function distinct(findings)
+  local explained, by_rule = rows.index(findings, "explains"), rows.index(findings, "rule")
+  return rows.filter(findings, function(finding)
+    local others = by_rule[finding.rule] or { finding }
+    local alike = rows.filter(others, function(it) return it.kind == finding.kind and it.name == finding.name end)
+    local is_symptom = finding.symptom and #rows.filter(others, "symptom") < #others
+    return alike[1] == finding and not is_symptom and not explained[finding.rule]
   end)
-  return findings
 end
 
 -- The weightiest of each kind comes first in line, so that many of one kind cannot hide another.
 local function choose(ranked)
-  local chosen, others, kinds = {}, {}, {}
-  for _, finding in ipairs(ranked) do
-    table.insert(kinds[finding.kind] and others or chosen, finding)
-    kinds[finding.kind] = true
-  end
-  table.move(others, 1, #others, #chosen + 1, chosen)
-  return table.move(chosen, 1, MOST, 1, {})
+  local by_kind = rows.index(ranked, "kind")
+  local in_line = rows.sort(ranked, function(finding) return by_kind[finding.kind][1] == finding and 1 or 2 end)
+  return rows.first(in_line, report.options.most_findings)
 end
 
 local function write_blind_spots(doc, profile)
-  local logged, unseen = profile.logged, {}
-  for _, subject in ipairs { { "matches", "lemmas" }, { "aborts", "causes of fallbacks" }, { "terms", "cells" } } do
-    if not logged[subject[1]] then unseen[#unseen + 1] = subject[2] end
-  end
+  local subjects = { { "matches", "lemmas" }, { "aborts", "causes of fallbacks" }, { "terms", "cells" } }
+  local unseen = rows.map(subjects, function(subject) return not profile.logged[subject[1]] and subject[2] end)
   if unseen[1] then
     doc:text("The log is too sparse to judge ", format.series(unseen, "or"), ". The sections name the flags to add.")
   end
 end
 
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  local by_time = profile.logged.timestamps
-  local all = rank(gather(profile), by_time)
-  local rows, sentences = rank(choose(all), by_time), { numbered = true }
-  for position, row in ipairs(rows) do
-    row.text = format.join(row.text)
-    sentences[position] = { format.strong(HEADLINES[row.kind], "."), " ", row.text }
-  end
-  local columns = evidence.rule_columns("rule", { "seconds", "count", "text" })
-  columns[1] = "name"
-  table.insert(columns, 1, "kind")
-
-  doc:heading("Findings")
-  doc:table { id = "findings", hidden = true, columns = columns, rows = rows }
-  if rows[1] then doc:list(sentences) else doc:text("Nothing stands out.") end
-  if #all > #rows then doc:text(format.count(#all - #rows, "lesser finding"), " left out; see the sections.") end
+report:section("Findings")
+report:on_findings(SOURCES, function(doc, profile, raised)
+  if profile.requests == 0 and not raised[1] then return end
+  local all = distinct(rank(raised, profile))
+  local chosen = rank(choose(all), profile)
+  local items = rows.map(chosen, function(finding) return { format.strong(finding.title, "."), " ", finding.text } end)
+  items.numbered = true
+  doc:table { id = "findings", hidden = true, rows = chosen, columns = {
+    "kind", { "name", value = function(finding) return finding.rule and finding.rule.name or finding.name end },
+    { "key", value = "rule.key" }, columns.hidden { "location", "seconds", "count", "text" },
+  } }
+  if chosen[1] then doc:list(items) else doc:text("Nothing stands out.") end
+  if #all > #chosen then doc:text(format.count(#all - #chosen, "lesser finding"), " left out; see the sections.") end
   write_blind_spots(doc, profile)
 end)
 

@@ -5,7 +5,7 @@ local stacks = require "kprof.stacks"
 local report = require("kprof").report {
   name = "frames",
   about = "An eventlog's O and C frames: count, total and self time",
-  options = { { "top", default = 20, about = "rows to show; 0 for all" } },
+  top = 20,
 }
 
 local FLAME_DEPTH = 16
@@ -40,9 +40,9 @@ report:on_finish(function(doc)
   doc:heading("Frames")
   doc:text("Wall time between each frame's opening and closing, with waiting and GC. Recursion counts once.")
   doc:table {
-    id = "frames", rows = rows, sort = "seconds", top = report.options.top,
+    id = "frames", rows = rows, sort = "seconds",
     columns = { { "name", format = "code" }, "count", { "seconds", title = "time" }, "self_seconds",
-      { "max_seconds", title = "longest", value = function(row) return row.max_raw_seconds end } },
+      { "max_seconds", title = "longest", value = "max_raw_seconds" } },
   }
   if frames:rest() then
     doc:note("There are too many names to keep: ", format.count(frames:rest().count, "frame"), " with ",
@@ -51,7 +51,7 @@ report:on_finish(function(doc)
   doc:html_only(write_flame)
   doc:table {
     id = "frame_threads", rows = threads:rows(), sort = "seconds", top = 5, hidden = not threads:rows()[2],
-    columns = { { "thread", value = function(row) return row.track end }, { "count", title = "frames" },
+    columns = { { "thread", value = "track" }, { "count", title = "frames" },
       { "seconds", title = "time in frames" } },
   }
 end)

@@ -1,75 +1,53 @@
 -- What Booster had the LLVM library evaluate. The server measures these calls, so their times are exact.
-local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 
-local report = kprof.report {
-  name = "llvm",
-  about = "Calls of the LLVM library by rule and by head symbol",
-  options = { { "top", default = 10, about = "rows to show; 0 for all" } },
+local report = require("kprof").report {
+  name = "llvm", about = "Calls of the LLVM library by rule and by head symbol", top = 10,
+  options = {
+    { "llvm_seconds", default = 0.25, about = "a finding needs this much time in one function's calls" },
+    { "llvm_share", default = 0.2, about = "and this share of the busy time" },
+  },
 }
+local options = report.options
 
 local by_rule = report:tally { of = "llvm", by = { "rule" } }
 local by_head = report:tally { of = "llvm", by = { "head" } }
 
-local function rows_of(tally)
-  local rows = tally:rows()
-  for _, row in ipairs(rows) do row.calls, row.mean_seconds = row.count, row.seconds and row.seconds / row.count end
-  return rows
+local function mean(row) return row.seconds and row.seconds / row.count end
+local FIGURES = { group = {
+  { "calls", value = "count" }, "seconds", { "mean_seconds", title = "mean", value = mean },
+} }
+
+local function find_slow(row, profile)
+  if profile.share_of(row.seconds) < options.llvm_share or (row.seconds or 0) < options.llvm_seconds then return end
+  report:finding {
+    kind = "slow_llvm", title = "Slow concrete evaluation", rule = row.rule, name = row.head, seconds = row.seconds,
+    count = row.count,
+    cost = { row.rule and { "The condition of ", phrases.cite(row.rule) } or format.code(row.head), " took ",
+      format.count(row.count, "call"), " of the LLVM library", phrases.cost(row.seconds), "." },
+    remedy = "Compute the value once and keep it in a cell, or make the function cheaper.",
+  }
 end
 
-local function figures()
-  return "calls", { "seconds", title = "time" }, { "mean_seconds", title = "mean" }
-end
-
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  local rules, heads, all = rows_of(by_rule), rows_of(by_head), {}
-  for _, row in ipairs(rules) do
-    evidence.add(all, "calls", row.calls)
-    evidence.add(all, "seconds", row.seconds)
-  end
-  local named = #heads > 1 or heads[1] and heads[1].head ~= nil
-  local top = report.options.top
-
-  doc:heading("LLVM")
-  if all.calls then
-    doc:text(format.count(all.calls, "call"), evidence.cost(all.seconds, ", measured by the server"), ".")
+report:section("LLVM", function(doc, profile)
+  local calls, named = rows.sum(by_rule, "count"), rows.filter(by_head, "head")
+  if calls then
+    doc:text(format.count(calls, "call"), phrases.cost(rows.sum(by_rule, "seconds"), ", measured by the server"), ".")
   else
     doc:text(profile.logged.llvm and "The LLVM library was not called."
-      or evidence.not_logged(profile, "Calls of the LLVM library are", "llvm"))
+      or phrases.not_logged(profile, "Calls of the LLVM library are", "llvm"))
   end
+  doc:table { id = "llvm", columns = { columns.rule "in the condition of", FIGURES }, rows = by_rule:rows(),
+    sort = "seconds", empty = false }
   doc:table {
-    id = "llvm", columns = evidence.rule_columns("in the condition of", { figures() }), rows = rules,
-    sort = "seconds", top = top, empty = false,
+    id = "llvm_heads", heading = "Calls by head symbol", rows = by_head:rows(), sort = "seconds", hidden = not named[1],
+    columns = { { "head", title = "head symbol", format = "code" }, FIGURES },
   }
-  if named then doc:heading("Calls by head symbol", 3) end
-  doc:table {
-    id = "llvm_heads", columns = { { "head", title = "head symbol", format = "code" }, figures() }, rows = heads,
-    sort = "seconds", top = top, empty = false, hidden = not named,
-  }
-  if all.calls and not named then doc:text(evidence.not_logged(profile, "The terms of these calls are", "terms")) end
+  if calls and not named[1] then doc:text(phrases.not_logged(profile, "The terms of these calls are", "terms")) end
+  for _, row in ipairs(named[1] and named or rows.filter(by_rule, "rule")) do find_slow(row, profile) end
 end)
-
--- Findings: concrete evaluation is normally a small part of a proof.
-local COSTLY_SECONDS, COSTLY_SHARE = 0.25, 0.2
-
-function report.findings(_, share_of)
-  local found = {}
-  local heads = by_head:rows()
-  for _, row in ipairs(heads[1] and heads[1].head and heads or by_rule:rows()) do
-    if (row.head or row.rule) and share_of(row.seconds) >= COSTLY_SHARE and row.seconds >= COSTLY_SECONDS then
-      found[#found + 1] = {
-        kind = "slow_llvm", rule = row.rule, name = row.head, seconds = row.seconds, count = row.count,
-        text = {
-          row.rule and { "The condition of ", evidence.cite(row.rule) } or format.code(row.head), " took ",
-          format.count(row.count, "call"), " of the LLVM library", evidence.cost(row.seconds),
-          ". Compute the value once and keep it in a cell, or make the function cheaper.",
-        },
-      }
-    end
-  end
-  return found
-end
 
 return report

@@ -1,12 +1,17 @@
 -- Rules nested in themselves, the engine's loop warnings, and where a log that ends early was.
-local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 
-local report = kprof.report {
+local report = require("kprof").report {
   name = "loops",
   about = "Rules nested in themselves, equation loops, and where an unfinished request was",
-  options = { { "top", default = 10, about = "rows to show; 0 for all" } },
+  top = 10,
+  options = {
+    { "deep", default = 5, about = "a rule nested this deep in itself is a finding" },
+    { "runaway_count", default = 1000, about = "so is an equation that applied this often in an unfinished request" },
+  },
 }
 
 local nestings = report:tally {
@@ -32,24 +37,13 @@ local applications = report:tally {
   measure = { "line" }, limit = 5000,
 }
 
-local function nested_rows()
-  local rows = {}
-  for row in nestings:each() do
-    row.attempts, row.depth = row.count, row.max_recursion + 1
-    if row.depth > 1 then rows[#rows + 1] = row end
-  end
-  return rows
-end
+local function depth_of(nesting) return nesting.max_recursion + 1 end
 
-local function warning_rows()
-  local rows = warnings:rows()
-  for _, row in ipairs(rows) do
-    -- At the recursion limit, the equations at fault are still open and have not applied.
-    local open = row.reason == "recursion limit" and row.rule and row.rule.kind ~= "rewrite" and row.rule
-    row.warning, row.rule, row.under = row.reason, open or row.culprit, row.rule or format.none
-    row.file, row.line = row.example.file, row.example.line
-  end
-  return rows
+-- At the recursion limit, the equations at fault are still open and have not applied.
+local function traced(row)
+  local open = row.reason == "recursion limit" and row.rule and row.rule.kind ~= "rewrite" and row.rule
+  row.warning, row.rule, row.under = row.reason, open or row.culprit, row.rule or format.none
+  return row
 end
 
 local ACTIVITIES = {
@@ -62,85 +56,50 @@ local function activity(frame)
   if frame.kind == "step" then return { "step ", format.count(frame.max_number + 1) } end
   if frame.kind == "hook" then return { "the hook ", format.code(frame.name) } end
   return ACTIVITIES[frame.kind]
-    or { evidence.cite(frame.rule), frame.count > 1 and { ", ", format.count(frame.count), " deep" } or "" }
+    or { phrases.cite(frame.rule), frame.count > 1 and { ", ", format.count(frame.count), " deep" } or "" }
 end
 
 -- An unfinished request's last tenth of lines counts as its end.
 local LAST_SHARE = 0.1
 
--- For each unfinished request, the equation that it applied most among those still applying at its end.
-local function busy_rows()
-  local requests, rows = {}, {}
-  for frame in unfinished:each() do
-    if frame.kind == "request" and frame.serial then requests[frame.serial], rows[#rows + 1] = frame, frame end
-  end
-  for part in rows[1] and applications:each() or function() end do
-    local request = requests[part.serial]
-    local from = request and request.max_end_line - LAST_SHARE * (request.max_end_line - request.min_line)
-    if request and part.max_line >= from then evidence.keep_commonest(request, "busiest", part) end
-  end
-  return rows
+-- The equation that an unfinished request applied most, among those still applying at its end.
+local function busiest_in(request, applied)
+  local from = request.max_end_line - LAST_SHARE * (request.max_end_line - request.min_line)
+  return rows.max(rows.filter(applied or {}, function(part) return part.max_line >= from end), "count")
 end
 
 local function write_unfinished(doc, profile)
-  local frames = unfinished:rows()
-  table.sort(frames, function(a, b)
-    if a.serial ~= b.serial then return (a.serial or 0) > (b.serial or 0) end
-    return a.min_depth < b.min_depth
-  end)
-  for _, frame in ipairs(frames) do
-    frame.activity, frame.depth = format.join(activity(frame)), frame.min_depth
-    frame.file, frame.line = frame.example.file, frame.min_line
-  end
-  if frames[1] then
-    doc:heading("Where unfinished requests were", 3)
-    doc:text("What was still open when each request's lines ended, outermost first.")
-  end
-  local columns = evidence.rule_columns("rule", {
-    { "request", format = "code" }, { "activity", title = "was in" }, { "kind", hidden = true },
-    { "depth", hidden = true }, { "count", hidden = true }, evidence.time_column(profile, "seconds", "for"),
-    evidence.line_column(profile),
-  })
-  columns[1].hidden = true
-  doc:table { id = "unfinished", columns = columns, rows = frames, top = 3 * report.options.top, empty = false }
-  for position, request in ipairs(busy_rows()) do
-    if request.busiest and position <= 10 then
-      doc:text("Of the equations that request ", format.code(request.request), " was still applying, ",
-        evidence.cite(request.busiest.rule), " had applied most: ", evidence.times(request.busiest.count), ".")
+  local frames = rows.sort(unfinished, "-serial", "min_depth")
+  for _, frame in ipairs(frames) do frame.file, frame.line = frame.example.file, frame.min_line end
+  doc:table {
+    id = "unfinished", heading = "Where unfinished requests were", rows = frames, top = 3 * report.options.top,
+    about = "What was still open when each request's lines ended, outermost first.",
+    columns = {
+      columns.rule("rule", true), { "request", format = "code" },
+      { "activity", title = "was in", value = function(frame) return format.join(activity(frame)) end },
+      { "depth", hidden = true, value = "min_depth" }, columns.hidden { "kind", "count" },
+      columns.time("seconds", "for"), columns.line(profile),
+    },
+  }
+  local applied = frames[1] and rows.index(applications, "serial")
+  for position, request in ipairs(rows.filter(frames, "kind", "request")) do
+    local busiest, id = busiest_in(request, applied[request.serial]), format.code(request.request)
+    if busiest and position <= 10 then
+      doc:text("Of the equations that request ", id, " was still applying, ", phrases.cite(busiest.rule),
+        " had applied most: ", phrases.times(busiest.count), ".")
+    end
+    if busiest and busiest.count >= report.options.runaway_count then
+      report:finding {
+        kind = "runaway", title = "No end in sight", rule = busiest.rule, seconds = request.seconds,
+        count = busiest.count,
+        cost = { phrases.cite(busiest.rule), " had applied ", phrases.times(busiest.count),
+          " and was still applying when request ", id, " broke off", phrases.cost(request.seconds), "." },
+        remedy = { "Check that its recursion ends on this input; if the input is concrete, give the server an LLVM ",
+          "library to evaluate it." },
+      }
     end
   end
 end
-
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  local nested, warned, top = nested_rows(), warning_rows(), report.options.top
-  doc:heading("Loops")
-  if not (nested[1] or warned[1]) then
-    doc:text((profile.logged.equations or profile.logged.kore)
-      and "No rule was tried inside its own condition, and no loop warning is logged."
-      or evidence.not_logged(profile, "Equations are", "matches"))
-  end
-  if warned[1] then
-    doc:text("The engine's warnings, each traced to the equation at fault.")
-  end
-  doc:table {
-    id = "loops", rows = warned, sort = "count", top = top, empty = false,
-    columns = evidence.rule_columns("equation", {
-      "warning", "count", { "under", title = "logged under", format = "rule" }, evidence.line_column(profile),
-    }),
-  }
-  if nested[1] then doc:text("Rules that were tried again while their own condition was being evaluated.") end
-  doc:table {
-    id = "recursion", rows = nested, sort = "depth", top = top, empty = false,
-    columns = evidence.rule_columns("rule", {
-      "engine", { "depth", title = "deepest" }, "attempts", evidence.time_column(profile, "seconds", "time"),
-    }),
-  }
-  write_unfinished(doc, profile)
-end)
-
--- Findings: every warning, and nesting deeper than a condition that merely mentions its own symbol gives.
-local DEEP, RUNAWAY = 5, 1000
 
 local WARNINGS = {
   loop = { " rewrites a term in a circle: the engine detected a loop ",
@@ -151,39 +110,49 @@ local WARNINGS = {
     { "Keep its own symbol out of its condition, or raise ", format.code("--equation-max-recursion"), "." } },
 }
 
-function report.findings()
-  local found, spent = {}, {}
-  for row in nestings:each() do evidence.add(spent, row.rule, row.seconds) end
-  for _, row in ipairs(warning_rows()) do
-    local words, under = WARNINGS[row.warning], row.under ~= format.none and row.under ~= row.rule
-    found[#found + 1] = {
-      kind = "loop", rule = row.rule, name = row.warning, seconds = spent[row.rule or spent], count = row.count,
-      text = {
-        row.rule and evidence.cite(row.rule) or "An equation that is not logged", words[1],
-        evidence.times(row.count), under and { ", in the condition of ", row.under } or "", ". ", words[2],
-      },
-    }
-  end
-  for _, row in ipairs(nested_rows()) do
-    if row.depth >= DEEP then
-      found[#found + 1] = { kind = "recursion", rule = row.rule, seconds = row.seconds, count = row.attempts, text = {
-        evidence.cite(row.rule), " was nested ", format.count(row.depth), " deep in its own condition",
-        evidence.cost(row.seconds), ". Move the recursion to its right side, or guard it so that it stops sooner.",
-      }, symptom = true }
-    end
-  end
-  for _, request in ipairs(busy_rows()) do
-    local busiest = request.busiest
-    if busiest and busiest.count >= RUNAWAY then
-      local rule, count = busiest.rule, busiest.count
-      found[#found + 1] = { kind = "runaway", rule = rule, seconds = request.seconds, count = count, text = {
-        evidence.cite(rule), " had applied ", evidence.times(count), " and was still applying when request ",
-        format.code(request.request), " broke off", evidence.cost(request.seconds), ". Check that its recursion ends ",
-        "on this input; if the input is concrete, give the server an LLVM library to evaluate it.",
-      } }
-    end
-  end
-  return found
+local function raise_loop(row)
+  local words, under = WARNINGS[row.warning], row.under ~= format.none and row.under ~= row.rule
+  report:finding {
+    kind = "loop", title = "Equation loop", rule = row.rule, name = not row.rule and row.warning or nil,
+    seconds = row.rule and rows.sum(rows.filter(nestings, "rule", row.rule), "seconds"), count = row.count,
+    cost = { row.rule and phrases.cite(row.rule) or "An equation that is not logged", words[1],
+      phrases.times(row.count), under and { ", in the condition of ", row.under } or "", "." },
+    remedy = words[2],
+  }
 end
+
+local function raise_recursion(row)
+  report:finding {
+    kind = "recursion", title = "Deep recursion", rule = row.rule, seconds = row.seconds, count = row.count,
+    symptom = true,
+    cost = { phrases.cite(row.rule), " was nested ", depth_of(row), " deep in its own condition",
+      phrases.cost(row.seconds), "." },
+    remedy = "Move the recursion to its right side, or guard it so that it stops sooner.",
+  }
+end
+
+report:section("Loops", function(doc, profile)
+  local nested, warned = rows.filter(nestings, function(row) return depth_of(row) > 1 end), rows.map(warnings, traced)
+  if not (nested[1] or warned[1]) then
+    doc:text((profile.logged.equations or profile.logged.kore)
+      and "No rule was tried inside its own condition, and no loop warning is logged."
+      or phrases.not_logged(profile, "Equations are", "matches"))
+  end
+  doc:table {
+    id = "loops", about = "The engine's warnings, each traced to the equation at fault.", rows = warned, sort = "count",
+    columns = { columns.rule "equation", "warning", "count", { "under", title = "logged under", format = "rule" },
+      columns.line(profile) },
+  }
+  doc:table {
+    id = "recursion", rows = nested, sort = "depth",
+    about = "Rules that were tried again while their own condition was being evaluated.",
+    columns = { columns.rule(), "engine", { "depth", title = "deepest", value = depth_of },
+      { "attempts", value = "count" }, columns.time("seconds") },
+  }
+  for _, row in ipairs(warned) do raise_loop(row) end
+  for _, row in ipairs(nested) do
+    if depth_of(row) >= report.options.deep then raise_recursion(row) end
+  end
+end, write_unfinished)
 
 return report

@@ -44,9 +44,7 @@ report:on_span({ "request", cut = true }, function(span)
   frames[span.serial] = nil
 end)
 
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  doc:heading("Now")
+report:section("Now", function(doc)
   doc:table {
     id = "now", rows = open, top = MOST_REQUESTS,
     columns = {

@@ -99,10 +99,8 @@ local function write_timeline(doc, profile)
   if rest then doc:note("The timeline lacks the ", rest.count, " shortest requests, calls and fallbacks.") end
 end
 
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
+report:section("Overview", function(doc, profile)
   local timed = profile.logged.timestamps
-  doc:heading("Overview")
   write_flame(doc, (report.options.weight or timed and "seconds") == "seconds")
   if timed then
     write_timeline(doc, profile)

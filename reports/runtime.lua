@@ -1,5 +1,6 @@
 -- What GHC's runtime did, from an eventlog: capabilities, garbage collection, the heap, threads and sparks.
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local report = require("kprof").report {
   name = "runtime",
@@ -65,104 +66,74 @@ local function lane_of(row, files)
   return files > 1 and row.file .. ": " .. row.track or row.track
 end
 
-local function in_natural_order(a, b)
-  if #a.name ~= #b.name then return #a.name < #b.name end
-  return a.name < b.name
-end
-
 local function capability_rows(files)
-  local rows, by_name = {}, {}
-  for activity in activities:each() do
-    local name = lane_of(activity, files)
-    if not by_name[name] then
-      by_name[name] = { name = name, concurrent = not activity.track:find("^capability") }
-      rows[#rows + 1] = by_name[name]
+  local lanes = rows.group(activities, { "track", name = function(row) return lane_of(row, files) end })
+  for _, lane in ipairs(lanes) do
+    lane.concurrent = not lane.track:find("^capability")
+    for _, sum in ipairs(rows.group(lane.parts, { "name" }, { "sum_weight" })) do
+      lane[sum.name .. "_seconds"] = sum.sum_weight
     end
-    local row, column = by_name[name], activity.name .. "_seconds"
-    row[column] = (row[column] or 0) + activity.sum_weight
   end
-  table.sort(rows, in_natural_order)
-  return rows
+  return rows.sort(lanes, function(lane) return #lane.name end, "name")
 end
 
 -- Each activity spans its whole slice, and is drawn as full as it was busy.
 local function sliced_spans(files)
-  local spans = {}
-  for row in slices:each() do
+  return rows.map(slices, function(row)
     local from = row.number / 1e9
-    spans[#spans + 1] = { lane = lane_of(row, files), group = row.name, from = from,
-      to = from + row.raw_seconds / row.count, busy = row.mean_weight }
-  end
-  return spans
+    return { lane = lane_of(row, files), group = row.name, from = from, to = from + row.raw_seconds / row.count,
+      busy = row.mean_weight }
+  end)
 end
 
-local function write_capabilities(doc, rows, files)
-  local lanes, capabilities = {}, {}
-  for i, row in ipairs(rows) do
-    lanes[i] = row.name
+local function write_capabilities(doc, lanes, files)
+  for _, row in ipairs(lanes) do
     if row.running_seconds or row.idle_seconds then
       row.running_seconds, row.gc_seconds, row.idle_seconds =
         row.running_seconds or 0, row.gc_seconds or 0, row.idle_seconds or 0
     end
-    if not row.concurrent then capabilities[#capabilities + 1] = row end
   end
-  if not rows[1] then return end
+  if not lanes[1] then return end
   local function draw(into)
     for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
     into:timeline {
       title = { "Timeline", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "", "; gaps are idle" },
-      lanes = lanes, spans = zoomed or sliced_spans(files),
+      lanes = rows.map(lanes, "name"), spans = zoomed or sliced_spans(files),
     }
   end
   doc:heading("Activity", 3)
-  for _, row in ipairs(rows) do
-    if row.concurrent then
-      doc:text("The ", row.name, " marked for ", format.seconds(row.mark_seconds or 0), " and swept for ",
-        format.seconds(row.sweep_seconds or 0), " beside the program, and paused it for ",
-        format.seconds(row.synchronise_seconds or 0), ".")
-    end
+  for _, row in ipairs(rows.filter(lanes, "concurrent")) do
+    doc:text("The ", row.name, " marked for ", format.seconds(row.mark_seconds or 0), " and swept for ",
+      format.seconds(row.sweep_seconds or 0), " beside the program, and paused it for ",
+      format.seconds(row.synchronise_seconds or 0), ".")
   end
   if report.quiet and not zoomed then doc:html_only(draw) else draw(doc) end
   doc:table {
-    id = "capabilities", rows = capabilities, empty = false,
+    id = "capabilities", rows = rows.filter(lanes, "concurrent", false), empty = false,
     columns = { { "name", title = "" }, { "running_seconds", title = "running" }, { "gc_seconds", title = "GC" },
       { "idle_seconds", title = "idle or in foreign calls" } },
   }
 end
 
 local function generation_rows()
-  local rows = {}
-  for row in collections:each() do
+  return rows.map(rows.sort(collections, "number"), function(row)
     local known = row.number >= 0
-    rows[#rows + 1] = {
+    return {
       generation = known and row.number or nil, collections = row.count, seconds = row.sum_raw_seconds,
       mean_pause_seconds = row.mean_raw_seconds, max_pause_seconds = row.max_raw_seconds,
       copied_bytes = known and row.sum_bytes or nil,
     }
-  end
-  table.sort(rows, function(a, b) return (a.generation or -1) < (b.generation or -1) end)
-  return rows
+  end)
 end
 
 local function heap_series(files)
-  local series, by_label = {}, {}
-  for row in heap:each() do
-    local label = (files > 1 and row.file .. ": " or "") .. (row.name == "size" and "heap size" or "live data")
-    if not by_label[label] then
-      by_label[label] = { label = label, points = {} }
-      series[#series + 1] = by_label[label]
-    end
-    table.insert(by_label[label].points, { row.number / 1e9, row.max_weight })
+  local series = rows.group(heap, { label = function(row)
+    return (files > 1 and row.file .. ": " or "") .. (row.name == "size" and "heap size" or "live data")
+  end })
+  for _, line in ipairs(series) do
+    line.points = rows.map(line.parts, function(row) return { row.number / 1e9, row.max_weight } end)
   end
   return series
-end
-
-local function sum_of(rows, column)
-  local sum
-  for _, row in ipairs(rows) do
-    if row[column] then sum = (sum or 0) + row[column] end
-  end
-  return sum
 end
 
 local function flag(letter, bytes)
@@ -226,12 +197,6 @@ local function write_sparks(doc, sums)
   doc:table { id = "sparks", rows = { row }, columns = columns, hidden = not any }
 end
 
-local function write_events(doc)
-  local rows = {}
-  for row in events:each() do rows[#rows + 1] = { type = row.number, name = row.name, count = row.sum_weight } end
-  doc:table { id = "events", hidden = true, rows = rows, columns = { "type", "name", "count" }, sort = "count" }
-end
-
 report:on_finish(function(doc)
   local sums, largest, files = read_totals()
   if not sums.elapsed then
@@ -240,9 +205,9 @@ report:on_finish(function(doc)
   end
   local generations, capabilities, peaks = generation_rows(), capability_rows(files), {}
   for row in heap_peaks:each() do peaks[row.name] = row.max_weight end
-  local gc = sum_of(generations, "seconds")
+  local gc = rows.sum(generations, "seconds")
   local summary = {
-    seconds = sums.elapsed, running_seconds = sum_of(capabilities, "running_seconds"), gc_seconds = gc,
+    seconds = sums.elapsed, running_seconds = rows.sum(capabilities, "running_seconds"), gc_seconds = gc,
     productivity = gc and sums.elapsed > 0 and 1 - gc / sums.elapsed or nil, allocated_bytes = sums.allocated,
     max_heap_bytes = peaks.size, max_live_bytes = peaks.live, threads = sums.threads, migrations = sums.migrations,
     sparks = sums["sparks created"],
@@ -263,7 +228,8 @@ report:on_finish(function(doc)
     html:lines { title = "Heap", series = heap_series(files), x = "time", x_format = "seconds", format = "bytes" }
   end)
   write_sparks(doc, sums)
-  write_events(doc)
+  doc:table { id = "events", hidden = true, rows = events:rows(), sort = "count",
+    columns = { { "type", value = "number" }, "name", { "count", value = "sum_weight" } } }
 end)
 
 return report

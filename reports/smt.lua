@@ -1,13 +1,21 @@
 -- What Booster asked the solver, what it answered, and how long that took.
-local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 
-local report = kprof.report {
+local report = require("kprof").report {
   name = "smt",
   about = "Solver queries by result and rule; the slowest and the repeated ones",
-  options = { { "top", default = 10, about = "rows to show; 0 for all" } },
+  top = 10,
+  options = {
+    { "query_seconds", default = 0.25, about = "a query that takes this long is a finding" },
+    { "query_share", default = 0.02, about = "if its rule's queries take this share of the busy time" },
+    { "queries_count", default = 100, about = "so are this many queries of one rule" },
+    { "queries_share", default = 0.25, about = "that take this share" },
+  },
 }
+local options = report.options
 
 local EXAMPLE = { "file", "line", "text" }
 local queries = report:tally {
@@ -30,167 +38,108 @@ local function result_of(query)
   return query.reason:find("Unknown") and "time-out or unknown" or RESULTS[query.reason] or query.reason
 end
 
-local function with_example(row, example)
-  row.file, row.line, row.predicates = example.file, example.line, evidence.readable(row.text or example.text)
-  return row
+local function with_result(result)
+  return function(part) return result_of(part) == result and part.count end
 end
+local timed_out = with_result "time-out or unknown"
 
 local function by_rule()
-  local rows, row_of = evidence.grouping("engine", "rule")
-  for part in queries:each() do
-    local row, gave_up = row_of(part), result_of(part) == "time-out or unknown"
+  local started = rows.map(starts, function(part)
+    return { engine = part.engine, rule = part.rule, seconds = part.seconds, starts = part.count }
+  end)
+  return rows.group(rows.concat(queries, started), { "engine", "rule" }, {
+    "seconds", undecided = with_result "undecided", timeouts = timed_out,
     -- An eventlog has Kore's other solver commands too, such as `assert`.
-    evidence.add(row, "queries", (part.engine ~= "kore" or part.name == "check") and part.count or 0)
-    evidence.add(row, "solving_seconds", part.seconds)
-    evidence.add(row, "seconds", part.seconds)
-    evidence.add(row, "undecided", result_of(part) == "undecided" and part.count or 0)
-    evidence.add(row, "timeouts", gave_up and part.count or 0)
-    evidence.add(row, "retries", part.sum_number)
-    if gave_up then row.timed_out = part end
-  end
-  for part in starts:each() do
-    local row = row_of(part)
-    row.starts, row.startup_seconds = part.count, part.seconds
-    evidence.add(row, "seconds", part.seconds)
-  end
-  for _, row in ipairs(rows) do
-    for _, column in ipairs { "queries", "undecided", "timeouts", "retries", "starts" } do
-      row[column] = row[column] or 0
-    end
-    if row.seconds then
-      row.solving_seconds, row.startup_seconds = row.solving_seconds or 0, row.startup_seconds or 0
-    end
-  end
-  return rows
+    queries = function(part) return (part.engine ~= "kore" or part.name == "check") and part.count or 0 end,
+    retries = function(part) return part.sum_number or 0 end,
+    starts = function(part) return part.starts or 0 end,
+    solving_seconds = function(part) return part.seconds and (part.starts and 0 or part.seconds) end,
+    startup_seconds = function(part) return part.seconds and (part.starts and part.seconds or 0) end,
+  })
 end
 
-local function write_totals(doc, rows)
-  local all = {}
-  for _, row in ipairs(rows) do
-    for _, column in ipairs { "queries", "timeouts", "retries", "starts", "solving_seconds", "startup_seconds" } do
-      evidence.add(all, column, row[column])
-    end
-  end
-  doc:text(format.count(all.queries, "query", "queries"), evidence.cost(all.solving_seconds, " of solving"),
-    all.timeouts > 0 and { ", with ", format.count(all.timeouts, "time-out") } or "",
-    all.retries > 0 and { " and ", format.count(all.retries, "retry", "retries") } or "",
-    ". The solver was started or restarted ", evidence.times(all.starts), evidence.cost(all.startup_seconds), ".")
-end
-
-local function write_results(doc)
-  local rows, row_of = evidence.grouping("engine", "query", "result")
-  for part in queries:each() do
-    local row = row_of { engine = part.engine, query = part.name or "check", result = result_of(part) }
-    evidence.add(row, "count", part.count)
-    evidence.add(row, "seconds", part.seconds)
-  end
-  local columns = { "engine", "query", "result", "count", { "seconds", title = "solving" } }
-  doc:table { id = "smt_results", columns = columns, rows = rows, sort = "count", empty = false }
-end
-
-local function write_queries(doc, profile, id, title, rows, first_columns)
-  local columns = evidence.rule_columns("rule", first_columns)
-  columns[#columns + 1] = { "predicates", format = "code" }
-  columns[#columns + 1] = evidence.line_column(profile)
-  if rows[1] then doc:heading(title, 3) end
-  doc:table {
-    id = id, columns = columns, rows = rows, sort = first_columns[1][1], top = report.options.top, empty = false,
-  }
-end
-
-local function write_slowest(doc, profile)
-  local rows = {}
-  for _, row in ipairs(slowest:top(100, "seconds")) do
-    row.result = result_of(row)
-    if row.seconds then rows[#rows + 1] = with_example(row, row.example) end
-  end
-  write_queries(doc, profile, "smt_slowest", "Slowest queries", rows, { { "seconds", title = "solving" }, "result" })
-end
-
-local function write_repeated(doc, profile)
-  local rows = {}
-  for row in repeated:each() do
-    if row.count > 1 and row.text then rows[#rows + 1] = with_example(row, row.example) end
-  end
-  local columns = { { "count" }, { "seconds", title = "solving" } }
-  write_queries(doc, profile, "smt_repeated", "Repeated queries", rows, columns)
-  if rows[1] then
-    doc:text("These have the same predicates as logged; the path conditions may differ.",
-      repeated:rest() and " The counts are lower bounds: rare queries were dropped to bound memory." or "")
-  end
-end
-
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  local rows = by_rule()
-  doc:heading("SMT")
-  if rows[1] then
-    write_totals(doc, rows)
+local function write_totals(doc, profile, found)
+  local sums = { "queries", "timeouts", "retries", "starts", "solving_seconds", "startup_seconds" }
+  local all = rows.group(found, {}, sums)[1]
+  if all then
+    doc:text(format.count(all.queries, "query", "queries"), phrases.cost(all.solving_seconds, " of solving"),
+      all.timeouts > 0 and { ", with ", format.count(all.timeouts, "time-out") } or "",
+      all.retries > 0 and { " and ", format.count(all.retries, "retry", "retries") } or "",
+      ". The solver was started or restarted ", phrases.times(all.starts), phrases.cost(all.startup_seconds), ".")
   else
     doc:text(profile.logged.matches and "Booster did not use the solver."
-      or evidence.not_logged(profile, "Solver queries are", "smt"))
+      or phrases.not_logged(profile, "Solver queries are", "smt"))
   end
   if not profile.logged.kore_smt then
     doc:text("Kore's solver time is not in the log. It needs an eventlog: run the server with ",
       format.code(profile.flags.kore_smt), ", and give kprof both files.")
   end
-  write_results(doc)
-  if rows[1] then doc:heading("Queries by rule", 3) end
+end
+
+local SOLVING = { "seconds", title = "solving" }
+local PREDICATES = {
+  "predicates", format = "code", value = function(row) return phrases.readable(row.text or row.example.text) end,
+}
+
+local function write_queries(doc, profile, found)
+  local keys = { "engine", result = result_of, query = function(part) return part.name or "check" end }
+  doc:table { id = "smt_results", rows = rows.group(queries, keys, { "count", "seconds" }), sort = "count",
+    columns = { "engine", "query", "result", "count", SOLVING }, empty = false }
   doc:table {
-    id = "smt", rows = rows, sort = profile.logged.timestamps and "seconds" or "queries", top = report.options.top,
-    empty = false,
-    columns = evidence.rule_columns("rule", {
-      { "engine", hidden = not profile.logged.kore_smt }, "queries", "undecided", { "timeouts", title = "time-outs" },
-      "retries", { "starts", hidden = true }, evidence.time_column(profile, "seconds", "time"),
-      evidence.time_column(profile, "solving_seconds", "solving"),
-      evidence.time_column(profile, "startup_seconds", "start-up"),
-    }),
+    id = "smt", heading = "Queries by rule", rows = found, sort = profile.logged.timestamps and "seconds" or "queries",
+    columns = {
+      columns.rule(), { "engine", hidden = not profile.logged.kore_smt }, "queries", "undecided",
+      { "timeouts", title = "time-outs" }, "retries", { "starts", hidden = true }, columns.time("seconds"),
+      columns.time("solving_seconds", "solving"), columns.time("startup_seconds", "start-up"),
+    },
   }
-  write_slowest(doc, profile)
-  write_repeated(doc, profile)
+  doc:table {
+    id = "smt_slowest", heading = "Slowest queries", rows = rows.filter(slowest:top(100, "seconds"), "seconds"),
+    sort = "seconds",
+    columns = { columns.rule(), SOLVING, { "result", value = result_of }, PREDICATES, columns.line(profile) },
+  }
+  doc:table {
+    id = "smt_repeated", heading = "Repeated queries", sort = "count",
+    about = { "These have the same predicates as logged; the path conditions may differ.",
+      repeated:rest() and " The counts are lower bounds: rare queries were dropped to bound memory." or "" },
+    rows = rows.filter(repeated, function(row) return row.count > 1 and row.text end),
+    columns = { columns.rule(), "count", SOLVING, PREDICATES, columns.line(profile) },
+  }
+end
+
+-- A time-out, a query far slower than the solver's usual milliseconds, or many that add up.
+local function find_costly(row, worst, share_of)
+  local function raise(kind, title, rest)
+    report:finding {
+      kind = kind, title = title, rule = row.rule, name = "solver", seconds = row.seconds, count = row.queries,
+      symptom = kind == "many_queries",
+      text = { row.rule and phrases.cite(row.rule) or "Checks outside any rule", " asked the solver ",
+        format.count(row.queries, "query", "queries"), phrases.cost(row.seconds), rest },
+    }
+  end
+  local slow = worst and worst.seconds >= options.query_seconds
+  if row.timeouts > 0 or slow and share_of(row.solving_seconds) >= options.query_share then
+    local predicates = phrases.readable((worst or rows.filter(row.parts, timed_out)[1]).example.text, 100)
+    raise("slow_smt", "Hard solver query", {
+      row.timeouts > 0 and { ", and ", format.count(row.timeouts), " timed out or had no answer" } or "",
+      worst and { "; the slowest took ", format.seconds(worst.seconds) } or "",
+      predicates and { ", on ", format.code(predicates) } or "",
+      ". Decide the condition with a lemma, or keep non-linear arithmetic and large terms out of it.",
+    })
+  elseif row.rule and row.queries >= options.queries_count and share_of(row.seconds) >= options.queries_share then
+    raise("many_queries", "Many solver queries",
+      ". Add a lemma that decides its condition, so that the solver is not needed.")
+  end
+end
+
+report:section("SMT", function(doc, profile)
+  local found, slow = by_rule(), slowest:rows()
+  write_totals(doc, profile, found)
+  write_queries(doc, profile, found)
+  for _, row in ipairs(found) do
+    local worst = rows.max(rows.filter(slow, function(query) return query.rule == row.rule end), "seconds")
+    find_costly(row, worst, profile.share_of)
+  end
 end)
-
--- Findings: a time-out, a query far slower than the solver's usual milliseconds, or many that add up.
-local SLOW_SECONDS, SLOW_SHARE = 0.25, 0.02
-local MANY_QUERIES, COSTLY_SHARE = 100, 0.25
-
-local function hard_query(row, worst, share_of)
-  local slow = worst and worst.seconds >= SLOW_SECONDS and share_of(row.solving_seconds) >= SLOW_SHARE
-  if row.timeouts == 0 and not slow then return end
-  local predicates = evidence.readable((worst or row.timed_out).example.text, 100)
-  return { kind = "slow_smt", text = {
-    " asked the solver ", format.count(row.queries, "query", "queries"), evidence.cost(row.seconds),
-    row.timeouts > 0 and { ", and ", format.count(row.timeouts), " timed out or had no answer" } or "",
-    worst and { "; the slowest took ", format.seconds(worst.seconds) } or "",
-    predicates and { ", on ", format.code(predicates) } or "",
-    ". Decide the condition with a lemma, or keep non-linear arithmetic and large terms out of it.",
-  } }
-end
-
-local function many_queries(row, share_of)
-  if not row.rule or row.queries < MANY_QUERIES or share_of(row.seconds) < COSTLY_SHARE then return end
-  return { kind = "many_queries", text = {
-    " asked the solver ", format.count(row.queries, "query", "queries"), evidence.cost(row.seconds),
-    ". Add a lemma that decides its condition, so that the solver is not needed.",
-  } }
-end
-
-function report.findings(_, share_of)
-  local found, worst = {}, {}
-  for _, query in ipairs(slowest:top(200, "seconds")) do
-    local key = query.rule or worst
-    if query.seconds then worst[key] = worst[key] or query end
-  end
-  for _, row in ipairs(by_rule()) do
-    local finding = hard_query(row, worst[row.rule or worst], share_of) or many_queries(row, share_of)
-    if finding then
-      table.insert(finding.text, 1, row.rule and evidence.cite(row.rule) or "Checks outside any rule")
-      finding.rule, finding.name, finding.seconds, finding.count = row.rule, "solver", row.seconds, row.queries
-      finding.symptom = finding.kind == "many_queries"
-      found[#found + 1] = finding
-    end
-  end
-  return found
-end
 
 return report

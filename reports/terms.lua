@@ -1,24 +1,27 @@
 -- How the configuration and its cells change over steps, and where the rule index tries many rules.
 local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 
 local report = kprof.report {
   name = "terms",
   about = "Sizes of cells over steps; steps, attempts and time by the head of the term",
   from_tallies = true,
+  top = 10,
   options = {
     { "cell", repeated = true, about = "show only this cell's size" },
     { "index", repeated = true, about = "group steps by the head of this cell, in place of <k>" },
-    { "top", default = 10, about = "rows to show; 0 for all" },
+    { "growing_steps", default = 10, about = "a cell that grows in this many steps, and seldom shrinks, is a finding" },
+    { "crowded_rules", default = 50, about = "so is a head under which each step tries this many rules" },
+    { "crowded_share", default = 0.15, about = "if such steps take this share of the busy time" },
   },
 }
 local options = report.options
 
 local function bracketed(names)
-  local cells = {}
-  for position, name in ipairs(names) do cells[position] = name:find("^<") and name or "<" .. name .. ">" end
-  return cells
+  return rows.map(names, function(name) return name:find("^<") and name or "<" .. name .. ">" end)
 end
 
 local WHOLE = "configuration"
@@ -88,44 +91,23 @@ end)
 
 report:on_span("request", function(span) requests[span.serial] = nil end)
 
-local function cell_rows()
-  local rows, whole = {}, nil
-  for part in sizes:each() do
-    local row = {
-      cell = part.cell, first = part.first_size, last = part.last_size, min = part.min_size, max = part.max_size,
-      grew = part.sum_grew, shrank = part.sum_shrank, growth = part.sum_growth,
-    }
-    if part.cell == WHOLE then whole = row else rows[#rows + 1] = row end
-  end
-  table.sort(rows, function(a, b)
-    if a.growth ~= b.growth then return a.growth > b.growth end
-    if a.max ~= b.max then return a.max > b.max end
-    return a.cell < b.cell
+local function chosen_cells(doc, all)
+  if not options.cell[1] then return all end
+  return rows.map(bracketed(options.cell), function(cell)
+    local row = rows.filter(all, "cell", cell)[1]
+    if all[1] and not row then doc:note("No configuration has a cell ", format.code(cell), ".") end
+    return row
   end)
-  return rows, whole
 end
 
-local function chosen_cells(doc, rows)
-  if not options.cell[1] then return rows end
-  local chosen, by_name = {}, {}
-  for _, row in ipairs(rows) do by_name[row.cell] = row end
-  for _, cell in ipairs(bracketed(options.cell)) do
-    chosen[#chosen + 1] = by_name[cell]
-    if rows[1] and not by_name[cell] then doc:note("No configuration has a cell ", format.code(cell), ".") end
-  end
-  return chosen
-end
-
-local function write_history(doc, rows)
+local function write_history(doc, cells)
   local series = {}
   local function draw(cell) series[#series + 1] = { label = cell, points = {} } end
   if not options.cell[1] then draw(WHOLE) end
-  for _, row in ipairs(rows) do
+  for _, row in ipairs(cells) do
     if options.cell[1] or #series < 5 and row.grew > 0 then draw(row.cell) end
   end
-  local points = history:rows()
-  table.sort(points, function(a, b) return a.step < b.step or a.step == b.step and a.cell < b.cell end)
-  local size_of = {}
+  local points, size_of = rows.sort(history, "step", "cell"), {}
   for position, point in ipairs(points) do
     point.size, size_of[point.cell] = point.last_size, point.last_size
     if position == #points or points[position + 1].step ~= point.step then
@@ -138,119 +120,89 @@ local function write_history(doc, rows)
   doc:lines { title = "Size over steps, in nodes", series = series, x = "step", format = "count", only = "html" }
 end
 
+local SELDOM_SHARE, MANY_NODES, MANY_STEPS = 0.1, 20, 20
+
+local function find_growth(row)
+  local steady = row.grew >= options.growing_steps and row.shrank <= SELDOM_SHARE * row.grew
+  if not (steady and row.growth >= MANY_NODES and row.max >= 2 * row.min) then return end
+  report:finding {
+    kind = "growing_cell", title = "Growing cell", name = row.cell, count = row.grew,
+    cost = { format.code(row.cell), " grew in ", format.count(row.grew, "step"), " and shrank in ",
+      row.shrank == 0 and "none" or format.count(row.shrank), ", from ", format.count(row.min), " to ",
+      format.count(row.max, "node"), ", and every later step, simplification and response carries it." },
+    remedy = "Stop recording what the proof does not need, or add lemmas that keep it small.",
+  }
+end
+
 local function write_cells(doc, profile)
-  local all, whole = cell_rows()
+  local all = rows.sort(rows.group(sizes, { "cell" }, { first = "first_size", last = "last_size", min = "min_size",
+    max = "max_size", grew = "sum_grew", shrank = "sum_shrank", growth = "sum_growth" }), "-growth", "-max", "cell")
+  local whole = rows.filter(all, "cell", WHOLE)[1]
+  local cells = rows.filter(all, function(row) return row ~= whole end)
   if whole then
     doc:text("The configuration with its constraints had ", format.count(whole.first, "node"), " at the first step, ",
       format.count(whole.last), " at the last and ", format.count(whole.max), " at most. A cell's growth is what its ",
       "steps added within requests, without the cells inside it.")
   end
-  local rows = chosen_cells(doc, all)
+  local chosen = chosen_cells(doc, cells)
   doc:table {
-    id = "cells", rows = rows, top = options.top,
-    empty = not whole and evidence.not_logged(profile, "Configurations are", "terms"),
+    id = "cells", rows = chosen, empty = not whole and phrases.not_logged(profile, "Configurations are", "terms"),
     columns = {
       { "cell", format = "code" }, "first", "last", "max", "growth", { "grew", title = "steps it grew" },
       { "shrank", title = "steps it shrank" },
     },
   }
-  write_history(doc, rows)
+  write_history(doc, chosen)
+  for _, row in ipairs(cells) do find_growth(row) end
 end
 
-local function head_rows()
-  local rows = heads:rows()
-  for _, row in ipairs(rows) do
-    row.steps, row.attempts = row.count, row.sum_attempts
-    row.rewrites, row.per_step = row.sum_rewrites, row.mean_rewrites
-  end
-  return rows
-end
-
-local function write_heads(doc, profile)
-  local rows = head_rows()
-  if rows[1] then doc:heading({ "Steps by the head of ", evidence.series(INDEX) }, 3) end
-  if heads:missing() and options.index[1] then
-    doc:note("A saved profile has only the index that it was saved with.")
-  end
-  doc:table {
-    id = "step_index", rows = rows, sort = "rewrites", top = options.top, empty = false,
-    columns = {
-      { "head", format = "code" }, "steps", { "rewrites", title = "rewrites tried" },
-      { "per_step", title = "each step" }, { "attempts", title = "with equations" },
-      evidence.time_column(profile, "seconds", "time", not profile.logged.timestamps),
-    },
+-- Time in conditions is not the index's doing.
+local function find_crowding(profile)
+  local crowded = rows.filter(heads, function(row)
+    return row.mean_rewrites >= options.crowded_rules and row.sum_attempts < 2 * row.sum_rewrites
+  end)
+  local function matching(row) return row.seconds and math.max(0, row.seconds - row.smt_seconds - row.llvm_seconds) end
+  local steps, seconds = rows.sum(crowded, "count") or 0, rows.sum(crowded, matching)
+  if steps < MANY_STEPS or seconds and profile.share_of(seconds) < options.crowded_share then return end
+  local worst, rewrites = rows.max(crowded, "sum_rewrites").head, rows.sum(crowded, "sum_rewrites")
+  report:finding {
+    kind = "crowded_index", title = "Too many rules tried", name = worst, seconds = seconds, count = rewrites,
+    cost = { "With ", format.code(worst), crowded[2] and { " or ", format.count(#crowded - 1, "other symbol") } or "",
+      " at the head of ", phrases.series(INDEX), ", Booster tried ", format.count(rewrites / steps),
+      " rules a step, for ", format.count(steps, "step"), phrases.cost(seconds), "." },
+    remedy = { "Give the rules distinct heads, keep unevaluated functions from the head, or index more cells with the ",
+      "server's ", format.code("--index-cells"), "." },
   }
 end
 
-local function write_equation_heads(doc, profile)
-  local rows, row_of = evidence.grouping("head", "engine")
-  for _, part in ipairs(profile.definition and rule_rows(profile) or {}) do
-    if part.kind ~= "rewrite" and part.rule.head and part.attempts then
-      local row = row_of { head = part.rule.head, engine = part.engine }
-      evidence.add(row, "rules", 1)
-      for _, column in ipairs { "attempts", "applied", "self_seconds" } do evidence.add(row, column, part[column]) end
-    end
-  end
-  if rows[1] then doc:heading("Equations by head symbol", 3) end
+local function write_heads(doc, profile)
   doc:table {
-    id = "equation_index", rows = rows, sort = "attempts", top = options.top,
+    id = "step_index", heading = { "Steps by the head of ", phrases.series(INDEX) }, rows = heads:rows(),
+    sort = "rewrites",
     columns = {
-      { "head", format = "code" }, "engine", "rules", "attempts", "applied",
-      evidence.time_column(profile, "self_seconds", "self time"),
+      { "head", format = "code" }, { "steps", value = "count" },
+      { "rewrites", title = "rewrites tried", value = "sum_rewrites" },
+      { "per_step", title = "each step", value = "mean_rewrites" },
+      { "attempts", title = "with equations", value = "sum_attempts" },
+      columns.time("seconds", "time", not profile.logged.timestamps),
     },
+  }
+  find_crowding(profile)
+end
+
+local function write_equation_heads(doc, profile)
+  local function is_equation(part) return part.kind ~= "rewrite" and part.rule.head and part.attempts end
+  local equations = rows.filter(profile.definition and rule_rows(profile) or {}, is_equation)
+  doc:table {
+    id = "equation_index", heading = "Equations by head symbol", sort = "attempts",
+    rows = rows.group(equations, { "engine", head = "rule.head" }, { "attempts", "applied", "self_seconds" }),
+    columns = { { "head", format = "code" }, "engine", { "rules", value = "size" }, "attempts", "applied",
+      columns.time("self_seconds") },
     empty = profile.logged.equations and not profile.definition
       and { "Give ", format.code("--definition"), " to group equations by their head symbols." },
   }
 end
 
-report:on_finish(function(doc, profile)
-  if profile.requests == 0 then return end
-  doc:heading("Terms")
-  write_cells(doc, profile)
-  write_heads(doc, profile)
-  write_equation_heads(doc, profile)
-end)
-
--- Findings: a cell that hardly ever shrinks, and a head under which the index does not narrow the rules down.
-local OFTEN, SELDOM_SHARE, MANY_NODES = 10, 0.1, 20
-local MANY_REWRITES, MANY_STEPS, COSTLY_SHARE = 50, 20, 0.15
-
-local function growing(row)
-  local steady = row.grew >= OFTEN and row.shrank <= SELDOM_SHARE * row.grew
-  if not (steady and row.growth >= MANY_NODES and row.max >= 2 * row.min) then return end
-  return { kind = "growing_cell", name = row.cell, count = row.grew, text = {
-    format.code(row.cell), " grew in ", format.count(row.grew, "step"), " and shrank in ",
-    row.shrank == 0 and "none" or format.count(row.shrank), ", from ", format.count(row.min), " to ",
-    format.count(row.max, "node"), ", and every later step, simplification and response carries it. ",
-    "Stop recording what the proof does not need, or add lemmas that keep it small.",
-  } }
-end
-
-local function crowded(rows, share_of)
-  local all = { steps = 0, rewrites = 0, heads = 0 }
-  for _, row in ipairs(rows) do
-    -- Time in conditions is not the index's doing.
-    if row.per_step >= MANY_REWRITES and row.attempts < 2 * row.rewrites then
-      all.steps, all.rewrites, all.heads = all.steps + row.steps, all.rewrites + row.rewrites, all.heads + 1
-      evidence.add(all, "seconds", row.seconds and math.max(0, row.seconds - row.smt_seconds - row.llvm_seconds))
-      if not all.worst or row.rewrites > all.worst.rewrites then all.worst = row end
-    end
-  end
-  if all.steps < MANY_STEPS or all.seconds and share_of(all.seconds) < COSTLY_SHARE then return end
-  return { kind = "crowded_index", name = all.worst.head, seconds = all.seconds, count = all.rewrites, text = {
-    "With ", format.code(all.worst.head),
-    all.heads > 1 and { " or ", format.count(all.heads - 1, "other symbol") } or "",
-    " at the head of ", evidence.series(INDEX), ", Booster tried ", format.count(all.rewrites / all.steps),
-    " rules a step, for ", format.count(all.steps, "step"), evidence.cost(all.seconds),
-    ". Give the rules distinct heads, keep unevaluated functions from the head, or index more cells with the server's ",
-    format.code("--index-cells"), ".",
-  } }
-end
-
-function report.findings(_, share_of)
-  local found = { crowded(head_rows(), share_of) }
-  for _, row in ipairs((cell_rows())) do found[#found + 1] = growing(row) end
-  return found
-end
+report:section("Terms", write_cells, write_heads, write_equation_heads)
 
 return report

@@ -1,20 +1,21 @@
 -- Why a rule does not apply:  kprof --script why LOG -- --rule LABEL
 -- Without a rule: the commonest reasons for which rules fail after they have matched.
 local kprof = require "kprof"
-local evidence = require "kprof.evidence"
+local columns = require "kprof.columns"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
+local rows = require "kprof.rows"
 local source = require "kprof.source"
+local suggest = require "kprof.suggest"
 
 local report = kprof.report {
   name = "why",
   about = "Where a rule's attempts fail, with examples, and what applied instead",
   from_tallies = true,
-  options = {
-    { "rule", about = "a label, with or without its module; FILE:LINE; or the start of an id" },
-    { "top", default = 10, about = "rows to show; 0 for all" },
-  },
+  top = 10,
+  options = { { "rule", about = "a label, with or without its module; FILE:LINE; or the start of an id" } },
 }
-local wanted, top = report.options.rule, report.options.top
+local wanted = report.options.rule
 
 local rule_rows = require("kprof.attempts").by_rule(report)
 local successes = report:tally { of = "attempt", where = { outcome = "applied" }, by = { "rule" } }
@@ -88,33 +89,10 @@ if wanted then
   report:on_span("request", function(span) contests[span.serial] = nil end)
 end
 
-local function distance(a, b)
-  local row = {}
-  for j = 0, #b do row[j] = j end
-  for i = 1, #a do
-    local diagonal = row[0]
-    row[0] = i
-    for j = 1, #b do
-      local replaced = diagonal + (a:byte(i) == b:byte(j) and 0 or 1)
-      diagonal, row[j] = row[j], math.min(replaced, row[j] + 1, row[j - 1] + 1)
-    end
-  end
-  return row[#b]
-end
-
 local function refuse(profile)
-  local typed, near = wanted:lower(), {}
-  for _, rule in ipairs(kprof.rules()) do
-    local name = rule.name:lower()
-    local short = rule.label and name:match("^[^.]*%.(.+)$") or tostring(format.location(name)):sub(1, 200)
-    local off = name:find(typed, 1, true) and 1 or distance(typed, rule.label and typed:find("%.") and name or short)
-    if off <= math.max(2, #typed // 3) then near[#near + 1] = { name = rule.label or short, off = off } end
-  end
-  table.sort(near, function(a, b) return a.off < b.off or a.off == b.off and a.name < b.name end)
-  local suggestions = {}
-  for position = 1, math.min(#near, 5) do suggestions[position] = near[position].name end
-  error { usage = ("no rule is called '%s'%s%s"):format(wanted,
-    suggestions[1] and "; did you mean " .. tostring(format.series(suggestions, "or")) .. "?" or ".",
+  local names = rows.map(kprof.rules(), function(rule) return tostring(format.rule(rule)) end)
+  local hint = suggest.hint(wanted, names, function(name) return name:match("^[^.]*%.([^:]+)$") or name end)
+  error { usage = ("no rule is called '%s'%s%s"):format(wanted, hint ~= "" and hint or ".",
     profile.definition and "" or " Rules that the log does not mention need --definition.") }
 end
 
@@ -133,7 +111,7 @@ local function stages_of(counts)
   return stages
 end
 
-local function add_funnel(rows, counts)
+local function add_funnel(funnel, counts)
   local left = counts.attempts
   for _, stage in ipairs(stages_of(counts)) do
     local lost = {}
@@ -143,7 +121,7 @@ local function add_funnel(rows, counts)
       if count and count > 0 then lost[#lost + 1] = format.count(count) .. " " .. stage[position]:gsub("_", " ") end
     end
     if stage[1] == "applied" then left = counts.applied end
-    rows[#rows + 1] = {
+    funnel[#funnel + 1] = {
       rule = counts.rule, engine = counts.engine, stage = stage[1], count = left,
       lost = lost[1] and table.concat(lost, ", ") or format.none,
     }
@@ -151,70 +129,47 @@ local function add_funnel(rows, counts)
 end
 
 -- One row for each reason, with the example that came most often.
-local function reasons_in(tally, keeps)
-  local rows, row_of = evidence.grouping("rule", "engine", "outcome", "reason")
-  for part in tally:each() do
-    if keeps(part) then
-      evidence.add(row_of(part), "count", part.count)
-      evidence.keep_commonest(row_of(part), "commonest", part)
-    end
+local function write_reasons(doc, profile, parts, shows_rule)
+  local function reason(part) return part.reason or (part.outcome:gsub("_", " ")) end
+  local function example(row)
+    return phrases.failure(row.outcome, row.commonest.text or row.example.text, wanted and 300) or format.none
   end
-  for _, row in ipairs(rows) do
-    row.file, row.line = row.commonest.example.file, row.commonest.example.line
-    local text = row.commonest.text or row.commonest.example.text
-    row.example = evidence.failure(row.outcome, text, wanted and 300 or nil) or format.none
-    row.reason = row.reason or row.outcome:gsub("_", " ")
-  end
-  return rows
-end
-
-local function write_table(doc, id, rows, columns, shows_rule, sort)
-  columns = evidence.rule_columns("rule", columns)
-  columns[1].hidden = not shows_rule
-  doc:table { id = id, columns = columns, rows = rows, sort = sort, top = sort and top or false, empty = false }
-end
-
-local function write_reasons(doc, profile, rows, shows_rule)
-  local columns = {
-    "engine", { "outcome", hidden = true }, "reason", "count", { "example", format = "code" },
-    evidence.line_column(profile),
+  doc:table {
+    id = "why_reasons", heading = wanted and "Reasons", sort = "count", empty = false,
+    rows = rows.group(parts, { "rule", "engine", "outcome", reason = reason }, { "count" }),
+    columns = { columns.rule("rule", not shows_rule), "engine", { "outcome", hidden = true }, "reason", "count",
+      { "example", format = "code", value = example }, columns.line(profile) },
   }
-  write_table(doc, "why_reasons", rows, columns, shows_rule, "count")
 end
 
 local function write_overview(doc, profile)
-  local applies = {}
-  for row in successes:each() do applies[row.rule] = true end
-  local rows = reasons_in(obstacles, function(part)
+  local applies = rows.index(successes, "rule")
+  local stopped = rows.filter(obstacles, function(part)
     return not applies[part.rule] and (part.outcome ~= "condition_false" or part.rule.kind == "simplification")
   end)
-  doc:heading("Why rules do not apply")
-  if rows[1] then
+  if stopped[1] then
     doc:text("What stopped the rules that never applied, leaving out plain mismatches and cases that a semantics ",
       "tells apart by a condition. For one rule's whole story: ",
       format.code("kprof --script why LOG -- --rule LABEL"), ".")
   else
     doc:text(profile.logged.matches and "Nothing but mismatches and false conditions kept a rule from applying."
-      or evidence.not_logged(profile, "Reasons for failures are", "matches"))
+      or phrases.not_logged(profile, "Reasons for failures are", "matches"))
   end
-  write_reasons(doc, profile, rows, true)
+  write_reasons(doc, profile, stopped, true)
 end
 
 local function describe(doc, profile, rule)
-  doc:text(evidence.cite(rule), " is a ", rule.kind, " rule", rule.head and { " for ", format.code(rule.head) } or "",
+  doc:text(phrases.cite(rule), " is a ", rule.kind, " rule", rule.head and { " for ", format.code(rule.head) } or "",
     rule.attributes and { ", with ", format.code("[" .. rule.attributes .. "]") } or "", ".")
   local lines = source.reader(profile)(rule)
   if lines then doc:code(lines, "k") end
   if rule.attempted then return end
   local logged = profile.logged[rule.kind == "rewrite" and "rewrites" or "equations"]
-  if not logged then return doc:text(evidence.not_logged(profile, "Its attempts are", "matches")) end
-  local rivals = {}
-  for _, other in ipairs(kprof.rules()) do
-    if rule.head and other.head == rule.head and other.attempted and #rivals < 5 then rivals[#rivals + 1] = other end
-  end
+  if not logged then return doc:text(phrases.not_logged(profile, "Its attempts are", "matches")) end
+  local rivals = rule.head and rows.filter(rows.filter(kprof.rules(), "attempted"), "head", rule.head) or {}
   local cause = "No step had its head symbol on top, or a rule of higher priority always applied."
   if rivals[1] then
-    cause = { "Other rules for its symbol were, such as ", format.series(rivals),
+    cause = { "Other rules for its symbol were, such as ", format.series(rows.first(rivals, 5)),
       ", so one of them came first, or its module is not imported." }
   elseif rule.head then
     cause = { "Nor was any other rule for ", format.code(rule.head), ", so no such term was evaluated by rules." }
@@ -223,48 +178,36 @@ local function describe(doc, profile, rule)
 end
 
 local function write_winners(doc, profile, several)
-  local rows, guessed = winners:rows(), false
-  for _, row in ipairs(rows) do
-    row.file, row.line = row.example.file, row.example.line
-    guessed = guessed or row.rule.kind ~= "rewrite" and not row.rule.head
-  end
-  if rows[1] then doc:heading("What applied instead", 3) end
-  local columns = { { "winner", format = "rule" }, "count", evidence.line_column(profile) }
-  write_table(doc, "why_winners", rows, columns, several, "count")
-  if guessed then
+  doc:table {
+    id = "why_winners", heading = "What applied instead", rows = winners:rows(), sort = "count",
+    columns = { columns.rule("rule", not several), { "winner", format = "rule" }, "count", columns.line(profile) },
+  }
+  if rows.filter(winners, function(row) return row.rule.kind ~= "rewrite" and not row.rule.head end)[1] then
     doc:text("Without ", format.code("--definition"), ", these may have applied to another part of the same term.")
   end
 end
 
 local function write_story(doc, profile)
-  local rules, funnel = {}, {}
-  for _, rule in ipairs(kprof.rules()) do
-    if is_wanted(rule) then rules[#rules + 1] = rule end
-  end
+  local rules, funnel = rows.filter(kprof.rules(), is_wanted), {}
   if not rules[1] then refuse(profile) end
   doc:heading { "Attempts of ", #rules == 1 and rules[1] or format.code(wanted) }
   for _, rule in ipairs(rules) do describe(doc, profile, rule) end
   for _, counts in ipairs(rule_rows(profile)) do
     if is_wanted(counts.rule) then add_funnel(funnel, counts) end
   end
-  local missing = "Add " .. profile.flags.matches .. "."
-  write_table(doc, "why_funnel", funnel, { "engine", "stage", { "count", missing = missing },
-    { "lost", title = "lost on the way" } }, #rules > 1)
-
-  local rows = reasons_in(failures:missing() and obstacles or failures, function(part) return is_wanted(part.rule) end)
-  if rows[1] then doc:heading("Reasons", 3) end
-  write_reasons(doc, profile, rows, #rules > 1)
-  if failures:missing() then doc:note("Plain mismatches and the rules that applied instead need the log itself.") end
+  doc:table { id = "why_funnel", rows = funnel, top = false, empty = false, columns = {
+    columns.rule("rule", #rules == 1), "engine", "stage", { "count", missing = { "Add ", profile.flags.matches, "." } },
+    { "lost", title = "lost on the way" },
+  } }
+  local parts = rows.filter(failures:missing() and obstacles or failures, function(row) return is_wanted(row.rule) end)
+  write_reasons(doc, profile, parts, #rules > 1)
+  if failures:missing() then
+    return doc:note("Plain mismatches and the rules that applied instead are not saved: they need the log itself.")
+  end
   if failures:rest() then doc:text(format.count(failures:rest().count), " more failures had rare messages.") end
   write_winners(doc, profile, #rules > 1)
 end
 
-report:on_finish(function(doc, profile)
-  if wanted then
-    write_story(doc, profile)
-  elseif profile.requests > 0 then
-    write_overview(doc, profile)
-  end
-end)
+if wanted then report:on_finish(write_story) else report:section("Why rules do not apply", write_overview) end
 
 return report

@@ -1,9 +1,6 @@
-#include "script/bind_render.h"
-
-#include <lauxlib.h>
-
-#include "base/assets.h"
+/* The module "kprof.render": Markdown to HTML, and the page's assets. */
 #include "render/gfm.h"
+#include "script/state.h"
 
 static int push_string(lua_State *L) {
     lua_pushstring(L, lua_touserdata(L, 1));
@@ -11,8 +8,7 @@ static int push_string(lua_State *L) {
 }
 
 static int render_html(lua_State *L) {
-    kp_text markdown;
-    markdown.at = luaL_checklstring(L, 1, &markdown.size);
+    kp_text markdown = kp_lua_check_text(L, 1);
 
     /* With Lua's allocator, a script's memory cap holds here too. */
     kp_gfm_memory memory = {0};

@@ -271,14 +271,12 @@ static int term_parts(lua_State *L) {
 }
 
 static int term_text(lua_State *L) {
-    kp_text text = check_term(L).text;
-    lua_pushlstring(L, text.at, text.size);
+    kp_lua_push_text(L, check_term(L).text);
     return 1;
 }
 
 int kp_lua_new_term(lua_State *L) {
-    kp_text text = KP_NO_TEXT;
-    text.at = luaL_checklstring(L, 1, &text.size);
+    kp_text text = kp_lua_check_text(L, 1);
     /* A printed map starts like an object too, but has no colon after its first key. */
     kp_text rest = text;
     kp_text key = KP_NO_TEXT;

@@ -6,59 +6,52 @@
 #define RULE_TYPE "kprof.rule"
 #define RULE_CACHE "kprof.rules"
 
-static void push_known_text(lua_State *L, kp_text text) {
-    if (text.size > 0) {
-        kp_lua_push_text(L, text);
-    } else {
-        lua_pushnil(L);
-    }
-}
-
-static void push_position(lua_State *L, uint32_t position) {
-    if (position > 0) {
-        lua_pushinteger(L, position);
-    } else {
-        lua_pushnil(L);
-    }
-}
-
 static const kp_rule *check_rule(lua_State *L) {
     return *(kp_rule **)luaL_checkudata(L, 1, RULE_TYPE);
 }
 
+static kp_value text_value(kp_text text) {
+    return (kp_value){.type = text.size > 0 ? KP_VALUE_TEXT : KP_VALUE_NIL, .as.text = text};
+}
+
+static kp_value place_value(uint32_t place) {
+    return (kp_value){.type = place > 0 ? KP_VALUE_INTEGER : KP_VALUE_NIL, .as.integer = place};
+}
+
 static int index_rule(lua_State *L) {
     const kp_rule *rule = check_rule(L);
-    const char *field = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    if (lua_type(L, 2) != LUA_TSTRING) {
+        return 0;
+    }
     const struct {
         const char *name;
-        kp_text text;
-    } texts[] = {
-        {"name", kp_rule_name(rule)},
-        {"key", rule->key},
-        {"id", rule->id},
-        {"label", rule->label},
-        {"location", rule->location},
-        {"file", rule->file},
-        {"module", rule->module},
-        {"kind", kp_text_of(kp_kind_names[rule->kind])},
-        {"head", rule->head},
-        {"attributes", rule->attributes},
+        kp_value value;
+    } fields[] = {
+        {"name", text_value(kp_rule_name(rule))},
+        {"key", text_value(rule->key)},
+        {"id", text_value(rule->id)},
+        {"label", text_value(rule->label)},
+        {"location", text_value(rule->location)},
+        {"file", text_value(rule->file)},
+        {"module", text_value(rule->module)},
+        {"kind", text_value(kp_text_of(kp_kind_names[rule->kind]))},
+        {"head", text_value(rule->head)},
+        {"attributes", text_value(rule->attributes)},
+        {"line", place_value(rule->line)},
+        {"column", place_value(rule->column)},
+        {"end_line", place_value(rule->end_line)},
+        {"defined", {.type = KP_VALUE_BOOLEAN, .as.integer = rule->defined}},
+        {"attempted", {.type = KP_VALUE_BOOLEAN, .as.integer = rule->attempted}},
     };
-    for (size_t i = 0; i < KP_COUNT(texts); i++) {
-        if (strcmp(field, texts[i].name) == 0) {
-            push_known_text(L, texts[i].text);
+    const char *names[KP_COUNT(fields)];
+    for (size_t i = 0; i < KP_COUNT(fields); i++) {
+        names[i] = fields[i].name;
+        if (strcmp(lua_tostring(L, 2), names[i]) == 0) {
+            kp_lua_push_value(L, &fields[i].value);
             return 1;
         }
     }
-    if (strcmp(field, "defined") == 0 || strcmp(field, "attempted") == 0) {
-        lua_pushboolean(L, field[0] == 'd' ? rule->defined : rule->attempted);
-    } else {
-        push_position(L, strcmp(field, "line") == 0       ? rule->line
-                         : strcmp(field, "column") == 0   ? rule->column
-                         : strcmp(field, "end_line") == 0 ? rule->end_line
-                                                          : 0);
-    }
-    return 1;
+    return kp_lua_refuse_name(L, "a rule has no field", lua_tostring(L, 2), names, KP_COUNT(names));
 }
 
 static int name_rule(lua_State *L) {
@@ -138,11 +131,11 @@ static void push_decoded(lua_State *L, kp_text json) {
 void kp_lua_push_message(lua_State *L, kp_message message) {
     kp_buffer *scratch = &kp_host_of(L)->profile->scratch;
     if (message.form != KP_MESSAGE_JSON) {
-        kp_text text = kp_message_text(message, scratch);
+        kp_value text = text_value(kp_message_text(message, scratch));
         if (scratch->failed) {
             kp_lua_raise_memory(L);
         }
-        push_known_text(L, text);
+        kp_lua_push_value(L, &text);
     } else if (message.text.size == 0 || kp_text_equal(message.text, KP_TEXT("null"))) {
         lua_pushnil(L);
     } else {

@@ -81,11 +81,6 @@ static bool add_up(watch *w) {
     return true;
 }
 
-static void set_integer(lua_State *L, const char *field, int64_t value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, field);
-}
-
 static void push_changes(lua_State *L, const watch *w) {
     lua_newtable(L);
     lua_Integer count = 0;
@@ -94,10 +89,9 @@ static void push_changes(lua_State *L, const watch *w) {
         cell_state before = w->watched[i].before;
         if (now.present && (!before.present || now.size != before.size || now.own != before.own)) {
             lua_createtable(L, 0, 8);
-            kp_lua_push_text(L, kp_names_text(&w->names, i));
-            lua_setfield(L, -2, "cell");
-            set_integer(L, "size", now.size);
-            set_integer(L, "growth", before.present ? now.own - before.own : 0);
+            kp_lua_set_text(L, "cell", kp_names_text(&w->names, i));
+            kp_lua_set_integer(L, "size", now.size);
+            kp_lua_set_integer(L, "growth", before.present ? now.own - before.own : 0);
             lua_rawseti(L, -2, ++count);
         }
     }

@@ -5,7 +5,7 @@
 
 #include "script/state.h"
 
-enum { INSTRUCTIONS_AT_A_TIME = 1000 };
+enum { INSTRUCTIONS_AT_A_TIME = 1000, CALLS_SHOWN = 20 };
 
 static void *allocate(void *self, void *block, size_t old_size, size_t size) {
     kp_host *host = self;
@@ -61,13 +61,35 @@ static bool is_users_error(lua_State *L, int index, const char *field) {
     return found;
 }
 
+static bool is_library(const char *place) {
+    return kp_text_starts(kp_text_of(place), KP_TEXT("lua/kprof/"));
+}
+
+/* Adds the calls in scripts to the message. Where the library raised it, the innermost of them
+ * stands for the place. */
 static int add_traceback(lua_State *L) {
     lua_settop(L, 1);
     if (is_users_error(L, 1, "usage") || is_users_error(L, 1, "input")) {
         lua_settop(L, 1);
         return 1;
     }
-    luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
+    const char *message = luaL_tolstring(L, 1, NULL);
+    const char *cause = is_library(message) ? strstr(message, ": ") : NULL;
+    lua_Debug call;
+    for (int level = 1, shown = 0; shown < CALLS_SHOWN && lua_getstack(L, level, &call); level++) {
+        lua_getinfo(L, "Sl", &call);
+        if (call.currentline <= 0 || is_library(call.short_src)) {
+            continue;
+        }
+        if (shown++ == 0) {
+            if (cause) {
+                lua_pushfstring(L, "%s:%d%s", call.short_src, call.currentline, cause);
+            }
+            lua_pushfstring(L, "%s\nstack traceback:", lua_tostring(L, -1));
+        }
+        lua_pushfstring(L, "\n\t%s:%d", call.short_src, call.currentline);
+        lua_concat(L, 2);
+    }
     return 1;
 }
 
@@ -84,16 +106,15 @@ static void fail_in_script(kp_host *host, const char *message, kp_text file, uin
     }
 }
 
-bool kp_host_fail(kp_host *host, kp_text file, uint64_t line) {
+bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line) {
     lua_State *L = host->L;
     kp_error *error = host->profile->error;
     const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
-    bool of_memory = strstr(message, "not enough memory") || strstr(message, "out of memory");
-    if (of_memory && host->hit_cap && !host->out_of_memory) {
+    if (host->out_of_memory) {
+        kp_fail_memory(error);
+    } else if (status == LUA_ERRMEM && host->hit_cap) {
         kp_fail(error, KPROF_ERROR_LIMIT, "the scripts need more than their %zu bytes of memory",
                 host->limits.memory);
-    } else if (of_memory) {
-        kp_fail_memory(error);
     } else if (is_users_error(L, -1, "usage")) {
         kp_fail(error, KPROF_ERROR_USAGE, "%s", lua_tostring(L, -1));
     } else if (is_users_error(L, -1, "input")) {
@@ -148,8 +169,9 @@ kp_host *kp_host_new(kp_tallies *tallies, const kp_host_limits *limits) {
     lua_State *L = host->L;
     *(kp_host **)lua_getextraspace(L) = host;
     lua_pushcfunction(L, set_up);
-    if (lua_pcall(L, 0, KP_SLOTS, 0) != LUA_OK) {
-        kp_host_fail(host, KP_NO_TEXT, 0);
+    int status = lua_pcall(L, 0, KP_SLOTS, 0);
+    if (status != LUA_OK) {
+        kp_host_fail(host, status, KP_NO_TEXT, 0);
         kp_host_free(host);
         return NULL;
     }
@@ -199,8 +221,7 @@ bool kp_host_call(kp_host *host, const char *function, size_t count, const kp_te
     call wanted = {function, count, arguments, result};
     lua_pushcfunction(host->L, call_protected);
     lua_pushlightuserdata(host->L, &wanted);
-    if (lua_pcall(host->L, 1, 0, KP_SLOT_HANDLER) != LUA_OK) {
-        return kp_host_fail(host, KP_NO_TEXT, 0);
-    }
-    return host->profile->error->status == KPROF_OK;
+    int status = lua_pcall(host->L, 1, 0, KP_SLOT_HANDLER);
+    return status == LUA_OK ? host->profile->error->status == KPROF_OK
+                            : kp_host_fail(host, status, KP_NO_TEXT, 0);
 }

@@ -1,9 +1,9 @@
 #include <lualib.h>
 
-#include "script/bind_render.h"
 #include "script/state.h"
 
 int luaopen_cjson(lua_State *L);
+int luaopen_kprof_unicode(lua_State *L);
 
 /* The Lua that kprof runs with may not be the one that it was built with. */
 int kp_lua_load_asset(lua_State *L, const kp_asset *asset) {
@@ -19,6 +19,7 @@ static int search_assets(lua_State *L) {
     const char *name = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
     const kp_asset *asset = kp_asset_find(lua_pushfstring(L, "lua/%s.lua", name));
     asset = asset ? asset : kp_asset_find(lua_pushfstring(L, "lua/%s/init.lua", name));
+    asset = asset ? asset : kp_asset_find(lua_pushfstring(L, "%s.lua", name)); /* under reports/ */
     if (!asset) {
         lua_pushliteral(L, "no module of that name in kprof");
         return 1;
@@ -30,6 +31,20 @@ static void require(lua_State *L, const char *module) {
     lua_getglobal(L, "require");
     lua_pushstring(L, module);
     lua_call(L, 1, 1);
+}
+
+int kp_lua_refuse_name(lua_State *L, const char *complaint, const char *name,
+                       const char *const *known, size_t count) {
+    require(L, "kprof.suggest");
+    lua_getfield(L, -1, "hint");
+    lua_pushstring(L, name);
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushstring(L, known[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_call(L, 2, 1);
+    return luaL_error(L, "%s '%s'%s", complaint, name, lua_tostring(L, -1));
 }
 
 /* The compiled-in modules come before any installed ones, which may be of another version. */
@@ -71,6 +86,7 @@ void kp_lua_open_libraries(lua_State *L) {
     add_searcher(L);
     preload(L, "cjson", luaopen_cjson);
     preload(L, "kprof.render", kp_lua_open_render);
+    preload(L, "kprof.unicode", luaopen_kprof_unicode);
     keep_decoder(L);
     if (kp_host_of(L)->limits.sandbox) {
         require(L, "kprof.sandbox");

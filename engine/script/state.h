@@ -59,13 +59,41 @@ static inline kp_text kp_lua_check_text(lua_State *L, int index) {
     return text;
 }
 
+/* Each sets a field of the table on top of the stack. */
+static inline void kp_lua_set_integer(lua_State *L, const char *name, int64_t integer) {
+    lua_pushinteger(L, integer);
+    lua_setfield(L, -2, name);
+}
+
+static inline void kp_lua_set_number(lua_State *L, const char *name, double number) {
+    lua_pushnumber(L, number);
+    lua_setfield(L, -2, name);
+}
+
+static inline void kp_lua_set_flag(lua_State *L, const char *name, bool flag) {
+    lua_pushboolean(L, flag);
+    lua_setfield(L, -2, name);
+}
+
+/* An empty text stays nil. */
+static inline void kp_lua_set_text(lua_State *L, const char *name, kp_text text) {
+    if (text.size > 0) {
+        kp_lua_push_text(L, text);
+        lua_setfield(L, -2, name);
+    }
+}
+
 /* Turns the error on top of the stack into the profile's, and returns false. `file` and `line` say
  * where in the log it happened; `line` may be 0. */
-bool kp_host_fail(kp_host *host, kp_text file, uint64_t line);
+bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line);
 
 /* Raises a failure of the engine's as a Lua error. */
 int kp_lua_raise(lua_State *L, const kp_error *error);
 int kp_lua_raise_memory(lua_State *L);
+
+/* Raises "COMPLAINT 'NAME'", and suggests the nearest of the known names. */
+int kp_lua_refuse_name(lua_State *L, const char *complaint, const char *name,
+                       const char *const *known, size_t count);
 
 /* bind_values.c */
 void kp_lua_open_rules(lua_State *L);
@@ -89,6 +117,8 @@ void kp_lua_read_selector(lua_State *L, int index, kp_selector *selector);
 void kp_lua_add_subscriptions(lua_State *L);
 void kp_lua_add_tallies(lua_State *L);
 void kp_lua_add_profile(lua_State *L);
+
+int kp_lua_open_render(lua_State *L);
 
 /* libraries.c: the standard libraries, cjson, and the modules that are compiled in. */
 void kp_lua_open_libraries(lua_State *L);

@@ -61,7 +61,7 @@ static bool call_back(kp_host *host, const kp_subscription *subscription, const 
     int status = lua_pcall(host->L, 1, 0, KP_SLOT_HANDLER);
     host->callback++;
     return status == LUA_OK ? host->profile->error->status == KPROF_OK
-                            : kp_host_fail(host, origin->file, line);
+                            : kp_host_fail(host, status, origin->file, line);
 }
 
 static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) {

@@ -1,12 +1,32 @@
 -- Attempts added up by engine and rule, with nil for what the log's filter left out.
+local format = require "kprof.format"
 local outcomes = require("kprof").outcomes
+local rows = require "kprof.rows"
 
 local attempts = {}
+
+attempts.counts = { "attempts", table.unpack(outcomes) }
+attempts.times = { "seconds", "self_seconds", "match_seconds", "condition_seconds", "smt_seconds", "llvm_seconds" }
+
+local FIGURES = rows.concat(attempts.counts, attempts.times,
+  { "matched", "inferred", "raw_seconds", "logging_seconds", "own_seconds", "kore_seconds", "gc_seconds", "ticks" })
+local OF_RULE = { "name", "key", "id", "label", "location", "file", "module", "head" }
+
+---Options that choose among rules, for `attempts.fits`.
+---@type kprof.Option[]
+attempts.options = {
+  { "label", type = "pattern", about = "only rules whose name has this text or Lua pattern" },
+  { "id", about = "only rules whose id starts like this" },
+  { "kind", choices = { "rewrite", "function", "simplification" }, about = "only rules of this kind" },
+  { "engine", choices = { "booster", "kore" }, about = "only attempts by this engine" },
+  { "file", about = "only rules whose file's path has this text" },
+}
 
 ---@class kprof.RuleRow: kprof.Times
 ---@field engine "booster"|"kore"
 ---@field kind string
 ---@field rule kprof.Rule
+---@field class string rules whose lines the usual filters keep or drop together
 ---@field attempts integer?
 ---@field matched integer?
 ---@field inferred integer applications that are not logged, but follow from the step
@@ -14,17 +34,11 @@ local attempts = {}
 ---@field rough boolean?
 ---@field [string] any a count for each outcome
 
----@param row { engine: string, kind: string }
----@return string class rules whose lines the usual filters keep or drop together
-local function class_of(row)
-  return row.engine .. (row.kind == "rewrite" and " rewrite" or " equation")
-end
-
 ---@param row kprof.RuleRow
 ---@param part kprof.Row
 ---@param seen table<string, boolean> by class, and by class and outcome
 local function count(row, part, seen)
-  local class = class_of(row)
+  local class = row.class
   -- Kore logs a rewrite only when it succeeds. Any other span without a start only restates an attempt.
   if not part.counted and (class ~= "kore rewrite" or part.outcome == "unknown") then return end
   row[part.outcome] = row[part.outcome] + part.count
@@ -39,7 +53,7 @@ end
 ---@param seen table<string, boolean>
 ---@param logged table<string, boolean>
 local function blank_counts(row, seen, logged)
-  local class = class_of(row)
+  local class = row.class
   local started = seen[class] and class ~= "kore rewrite"
   local all_decided = started and not seen[class .. " unknown"]
   for _, outcome in ipairs(outcomes) do
@@ -67,19 +81,19 @@ end
 ---@param logged table<string, boolean>
 ---@return kprof.RuleRow[]
 local function add_up(times, verdicts, logged)
-  local rows, by_rule, seen = {}, {}, {}
-  for row in times:each() do
+  local list, by_rule, seen = times:rows(), {}, {}
+  for _, row in ipairs(list) do
     row.attempts, row.matched, row.inferred, row.count = 0, 0, 0, nil
+    row.class = row.engine .. (row.kind == "rewrite" and " rewrite" or " equation")
     for _, outcome in ipairs(outcomes) do row[outcome] = 0 end
-    by_rule[row.rule] = by_rule[row.rule] or {}
-    rows[#rows + 1], by_rule[row.rule][row.engine .. row.kind] = row, row
+    by_rule[row.engine .. row.kind .. row.rule.key] = row
   end
-  for part in verdicts:each() do count(by_rule[part.rule][part.engine .. part.kind], part, seen) end
-  for _, row in ipairs(rows) do
+  for part in verdicts:each() do count(by_rule[part.engine .. part.kind .. part.rule.key], part, seen) end
+  for _, row in ipairs(list) do
     blank_counts(row, seen, logged)
     blank_times(row, logged)
   end
-  return rows
+  return list
 end
 
 ---Declares the tallies, and gives the function that reads them in `on_finish`.
@@ -92,6 +106,50 @@ function attempts.by_rule(report)
     by = { "engine", "kind", "rule", "outcome", "counted", "matched", "inferred", "cut" },
   }
   return function(profile) return add_up(times, verdicts, profile.logged) end
+end
+
+---The same as strict rows, each with its rule's fields.
+---@param report kprof.Report
+---@return fun(profile: kprof.Profile): kprof.RuleRow[]
+function attempts.rows(report)
+  local read = attempts.by_rule(report)
+  return function(profile)
+    local list = read(profile)
+    for _, row in ipairs(list) do
+      for _, field in ipairs(OF_RULE) do row[field] = row.rule[field] end
+    end
+    return rows.strict(list, FIGURES, rows.concat(OF_RULE, { "engine", "kind", "rule", "rough", "error_seconds" }))
+  end
+end
+
+---@param row kprof.RuleRow
+---@param options table<string, string> the values of `attempts.options`
+---@return any fits
+function attempts.fits(row, options)
+  local rule = row.rule
+  return (not options.label or rule.name:find(options.label, 1, true) or rule.name:find(options.label))
+    and (not options.id or rule.id:sub(1, #options.id) == options.id)
+    and (not options.kind or row.kind == options.kind)
+    and (not options.engine or row.engine == options.engine)
+    and (not options.file or (rule.file or ""):find(options.file, 1, true))
+end
+
+---The column of applications, marked where some are inferred.
+---@type kprof.Column
+attempts.applied = { "applied", show = function(row) return row.inferred > 0 and { row.applied, "†" } end }
+
+---Explains the marks and gaps in a table of these rows.
+---@param doc kprof.Document
+---@param profile kprof.Profile
+---@param list kprof.RuleRow[]
+function attempts.write_legend(doc, profile, list)
+  if rows.filter(list, "rough")[1] then doc:text("~ rests on few ticks of the server's clock.") end
+  if (rows.sum(list, "inferred") or 0) > 0 then
+    doc:text("† inferred from how the step or attempt ended. ", format.code(profile.flags.successes), " logs it.")
+  end
+  if rows.filter(list, function(row) return rawget(row, "attempts") and not rawget(row, "applied") end)[1] then
+    doc:note("Outcomes are not logged. Add ", format.code(profile.flags.matches), ".")
+  end
 end
 
 return attempts

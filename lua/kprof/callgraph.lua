@@ -58,31 +58,36 @@ function callgraph.shared(calls)
   return shared
 end
 
-local function child_of(parent, name)
-  local child = parent.by_name[name]
-  if not child then
-    child = { name = name, depth = parent.depth + 1, total = 0, inherited = 0, own = 0, by_name = {} }
-    parent.by_name[name], parent[#parent + 1] = child, child
-  end
-  return child
-end
-
-local function add_stack(top, stack, lift)
-  local node, since_root = top, {}
-  local function enter(parent, name)
-    node = child_of(parent, name)
-    if node.counted ~= stack then node.counted, node.total = stack, node.total + stack.value end
-  end
-  for _, name in ipairs(stack) do
-    if lift[name] and node ~= top then
-      enter(node, name)
-      node.lifted, node, since_root = true, top, {}
+---The tree of the stacks. A node's list part holds its children.
+---@param stacks kprof.Stack[] frames may be of any type, given `key_of`
+---@param lift table<any, boolean> as for `callgraph.tree`
+---@param key_of? fun(frame: any): string the same for equal frames
+---@return table top what is above the roots, at depth -1
+---@return table[] nodes all others, each after its `parent`
+function callgraph.grow(stacks, lift, key_of)
+  local top, nodes, keys = { depth = -1, key = "", total = 0, own = 0 }, {}, {}
+  local function enter(parent, name, stack)
+    keys[name] = keys[name] or key_of and key_of(name) or name
+    parent.by_key = parent.by_key or {}
+    local node = parent.by_key[keys[name]]
+    if not node then
+      node = { name = name, key = keys[name], parent = parent, depth = parent.depth + 1, total = 0, inherited = 0,
+        own = 0 }
+      parent.by_key[node.key], parent[#parent + 1], nodes[#nodes + 1] = node, node, node
     end
-    enter(node, name)
-    since_root[#since_root + 1] = node
+    if node.counted ~= stack then node.counted, node.total = stack, node.total + stack.value end
+    return node
   end
-  node.own = node.own + stack.value
-  for _, above in ipairs(since_root) do above.inherited = above.inherited + stack.value end
+  for _, stack in ipairs(stacks) do
+    local node = top
+    for _, name in ipairs(stack) do
+      if lift[name] and node ~= top then enter(node, name, stack).lifted, node = true, top end
+      node = enter(node, name, stack)
+    end
+    top.total, node.own, node.group = top.total + stack.value, node.own + stack.value, stack.group or node.group
+    while node ~= top do node.inherited, node = node.inherited + stack.value, node.parent end
+  end
+  return top, nodes
 end
 
 local function lighter(a, b)
@@ -96,17 +101,13 @@ end
 ---@param lift? table<string, boolean>
 ---@return kprof.CallNode[]
 function callgraph.tree(stacks, lift)
-  local top = { depth = -1, total = 0, own = 0, by_name = {} }
-  for _, stack in ipairs(stacks) do add_stack(top, stack, lift or {}) end
+  local top = callgraph.grow(stacks, lift or {})
   local nodes, waiting = {}, { top }
   while waiting[1] do
     local node = table.remove(waiting)
     table.sort(node, lighter)
     table.move(node, 1, #node, #waiting + 1, waiting)
-    if node ~= top then
-      nodes[#nodes + 1] = { name = node.name, depth = node.depth, total = node.total, inherited = node.inherited,
-        own = node.own, lifted = node.lifted }
-    end
+    if node ~= top then nodes[#nodes + 1] = node end
   end
   return nodes
 end

@@ -1,6 +1,7 @@
 -- The document that reports write to. docs/documents.md describes it.
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local rows = require "kprof.rows"
 local tables = require "kprof.document.table"
 local text = require "kprof.output.text"
 
@@ -8,6 +9,7 @@ local document = {}
 
 ---@class kprof.Document
 ---@field name? kprof.Inline Its title.
+---@field top? integer The rows that a table shows unless it says otherwise.
 ---@field blocks table[] What prose shows, in order. One with `prepare(for_html)` needs that called first.
 ---@field tables table[] What JSON holds, in order.
 local Document = {}
@@ -53,8 +55,7 @@ end
 ---@param items kprof.Part[] With `numbered = true` for a ranking.
 function Document:list(items)
   misuse.check(type(items) == "table", "expected a list of items, got %s", type(items))
-  local block = { kind = "list", numbered = items.numbered, items = {} }
-  for i, item in ipairs(items) do block.items[i] = format.join(item) end
+  local block = { kind = "list", numbered = items.numbered, items = rows.map(items, format.join) }
   if items[1] ~= nil then add(self, block) end
 end
 
@@ -68,9 +69,7 @@ end
 
 -- Two reports may choose one id, and neither table should be lost.
 local function free_id(doc, wanted)
-  local taken = {}
-  for _, data in ipairs(doc.tables) do taken[data.id] = true end
-  local id, count = wanted, 1
+  local taken, id, count = rows.index(doc.tables, "id"), wanted, 1
   while taken[id] do
     count = count + 1
     id = wanted .. "_" .. count
@@ -80,7 +79,9 @@ end
 
 ---@param options kprof.TableOptions
 function Document:table(options)
-  local data, block = tables.build(options)
+  local data, block = tables.build(options, self.top)
+  if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
+  if block and data.count > 0 and options.about then self:text(options.about) end
   if options.id then
     misuse.check(type(options.id) == "string", "the id must be a string")
     data.id = free_id(self, options.id)
@@ -98,6 +99,18 @@ for _, name in ipairs { "bars", "stack", "flame", "timeline", "lines", "histogra
     local model = picture.build(options)
     add(self, model and { kind = "picture", name = name, picture = picture, model = model, only = options.only,
       prepare = model.prepare, text = options.title and format.join(options.title) })
+  end
+end
+
+---Keeps this place for later.
+---@return fun(write: fun()) fill calls `write`, and moves what that writes here. Fill later places first.
+function Document:reserve()
+  local at = #self.blocks + 1
+  return function(write)
+    local below = {}
+    for i = at, #self.blocks do below[#below + 1], self.blocks[i] = self.blocks[i], nil end
+    write()
+    table.move(below, 1, #below, #self.blocks + 1, self.blocks)
   end
 end
 
@@ -168,9 +181,7 @@ function Document:rules()
       end
     end
   end)
-  table.sort(found, function(a, b) return a.rank < b.rank or a.rank == b.rank and a.order < b.order end)
-  for i, entry in ipairs(found) do found[i] = entry.rule end
-  return found
+  return rows.map(rows.sort(found, "rank"), "rule")
 end
 
 for name, method in pairs(Document) do class.__index[name] = misuse.guard(class, name, method) end

@@ -2,6 +2,7 @@
 local core = require "kprof.core"
 local options = require "kprof.options"
 local reports = require "kprof.reports"
+local rows = require "kprof.rows"
 
 local host = {}
 
@@ -10,6 +11,8 @@ local host = {}
 local asked = {}
 ---@type kprof.Document?
 local doc
+---@type kprof.Tally
+local requests
 
 -- The same input gives the same bytes, also from a script that samples.
 math.randomseed(0)
@@ -36,24 +39,29 @@ end
 
 function host.start()
   options.check()
+  requests = require("kprof.tally").new("kprof", { of = "request" })
 end
 
 ---@return string? name of a report that cannot work from a saved profile
 function host.needs_spans()
-  for _, report in ipairs(reports.all) do
-    if reports.needs_spans(report) then return report.name end
-  end
+  return rows.map(rows.filter(reports.all, reports.needs_spans), "name")[1]
 end
 
 function host.finish()
   local profile = require("kprof.profile").get()
-  local written = {}
+  local busy = rows.sum(requests, "seconds") or 0
+  function profile.share_of(seconds) return seconds and busy > 0 and seconds / busy or 0 end
   doc = require("kprof.document").new()
   for _, report in ipairs(asked) do
-    if reports.unsaved(report) then error({ input = reports.unsaved(report) }) end
+    if #report.sections > 0 and rows.filter(report.tallies, function(tally) return tally:missing() end)[1] then
+      error({ input = ("a saved profile lacks the tallies of '%s'"):format(report.name) })
+    end
   end
-  if not (asked[1] and asked[1].spec.preface == false) then require("kprof.preface").write(doc, profile) end
-  for _, report in ipairs(asked) do reports.write(report, doc, profile, written) end
+  if not (asked[1] and asked[1].spec.preface == false) then
+    reports.write(reports.copies.preface or reports.use("preface"), doc, profile)
+  end
+  for _, report in ipairs(asked) do reports.write(report, doc, profile) end
+  reports.write_findings()
 end
 
 ---@param format "md"|"html"|"json"
@@ -70,21 +78,16 @@ end
 
 ---@return string
 function host.help()
-  local texts, is_asked = {}, {}
-  for _, report in ipairs(asked) do is_asked[report] = true end
-  for _, report in ipairs(reports.all) do
-    if is_asked[report] or next(report.options) then texts[#texts + 1] = reports.help(report) end
-  end
+  local is_asked = rows.index(asked, "spec")
+  local function has_help(report) return is_asked[report.spec] or next(report.options) end
+  local texts = rows.map(rows.filter(reports.all, has_help), reports.help)
   return "Script options stand after `--`, at the end of the command.\n\n" .. table.concat(texts, "\n")
 end
 
 ---@return string
 function host.list()
-  local lines = {}
-  for _, name in ipairs(core.reports()) do
-    lines[#lines + 1] = ("%-12s %s\n"):format(name, reports.use(name).about)
-  end
-  return table.concat(lines)
+  local function line(name) return not name:find("/") and ("%-12s %s\n"):format(name, reports.use(name).about) end
+  return table.concat(rows.map(core.reports(), line))
 end
 
 return host

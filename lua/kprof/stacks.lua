@@ -1,4 +1,6 @@
 -- Rows of tallies by `stack`, as flame graphs and kprof.callgraph take them.
+local rows = require "kprof.rows"
+
 local stacks = {}
 
 --- The frames of a span's `stack` field, from the root.
@@ -15,15 +17,11 @@ end
 ---@param field string
 ---@return kprof.Stack[]
 function stacks.of(tally, field)
-  local found = {}
-  for row in tally:each() do
-    if (row[field] or 0) > 0 then
-      local stack = stacks.split(row.stack)
-      stack.value, stack.group = row[field], row.reason
-      found[#found + 1] = stack
-    end
-  end
-  return found
+  return rows.map(tally, function(row)
+    local stack = (row[field] or 0) > 0 and stacks.split(row.stack)
+    if stack then stack.value, stack.group = row[field], row.reason end
+    return stack
+  end)
 end
 
 --- Says so if the tally had to fold stacks away.

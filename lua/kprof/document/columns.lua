@@ -1,6 +1,8 @@
 -- A table's columns: what the script said of them, completed from their names and values.
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local getter = require("kprof.rows").getter
+local suggest = require "kprof.suggest"
 
 local columns = {}
 
@@ -8,11 +10,12 @@ local columns = {}
 ---@field [1] string The name: the key in each row, and in JSON.
 ---@field title? kprof.Part
 ---@field format? string|fun(value: any): kprof.Part
----@field value? fun(row: table): any
+---@field value? kprof.Field
 ---@field show? fun(row: table): kprof.Part?
 ---@field hidden? boolean
 ---@field align? "left"|"right"
 ---@field missing? kprof.Part How to get the column's values logged.
+---@field group? (string|kprof.Column)[] In place of all that: several columns.
 
 local function as_text(value)
   if type(value) == "number" then return math.type(value) == "integer" and tostring(value) or format.number(value) end
@@ -24,7 +27,8 @@ end
 
 local FIGURES = { seconds = format.seconds, count = format.count, number = format.number, bytes = format.bytes,
   percent = format.percent }
-local WORDS = { text = as_text, code = format.code, rule = format.rule, location = format.location }
+local WORDS = { text = as_text, code = format.code, rule = format.rule, location = format.location,
+  words = function(name) return (name:gsub("_", " ")) end }
 
 ---The function that writes figures in the format of this name.
 ---@param name string|function
@@ -38,6 +42,17 @@ local function guess_format(name, sample)
   if type(sample) ~= "number" then return name == "location" and "location" or "text" end
   if name == "id" then return "text" end
   return name:match("seconds$") or name:match("bytes$") or name:find("share$") and "percent" or "number"
+end
+
+-- A column may be empty because the log lacks it, so only a slip of one letter counts as a mistake.
+---@param name string of a column that no row has
+---@param rows table[]
+---@param listed table<string, table> the table's columns
+function columns.check_spelling(name, rows, listed)
+  for _, field in ipairs(columns.names_in { type(rows[1]) == "table" and rows[1] or nil }) do
+    misuse.check(listed[field] or suggest.distance(name, field) > 1, "no row has the column '%s'%s", name,
+      suggest.hint(name, { field }))
+  end
 end
 
 local function guess_title(name)
@@ -60,16 +75,14 @@ end
 
 -- Also gives the first value that says what the column holds.
 local function values_of(given, rows)
-  local values, name, value_of = {}, given[1], given.value
-  if value_of then
-    for r = 1, #rows do values[r] = value_of(rows[r]) end
-  else
-    for r = 1, #rows do values[r] = rows[r][name] end
+  local values, sample = {}, nil
+  local value_of = given.value and getter(given.value) or function(row) return row[given[1]] end
+  for r = 1, #rows do
+    local value = value_of(rows[r])
+    if value == value then values[r] = value end
+    if sample == nil and not rawequal(value, format.none) then sample = values[r] end
   end
-  for r = 1, next(values) and #rows or 0 do
-    if values[r] ~= nil and not rawequal(values[r], format.none) then return values, values[r] end
-  end
-  return values, nil
+  return values, sample
 end
 
 ---@param given string|kprof.Column
@@ -87,10 +100,11 @@ function columns.complete(given, rows)
   local style = given.format or guess_format(name, sample)
   local write = type(style) == "function" and style or FIGURES[style] or WORDS[style]
   misuse.check(write, "column '%s' has the unknown format '%s' (known: %s)", name, style,
-    "seconds count number bytes percent text code rule location")
+    "seconds count number bytes percent text code words rule location")
   local right = FIGURES[style] ~= nil or type(sample) == "number" and not WORDS[given.format]
   if given.align then right = given.align == "right" end
   return { name = name, title = given.title or guess_title(name), values = values, write = write,
+    absent = not given.value and not given.show and next(values) == nil,
     right = right, names_rule = style == "rule", show = given.show, hidden = given.hidden, missing = given.missing }
 end
 

@@ -16,7 +16,7 @@ local TYPE_ORDER = { number = 1, string = 2, boolean = 3, table = 4, ["nil"] = 5
 
 local function plain(value)
   value = json.plain(value)
-  if value == value and TYPE_ORDER[type(value)] then return value end
+  if TYPE_ORDER[type(value)] then return value end
   return nil
 end
 
@@ -40,7 +40,7 @@ local function sort(numbers, data)
     for i = 1, #lists do
       local a, b = lists[i][first], lists[i][second]
       if a ~= b then
-        if type(a) == "number" and type(b) == "number" and a == a and b == b then return a > b end
+        if type(a) == "number" and type(b) == "number" then return a > b end
         local order = compare(a, b, i == 1)
         if order ~= 0 then return order < 0 end
       end
@@ -53,8 +53,7 @@ end
 local function contenders(data, wanted)
   local values, figures, numbers = data.by.values, {}, {}
   for r = 1, data.count do
-    local value = values[r]
-    if type(value) == "number" and value == value then figures[#figures + 1] = value end
+    if type(values[r]) == "number" then figures[#figures + 1] = values[r] end
   end
   table.sort(figures)
   local least = figures[#figures + 1 - wanted]

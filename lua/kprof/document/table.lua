@@ -21,12 +21,14 @@ local SHORT_CELL, WIDEST_CELL = 40, 400
 ---@field top? integer|false
 ---@field hidden? boolean
 ---@field empty? kprof.Part|false
+---@field heading? kprof.Part Of level 3, above a table that has rows; one that has none is then left out.
+---@field about? kprof.Part A paragraph, likewise.
 
 -- What prose shows in a cell; nil if the log does not give it.
 local function cell_of(column, value, row)
   local shown = column.show and column.show(row) or nil
   if shown == nil then
-    if value == nil or value ~= value then return nil end
+    if value == nil then return nil end
     if column.names_rule and type(value) == "string" and type(row) == "table" then
       local rule = rawget(row, "rule")
       if format.is_rule(rule) and rule.name == value then value = rule end
@@ -41,9 +43,7 @@ local function prose_column(column, given_rows, order, count)
   local cells, values = {}, {}
   for place = 1, count do
     local r = order[place]
-    local value = column.values[r]
-    cells[place] = cell_of(column, value, given_rows[r])
-    if value == value then values[place] = value end
+    cells[place], values[place] = cell_of(column, column.values[r], given_rows[r]), column.values[r]
   end
   return { title = format.join(column.title), right = column.right, missing = column.missing, cells = cells,
     values = values }
@@ -71,8 +71,8 @@ local function lay_out(block, data, given_rows, count)
   end
 end
 
-local function prose_block(options, data)
-  local top, count = options.top == nil and DEFAULT_TOP or options.top, data.count
+local function prose_block(options, data, usual_top)
+  local top, count = options.top == nil and (usual_top or DEFAULT_TOP) or options.top, data.count
   misuse.check(not top or type(top) == "number" and top >= 0, "top must be a number of rows, or false for all")
   top = math.ceil(math.min((not top or top == 0) and count or top, count))
   local block, given_rows = { kind = "table", total = count, top = top }, table.move(options.rows, 1, count, 1, {})
@@ -84,10 +84,11 @@ local function prose_block(options, data)
 end
 
 ---@param options kprof.TableOptions
+---@param usual_top integer?
 ---@return kprof.TableData data For JSON.
 ---@return table? block For prose, once its `prepare` has been called.
-function tables.build(options)
-  misuse.check_options(options, "id columns rows sort top hidden empty")
+function tables.build(options, usual_top)
+  misuse.check_options(options, "id columns rows sort top hidden empty heading about")
   local given_rows = options.rows
   misuse.check(type(given_rows) == "table" and (given_rows[1] or next(given_rows) == nil), "rows must be a list")
   for r = 1, #given_rows do
@@ -95,18 +96,24 @@ function tables.build(options)
     if kind ~= "table" and kind ~= "userdata" then misuse.check(false, "row %d is a %s, not a table", r, kind) end
   end
   local data, names, by_name = { columns = {}, count = #given_rows }, {}, {}
-  for i, given in ipairs(options.columns or columns.names_in(given_rows)) do
-    local column = columns.complete(given, given_rows)
-    misuse.check(not by_name[column.name], "two columns are named '%s'", column.name)
-    data.columns[i], names[i], by_name[column.name] = column, column.name, column
+  for _, entry in ipairs(options.columns or columns.names_in(given_rows)) do
+    for _, given in ipairs(type(entry) == "table" and entry.group or { entry }) do
+      local column = columns.complete(given, given_rows)
+      misuse.check(not by_name[column.name], "two columns are named '%s'", column.name)
+      data.columns[#names + 1], names[#names + 1], by_name[column.name] = column, column.name, column
+    end
+  end
+  for _, column in ipairs(data.columns) do
+    if column.absent then columns.check_spelling(column.name, given_rows, by_name) end
   end
   if options.sort and data.count > 0 then
     data.by = by_name[options.sort]
     misuse.check(data.by, "cannot sort by '%s' (columns: %s)", options.sort, table.concat(names, " "))
   end
-  if options.hidden or data.count == 0 and options.empty == false then return data, nil end
+  local silent = options.empty == false or options.empty == nil and (options.heading or options.about)
+  if options.hidden or data.count == 0 and silent then return data, nil end
   if data.count == 0 then return data, { kind = "text", text = format.join(options.empty or "None.") } end
-  return data, prose_block(options, data)
+  return data, prose_block(options, data, usual_top)
 end
 
 return tables

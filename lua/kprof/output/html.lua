@@ -6,6 +6,7 @@ local format = require "kprof.format"
 local gfm = require "kprof.output.gfm"
 local markdown = require "kprof.output.markdown"
 local render = require "kprof.render"
+local rows = require "kprof.rows"
 local text = require "kprof.output.text"
 
 local html = {}
@@ -134,12 +135,6 @@ local function contents(page)
   return links[2] and "<ol>\n" .. table.concat(links) .. "</ol>" or ""
 end
 
-local function assets(names)
-  local texts = {}
-  for i, name in ipairs(names) do texts[i] = render.asset(name) end
-  return table.concat(texts)
-end
-
 ---@param doc kprof.Document
 ---@return string
 function html.render(doc)
@@ -150,10 +145,10 @@ function html.render(doc)
   local name = doc.name or page.contents[1] and page.contents[1].text or "kprof"
   return (render.asset("page.html"):gsub("{{(%a+)}}", {
     title = escaped(name),
-    style = assets(STYLES),
+    style = table.concat(rows.map(STYLES, render.asset)),
     contents = contents(page),
     report = (doc.name and render.html("# " .. gfm.inline(doc.name)) or "") .. write_blocks(page, doc.blocks),
-    script = assets(SCRIPTS),
+    script = table.concat(rows.map(SCRIPTS, render.asset)),
   }))
 end
 

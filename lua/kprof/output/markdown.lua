@@ -1,6 +1,7 @@
 -- Writes a document's blocks as GitHub-flavoured Markdown that also reads well raw.
 local format = require "kprof.format"
 local gfm = require "kprof.output.gfm"
+local rows = require "kprof.rows"
 local text = require "kprof.output.text"
 
 local markdown = {}
@@ -93,11 +94,7 @@ function markdown.table_remarks(block)
 end
 
 local function paragraphs(...)
-  local kept = {}
-  for _, paragraph in ipairs { ... } do
-    if paragraph ~= "" then kept[#kept + 1] = paragraph end
-  end
-  return table.concat(kept, "\n\n")
+  return table.concat(rows.filter({ ... }, function(paragraph) return paragraph ~= "" end), "\n\n")
 end
 
 local writers = {}

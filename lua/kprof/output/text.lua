@@ -1,31 +1,10 @@
 -- Turns any bytes into text that is safe to print, and measures it.
+local describe = require "kprof.unicode"
+
 local text = {}
 
--- Ranges of code points, as { first, last, first, last, … } in rising order.
 -- Controls, direction overrides, line separators and other characters that act without showing.
-local UNSEEN = {
-  0x00, 0x08, 0x0B, 0x1F, 0x7F, 0x9F, 0xAD, 0xAD, 0x61C, 0x61C, 0x200B, 0x200F, 0x2028, 0x202E, 0x2060, 0x206F,
-  0xFEFF, 0xFEFF, 0xFFF9, 0xFFFB, 0xFFFE, 0xFFFF, 0xE0000, 0xE007F,
-}
-local COMBINING = {
-  0x300, 0x36F, 0x483, 0x489, 0x591, 0x5BD, 0x610, 0x61A, 0x64B, 0x65F, 0x1160, 0x11FF, 0x1AB0, 0x1AFF,
-  0x1DC0, 0x1DFF, 0x20D0, 0x20FF, 0x3099, 0x309A, 0xFE00, 0xFE0F, 0xFE20, 0xFE2F, 0xE0100, 0xE01EF,
-}
-local WIDE = {
-  0x1100, 0x115F, 0x2E80, 0x303E, 0x3041, 0xA4CF, 0xAC00, 0xD7A3, 0xF900, 0xFAFF, 0xFE30, 0xFE6F, 0xFF01, 0xFF60,
-  0xFFE0, 0xFFE6, 0x1F300, 0x1F64F, 0x1F680, 0x1F6FF, 0x1F900, 0x1FAFF, 0x20000, 0x3FFFD,
-}
-
-local function within(ranges, code)
-  for i = 1, #ranges, 2 do
-    if code <= ranges[i + 1] then return code >= ranges[i] end
-  end
-  return false
-end
-
-local function code_width(code)
-  return within(COMBINING, code) and 0 or within(WIDE, code) and 2 or 1
-end
+local UNSEEN = { Cc = true, Cf = true, Cn = true, Zl = true, Zp = true }
 
 -- Reports are full of µ, dashes, arrows and blocks: all printable, and one column wide. This puts a letter for each.
 local function simplified(bytes)
@@ -48,7 +27,7 @@ function text.replace_unsafe(bytes, for_byte, for_code)
       if utf8.len(run, at, at) then
         local code = utf8.codepoint(run, at)
         local character = utf8.char(code)
-        out[#out + 1] = within(UNSEEN, code) and for_code(code) or character
+        out[#out + 1] = UNSEEN[select(2, describe(code))] and for_code(code) or character
         at = at + #character
       else
         out[#out + 1] = for_byte(run:byte(at))
@@ -87,10 +66,8 @@ end
 ---@return integer
 function text.width(line)
   if is_ascii(line) then return #line end
-  line = simplified(line)
-  if is_ascii(line) then return #line end
   local width = 0
-  for _, code in utf8.codes(line) do width = width + code_width(code) end
+  for _, code in utf8.codes(line) do width = width + describe(code) end
   return width
 end
 
@@ -103,7 +80,7 @@ function text.shorten(line, most)
   local width, cut = 0, nil
   for at, code in utf8.codes(line) do
     -- Combining marks count too, or a run of them would have no bound.
-    width = width + math.max(1, code_width(code))
+    width = width + math.max(1, (describe(code)))
     if width >= most then cut = cut or at end
     if width > most then return line:sub(1, cut - 1) .. "…" end
   end

@@ -1,7 +1,9 @@
 -- A flame graph, with its roots at the top.
 local bars = require "kprof.pictures.bars"
+local callgraph = require "kprof.callgraph"
 local common = require "kprof.pictures.common"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local flame = { options = "stacks groups format" }
 
@@ -18,40 +20,9 @@ local function key_of(part)
   return tostring(inline) .. "\0" .. (inline[1] and inline[1].rule and inline[1].rule.key or "")
 end
 
-local function child_of(parent, part, key, nodes)
-  parent.children = parent.children or {}
-  local child = parent.children[key]
-  if not child then
-    child = { part = part, key = key, parent = parent, depth = parent.depth + 1, value = 0.0, own = 0.0 }
-    parent.children[key], nodes[#nodes + 1] = child, child
-  end
-  return child
-end
-
--- Every frame but the root, each after its parent.
-local function grow_tree(root, stacks)
-  local nodes, keys, cut = {}, {}, false
-  for _, stack in ipairs(stacks) do
-    if common.is_figure(stack.value) and stack.value > 0 then
-      local node = root
-      root.value = root.value + stack.value
-      for depth = 1, math.min(#stack, DEEPEST) do
-        local part = stack[depth]
-        keys[part] = keys[part] or key_of(part)
-        node = child_of(node, part, keys[part], nodes)
-        node.value = node.value + stack.value
-      end
-      node.own = node.own + stack.value
-      if stack.group and #stack <= DEEPEST then node.group = tostring(common.label(stack.group)) end
-      cut = cut or #stack > DEEPEST
-    end
-  end
-  return nodes, cut
-end
-
 -- A parent is at least as wide as its child and less deep, so it comes first.
 local function wider(a, b)
-  if a.value ~= b.value then return a.value > b.value end
+  if a.total ~= b.total then return a.total > b.total end
   if a.depth ~= b.depth then return a.depth < b.depth end
   while a.key == b.key and a ~= b do a, b = a.parent, b.parent end
   return a.key < b.key
@@ -65,18 +36,18 @@ local function brief(part)
 end
 
 local function frame_of(node, write, total)
-  local label = common.label(node.part)
-  return { label = label, brief = brief(node.part), depth = node.depth, from = node.from, value = node.value,
+  local label = common.label(node.name)
+  return { label = label, brief = brief(node.name), depth = node.depth + 1, from = node.from, value = node.total,
     group = node.group, rule = label[1] and label[1].rule,
-    about = write(node.value) .. ", " .. format.percent(node.value, total) }
+    about = write(node.total) .. ", " .. format.percent(node.total, total) }
 end
 
 -- "… › parent › frame", with as many frames as fit.
 local function path_to(node)
-  local path = format.shorten(brief(node.part), FALLBACK_FRAME_COLUMNS)
-  while node.depth > 1 do
+  local path = format.shorten(brief(node.name), FALLBACK_FRAME_COLUMNS)
+  while node.depth > 0 do
     node = node.parent
-    local longer = format.join(format.shorten(brief(node.part), FALLBACK_FRAME_COLUMNS), " › ", path)
+    local longer = format.join(format.shorten(brief(node.name), FALLBACK_FRAME_COLUMNS), " › ", path)
     if utf8.len(tostring(longer)) > FALLBACK_COLUMNS then return format.join("… › ", path) end
     path = longer
   end
@@ -84,18 +55,14 @@ local function path_to(node)
 end
 
 local function hottest(nodes, style, total)
-  local owns, contenders, rows = {}, {}, {}
-  for i = 1, #nodes do owns[i] = nodes[i].own end
+  local owns = rows.map(nodes, "own")
   table.sort(owns)
   local least = owns[#owns + 1 - FALLBACK_ROWS] or 0
-  for _, node in ipairs(nodes) do
-    if node.own >= least and node.own > 0 then contenders[#contenders + 1] = node end
-  end
+  local contenders = rows.filter(nodes, function(node) return node.own >= least and node.own > 0 end)
   table.sort(contenders, function(a, b) return a.own > b.own or a.own == b.own and wider(a, b) end)
-  for i = 1, math.min(#contenders, FALLBACK_ROWS) do
-    rows[i] = { label = path_to(contenders[i]), value = contenders[i].own }
-  end
-  local model = bars.build { rows = rows, format = style, total = total, sort = false }
+  local function bar(node) return { label = path_to(node), value = node.own } end
+  local model = bars.build { rows = rows.map(rows.first(contenders, FALLBACK_ROWS), bar), format = style, total = total,
+    sort = false }
   if style == "seconds" then model.heading = "self time" end
   model.remark = (owns[#owns - FALLBACK_ROWS] or 0) > 0 and { "The ", FALLBACK_ROWS, " heaviest stacks." } or nil
   return model
@@ -105,25 +72,32 @@ end
 local function lay_out(model, root, nodes, groups, write)
   local seen = {}
   table.sort(nodes, wider)
-  model.rows, model.groups = { frame_of(root, write, root.value) }, {}
+  model.rows, model.groups = { frame_of(root, write, root.total) }, {}
   for i = 1, math.min(#nodes, MOST_FRAMES) do
     local node, parent = nodes[i], nodes[i].parent
-    node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.value
-    node.group = node.group or groups[node.part] and tostring(common.label(groups[node.part])) or parent.group
+    node.from, node.free, parent.free = parent.free, parent.free, parent.free + node.total
+    local group = node.group or groups[node.name]
+    node.group = group and tostring(common.label(group)) or parent.group
     if node.group and not seen[node.group] then model.groups[#model.groups + 1], seen[node.group] = node.group, true end
-    model.rows[i + 1] = frame_of(node, write, root.value)
+    model.rows[i + 1] = frame_of(node, write, root.total)
   end
   local widest_folded = nodes[MOST_FRAMES + 1]
   model.folded = widest_folded and { format.count(#nodes - MOST_FRAMES, "frame"), " of at most ",
-    write(widest_folded.value), " are folded into their parents. " } or ""
+    write(widest_folded.total), " are folded into their parents. " } or ""
 end
 
 function flame.build(options)
-  local root = { part = "all", key = "", depth = 0, value = 0.0, own = 0.0, from = 0.0, free = 0.0 }
-  local nodes, cut = grow_tree(root, common.list(options, "stacks"))
+  local cut = false
+  local root, nodes = callgraph.grow(rows.map(common.list(options, "stacks"), function(stack)
+    if not common.is_figure(stack.value) or stack.value <= 0 then return nil end
+    cut = cut or #stack > DEEPEST
+    return table.move(stack, 1, math.min(#stack, DEEPEST), 1,
+      { value = stack.value + 0.0, group = #stack <= DEEPEST and stack.group or nil })
+  end), {}, key_of)
   if not nodes[1] then return nil end
+  root.name, root.from, root.free, root.group = "all", 0.0, 0.0, nil
   local write, groups = common.formatter(options.format), options.groups or {}
-  local model = { nodes = nodes, style = options.format, total = root.value,
+  local model = { nodes = nodes, style = options.format, total = root.total,
     cut = cut and { "Stacks are cut at ", DEEPEST, " frames." } or "" }
   function model.prepare(for_html)
     if for_html and not model.rows then lay_out(model, root, nodes, groups, write) end

@@ -1,6 +1,7 @@
 -- Lines through points.
 local common = require "kprof.pictures.common"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local lines = { options = "series x format x_format" }
 
@@ -8,14 +9,9 @@ local MOST_SERIES = 8
 local SLOTS = 200
 
 local function points_of(series)
-  local points = {}
-  for order, point in ipairs(common.list(series, "points")) do
-    if common.is_figure(point[1]) and common.is_figure(point[2]) then
-      points[#points + 1] = { point[1], point[2], order }
-    end
-  end
-  table.sort(points, function(a, b) return a[1] < b[1] or a[1] == b[1] and a[3] < b[3] end)
-  return points
+  local function is_known(point) return common.is_figure(point[1]) and common.is_figure(point[2]) end
+  local function copy(point) return is_known(point) and { point[1], point[2] } end
+  return rows.sort(rows.map(common.list(series, "points"), copy), function(point) return point[1] end)
 end
 
 -- Keeps both ends, and the lowest and highest point of each stretch, so that no peak is lost.

@@ -1,5 +1,6 @@
 -- The document of `kprof diff`. Counts lead, because times are noisy.
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local GROUPS = {
   { "fallbacks", "Fallbacks" }, { "applying", "Began or stopped applying" }, { "attempts", "Attempts" },
@@ -34,7 +35,7 @@ local function figure_columns(title, show)
 end
 
 local function write_data(doc, id, name, figures)
-  local columns = { { name, value = function(figure) return figure.name end }, "before", "after" }
+  local columns = { { name, value = "name" }, "before", "after" }
   doc:table { id = id, hidden = true, columns = columns, rows = figures }
 end
 
@@ -56,21 +57,15 @@ local function warnings_of(comparison)
         ". What either lacks is not compared, nor are times by phase and rule, which the filter changes.")
     end
     if run.narrowed then warn("narrowed", "The run ", side, " is narrowed by ", format.code(run.narrowed), ".") end
-    local damaged = 0
-    for _, input in ipairs(run.inputs) do
-      if input.partial or input.skipped_lines > 0 then damaged = damaged + 1 end
-    end
+    local damaged = #rows.filter(run.inputs, function(input) return input.partial or input.skipped_lines > 0 end)
     if damaged > 0 or run.unfinished > 0 then
       warn("partial", "The run ", side, " is incomplete: ", format.count(run.unfinished, "unfinished request"), ", ",
         format.count(damaged, "log"), " cut or with skipped lines.")
     end
   end
-  local methods = {}
-  for _, method in ipairs(comparison.methods) do
-    if method.before ~= method.after then
-      methods[#methods + 1] = method.name .. " " .. arrow(method.before, method.after, format.count)
-    end
-  end
+  local methods = rows.map(comparison.methods, function(method)
+    return method.before ~= method.after and method.name .. " " .. arrow(method.before, method.after, format.count)
+  end)
   if methods[1] then
     warn("requests", "The runs differ in requests (", format.series(methods), "), so they did not do the same work.")
   end
@@ -78,11 +73,8 @@ local function warnings_of(comparison)
 end
 
 local function write_checks(doc, checks)
-  local items = {}
-  for position, check in ipairs(checks) do
-    items[position] = { check.passed and "Passed: " or format.strong("Failed: "), check.text, "." }
-  end
-  doc:list(items)
+  local function item(check) return { check.passed and "Passed: " or format.strong("Failed: "), check.text, "." } end
+  doc:list(rows.map(checks, item))
   doc:table { id = "checks", hidden = true, rows = checks, columns = { "check", "before", "after", "passed", "text" } }
 end
 
@@ -98,31 +90,28 @@ end
 
 ---@param comparison kprof.diff.Comparison
 local function changes_in(comparison, group)
-  local rows = {}
-  for _, change in ipairs(comparison.changes) do
-    if change.group == group then rows[#rows + 1] = change end
-  end
+  local changes = rows.filter(comparison.changes, "group", group)
   -- Where a log does not name the rules, none has a fallback, and the causes would only seem to move.
   local attributed = comparison.before.logged.aborts and comparison.after.logged.aborts
   for _, cause in ipairs(group == "fallbacks" and attributed and comparison.unattributed or {}) do
     if cause.before and cause.after and cause.before ~= cause.after then
-      rows[#rows + 1] = { name = ("(no rule: %s)"):format(cause.name), engine = "booster",
+      changes[#changes + 1] = { name = ("(no rule: %s)"):format(cause.name), engine = "booster",
         fallbacks_before = cause.before, fallbacks_after = cause.after }
     end
   end
-  return rows
+  return changes
 end
 
-local function write_changes(doc, comparison, top)
+local function write_changes(doc, comparison)
   local shown = false
   for _, group in ipairs(GROUPS) do
-    local rows = changes_in(comparison, group[1])
+    local changes = changes_in(comparison, group[1])
     local columns = { RULE, "engine", count_column "applied", count_column "attempts" }
     if group[1] == "fallbacks" then table.insert(columns, 3, count_column "fallbacks") end
     if group[1] == "attempts" then columns[3], columns[4] = columns[4], columns[3] end
-    if rows[1] then
+    if changes[1] then
       doc:heading(group[2])
-      doc:table { columns = columns, rows = rows, top = top }
+      doc:table { columns = columns, rows = changes }
       shown = true
     end
   end
@@ -133,49 +122,34 @@ local function write_changes(doc, comparison, top)
   } }
 end
 
-local function largest_first(rows, size)
-  local order = {}
-  for position, row in ipairs(rows) do order[row] = position end
-  table.sort(rows, function(a, b)
-    if size(a) ~= size(b) then return size(a) > size(b) end
-    return order[a] < order[b]
-  end)
-  return rows
-end
-
 ---@param comparison kprof.diff.Comparison
 ---@param whole number seconds
 local function slower_or_faster(comparison, whole)
   local function size(change) return math.abs(change.seconds_after - change.seconds_before) end
-  local rows = {}
-  for _, change in ipairs(comparison.rules) do
-    if change.seconds_before and change.seconds_after and size(change) > NOTABLE_OF_RUN * whole
-      and size(change) > NOTABLE_OF_RULE * change.seconds_before then
-      rows[#rows + 1] = change
-    end
-  end
-  return largest_first(rows, size)
+  return rows.sort(rows.filter(comparison.rules, function(change)
+    return change.seconds_before and change.seconds_after and size(change) > NOTABLE_OF_RUN * whole
+      and size(change) > NOTABLE_OF_RULE * change.seconds_before
+  end), function(change) return -size(change) end)
 end
 
-local function write_times(doc, comparison, top)
+local function write_times(doc, comparison)
   local time, rules = comparison.time, {}
   local comparable = comparison.same_filter and time.before and time.after
   if comparable then
-    local function size(phase) return math.abs(phase.after - phase.before) end
+    local function smallness(phase) return -math.abs(phase.after - phase.before) end
     rules = slower_or_faster(comparison, math.max(time.before, time.after))
     doc:heading("Time")
     doc:text("Times are noisy: two runs of the same proof differ too. They leave out the cost of logging unless ",
       format.code("--raw-times"), " is given.")
-    doc:table { columns = figure_columns("phase", function() return format.seconds end), top = top,
-      rows = largest_first(comparison.phases, size) }
+    doc:table { columns = figure_columns("phase", function() return format.seconds end),
+      rows = rows.sort(comparison.phases, smallness) }
     doc:table { columns = { RULE, "engine", count_column("seconds", format.seconds), count_column "attempts" },
-      rows = rules, top = top, empty = false }
+      rows = rules, empty = false }
   end
-  local phases = {}
-  for position, phase in ipairs(comparable and comparison.phases or {}) do
+  local phases = rows.map(comparable and comparison.phases or {}, function(phase)
     local engine, name = phase.name:match("(%S+) (.+)")
-    phases[position] = { engine = engine, phase = name, seconds_before = phase.before, seconds_after = phase.after }
-  end
+    return { engine = engine, phase = name, seconds_before = phase.before, seconds_after = phase.after }
+  end)
   local times = { "seconds_before", "seconds_after" }
   doc:table { id = "phases", hidden = true, rows = phases, columns = { "engine", "phase", table.unpack(times) } }
   doc:table { id = "rule_times", hidden = true, rows = rules, columns = { "engine", "name", table.unpack(times) } }
@@ -184,8 +158,7 @@ end
 ---@param doc kprof.Document
 ---@param comparison kprof.diff.Comparison
 ---@param checks kprof.diff.Check[]
----@param top integer
-return function(doc, comparison, checks, top)
+return function(doc, comparison, checks)
   doc:title("Profile diff")
   doc:text("Before: ", name_of(comparison.before), ". After: ", name_of(comparison.after), ".")
   write_checks(doc, checks)
@@ -193,13 +166,13 @@ return function(doc, comparison, checks, top)
   for _, warning in ipairs(warnings) do doc:note(warning.text) end
   doc:table { id = "warnings", hidden = true, rows = warnings, columns = { "kind", "text" } }
   local function show(figure) return figure.name == "time" and format.seconds or format.count end
-  doc:table { columns = figure_columns("total", show), rows = comparison.totals, hidden = not comparison.methods[1] }
-  write_changes(doc, comparison, top)
-  write_times(doc, comparison, top)
-  if comparison.counters[1] then
-    doc:heading("Counters")
-    doc:table { columns = figure_columns("counter", function() return format.number end), rows = comparison.counters }
-  end
+  doc:table { columns = figure_columns("total", show), rows = comparison.totals, top = false,
+    hidden = not comparison.methods[1] }
+  write_changes(doc, comparison)
+  write_times(doc, comparison)
+  if comparison.counters[1] then doc:heading("Counters") end
+  doc:table { columns = figure_columns("counter", function() return format.number end), rows = comparison.counters,
+    top = false, empty = false }
   write_data(doc, "totals", "name", comparison.totals)
   write_data(doc, "causes", "cause", comparison.causes)
   write_data(doc, "counters", "name", comparison.counters)

@@ -1,5 +1,6 @@
 -- --fail-on: limits on how much a figure may rise.
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local checks = {}
 
@@ -20,8 +21,8 @@ local FIGURES = { "fallbacks", "attempts", "steps", "requests", "time", "instruc
 local function parse(text)
   local figure, rest = text:match("^(%a*)(.*)$")
   local amount, percent = rest:match("^[:=>+ ]+([%d.]+)(%%?)$")
-  local limit, is_figure = rest == "" and 0 or tonumber(amount or ""), false
-  for _, name in ipairs(FIGURES) do is_figure = is_figure or name == figure end
+  local limit = rest == "" and 0 or tonumber(amount or "")
+  local is_figure = rows.filter(FIGURES, function(name) return name == figure end)[1]
   if not (is_figure and limit) or figure == "stopped" and percent == "%" then
     error({ usage = ("--fail-on takes one of %s, and a limit such as attempts:10%% or fallbacks:2; not '%s'"):format(
       table.concat(FIGURES, ", "), text) })
@@ -44,13 +45,9 @@ end
 ---@return kprof.diff.Figure
 local function figure_of(comparison, name)
   if name == "stopped" then return { name = name, before = 0, after = comparison.stopped } end
-  for _, figures in ipairs { comparison.totals, comparison.counters } do
-    for _, figure in ipairs(figures) do
-      -- perf adds such as ":u" to a counter's name.
-      if figure.name:gsub(":%a+$", "") == name then return figure end
-    end
-  end
-  return { name = name }
+  -- perf adds such as ":u" to a counter's name.
+  local function is_named(figure) return figure.name:gsub(":%a+$", "") == name end
+  return rows.filter(rows.concat(comparison.totals, comparison.counters), is_named)[1] or { name = name }
 end
 
 ---@param check kprof.diff.Check

@@ -1,19 +1,16 @@
 -- What stands at the top of every report, whichever scripts ran: what was read, and how far to trust it.
+local kprof = require "kprof"
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
-local preface = {}
+local report = kprof.report { name = "preface", about = "What was read; it stands above every report" }
 
 -- Below this share of the busy time, cheaper flags would not be worth the trouble.
 local NOTABLE_LOGGING = 0.1
 
----@param doc kprof.Document
----@param profile kprof.Profile
 local function describe_inputs(doc, profile)
-  local names, lines, bytes = {}, 0, 0
-  for position, input in ipairs(profile.inputs) do
-    if position <= 3 then names[position] = format.code(input.name) end
-    lines, bytes = lines + input.lines, bytes + input.bytes
-  end
+  local names = rows.map(rows.first(profile.inputs, 3), function(input) return format.code(input.name) end)
+  local lines, bytes = rows.sum(profile.inputs, "lines") or 0, rows.sum(profile.inputs, "bytes") or 0
   if #profile.inputs > 3 then names[4] = format.count(#profile.inputs - 3) .. " more" end
   local sizes = { format.bytes(bytes), lines > 0 and format.count(lines, "line") or nil }
   if profile.requests > 0 then sizes[#sizes + 1] = format.count(profile.requests, "request") end
@@ -29,8 +26,6 @@ local function describe_inputs(doc, profile)
   }
 end
 
----@param doc kprof.Document
----@param input kprof.Input
 local function warn_of_losses(doc, input)
   if input.partial then doc:note(format.strong("Partial: "), input.partial) end
   if input.skipped_lines > 0 then
@@ -40,9 +35,6 @@ local function warn_of_losses(doc, input)
   end
 end
 
----@param logger kprof.Logger
----@param facts table<string, integer>
----@return string
 local function calibration(logger, facts)
   if logger.plain_measured and (logger.structured_measured or facts.large_lines == 0) then
     return "estimated from the log itself"
@@ -53,8 +45,6 @@ local function calibration(logger, facts)
     logger.structured_rate, logger.plain_rate, facts.timed_lines > 0 and "too little" or "no timestamps")
 end
 
----@param doc kprof.Document
----@param profile kprof.Profile
 local function describe_times(doc, profile)
   local logged, logger = profile.logged, profile.logger
   if not logged.timestamps then
@@ -80,8 +70,6 @@ local function describe_times(doc, profile)
   end
 end
 
----@param doc kprof.Document
----@param facts table<string, integer>
 local function warn_of_disorder(doc, facts)
   if facts.mixed_requests > 0 then
     doc:note("Several clients used the same request id at once, and their lines cannot be told apart. Attempts are ",
@@ -98,38 +86,25 @@ local function warn_of_disorder(doc, facts)
 end
 
 -- Rules sent by add-module have no id, and are in no definition.
----@param doc kprof.Document
----@param definition string
 local function warn_of_misfit(doc, definition)
-  local logged, foreign = 0, 0
-  for _, rule in ipairs(require("kprof").rules()) do
-    if rule.attempted and rule.id ~= "UNKNOWN" then
-      logged, foreign = logged + 1, foreign + (rule.defined and 0 or 1)
-    end
-  end
+  local logged = rows.filter(kprof.rules(), function(rule) return rule.attempted and rule.id ~= "UNKNOWN" end)
+  local foreign = #rows.filter(logged, "defined", false)
   if foreign == 0 then return end
   doc:note("The definition ", format.code(definition), " does not fit the log: it lacks ", format.count(foreign),
-    " of the ", format.count(logged, "rule"), " that were attempted. It may be from another build.")
+    " of the ", format.count(#logged, "rule"), " that were attempted. It may be from another build.")
 end
 
----@param doc kprof.Document
----@param profile kprof.Profile
-function preface.write(doc, profile)
+report:on_finish(function(doc, profile)
   doc:title("Profile")
   describe_inputs(doc, profile)
   if profile.narrowed then doc:note("Narrowed by ", format.code(profile.narrowed), ".") end
-  for position, input in ipairs(profile.inputs) do
-    if position <= 100 then warn_of_losses(doc, input) end
-  end
+  for _, input in ipairs(rows.first(profile.inputs, 100)) do warn_of_losses(doc, input) end
   if profile.requests > 0 then describe_times(doc, profile) end
   warn_of_disorder(doc, profile.facts)
   if profile.definition then warn_of_misfit(doc, profile.definition) end
-  local notes = {}
-  for position, note in ipairs(profile.notes) do
-    doc:note(note)
-    notes[position] = { text = note }
-  end
+  for _, note in ipairs(profile.notes) do doc:note(note) end
+  local notes = rows.map(profile.notes, function(note) return { text = note } end)
   doc:table { id = "notes", hidden = true, columns = { "text" }, rows = notes }
-end
+end)
 
-return preface
+return report

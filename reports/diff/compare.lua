@@ -1,5 +1,6 @@
 -- What differs between two snapshots. No change is claimed where either log cannot give the figure.
-local pair_rules = require "kprof.diff.pairing"
+local pair_rules = require "reports.diff.pairing"
+local rows = require "kprof.rows"
 
 ---@class kprof.diff.Change
 ---@field group "fallbacks"|"applying"|"attempts"|"applied"|nil the first of these in which it changed
@@ -27,7 +28,6 @@ local pair_rules = require "kprof.diff.pairing"
 ---@field methods kprof.diff.Figure[]
 ---@field counters kprof.diff.Figure[]
 
-local SIDES = { "before", "after" }
 local RANKS = { fallbacks = 1, applying = 2, attempts = 3, applied = 4 }
 
 -- What a filter lets through, as far as that does not also depend on what the proof did.
@@ -38,13 +38,8 @@ local FILTERED = {
 }
 
 ---@return number? sum nil if a row lacks the field
-local function sum(rows, field)
-  local total = 0
-  for _, row in ipairs(rows) do
-    if not row[field] then return nil end
-    total = total + row[field]
-  end
-  return total
+local function sum(list, field)
+  return #rows.filter(list, field) == #list and (rows.sum(list, field) or 0) or nil
 end
 
 -- Where applications are inferred, some attempts stay undecided, and could make up the whole difference.
@@ -53,24 +48,27 @@ end
 local function drop_doubtful_applications(change, pair)
   local before, after = change.applied_before, change.applied_after
   if not (before and after) then return end
-  if before < after and before + sum(pair.before, "undecided") >= after then change.applied_before = nil end
-  if after < before and after + sum(pair.after, "undecided") >= before then change.applied_after = nil end
+  local function undecided(side) return rows.sum(side, "unknown") or 0 end
+  if before < after and before + undecided(pair.before) >= after then change.applied_before = nil end
+  if after < before and after + undecided(pair.after) >= before then change.applied_after = nil end
 end
 
 ---@param pair kprof.diff.Pair
 ---@param runs table<string, kprof.diff.Snapshot>
 ---@return kprof.diff.Change
 local function measure(pair, runs)
-  local rule = pair.rule
-  local change = { identity = pair.identity, engine = rule.engine, name = rule.name, location = rule.location }
+  local rule, class = pair.named.rule, pair.named.class
+  local change = { identity = pair.identity, engine = pair.engine, name = rule.name, location = rule.location }
   for side, run in pairs(runs) do
     local known = {
-      attempts = run.counts.attempts[rule.class],
-      applied = run.counts.applied[rule.class],
+      attempts = run.counts.attempts[class],
+      applied = run.counts.applied[class],
       fallbacks = run.causes and run.logged.aborts,
-      seconds = run.logged.timestamps and (run.counts.attempts[rule.class] or #pair[side] > 0),
+      seconds = run.logged.timestamps and (run.counts.attempts[class] or #pair[side] > 0),
     }
-    for field, is_known in pairs(known) do change[field .. "_" .. side] = is_known and sum(pair[side], field) or nil end
+    for field, is_known in pairs(known) do
+      change[field .. "_" .. side] = is_known and sum(pair[side], field:gsub("^seconds", "self_%0")) or nil
+    end
   end
   drop_doubtful_applications(change, pair)
   return change
@@ -83,7 +81,7 @@ end
 
 -- A fallback is a step that Kore takes instead, so Kore's applications of that rule are the same news.
 ---@param change kprof.diff.Change
----@param falls_back_differently table<string, boolean>
+---@param falls_back_differently table<string, any>
 local function classify(change, falls_back_differently)
   local applied = distance(change, "applied")
   local began_or_stopped = applied > 0 and (change.applied_before == 0 or change.applied_after == 0)
@@ -98,39 +96,22 @@ local function classify(change, falls_back_differently)
   end
 end
 
-local function weightiest_first(a, b)
-  if a.group ~= b.group then return RANKS[a.group] < RANKS[b.group] end
-  if a.size ~= b.size then return a.size > b.size end
-  if a.name ~= b.name then return a.name < b.name end
-  return a.engine .. a.identity < b.engine .. b.identity
-end
-
 ---@param rules kprof.diff.Change[]
 ---@return kprof.diff.Change[]
 local function changes_among(rules)
-  local falls_back_differently, changes = {}, {}
-  for _, change in ipairs(rules) do
-    if distance(change, "fallbacks") > 0 then falls_back_differently[change.identity] = true end
-  end
-  for _, change in ipairs(rules) do
-    classify(change, falls_back_differently)
-    if change.group then changes[#changes + 1] = change end
-  end
-  table.sort(changes, weightiest_first)
-  return changes
+  local function falls_back_differently(change) return distance(change, "fallbacks") > 0 end
+  local moved = rows.index(rows.filter(rules, falls_back_differently), "identity")
+  for _, change in ipairs(rules) do classify(change, moved) end
+  local function rank(change) return RANKS[change.group] end
+  return rows.sort(rows.filter(rules, "group"), rank, "-size", "name", "engine", "identity")
 end
 
 -- Over the rules for which both logs give the count.
 ---@param rules kprof.diff.Change[]
 ---@return kprof.diff.Figure
 local function total_of(rules, name, count)
-  local total = { name = name }
-  for _, change in ipairs(rules) do
-    if change[count .. "_before"] and change[count .. "_after"] then
-      for _, side in ipairs(SIDES) do total[side] = (total[side] or 0) + change[count .. "_" .. side] end
-    end
-  end
-  return total
+  local known = rows.filter(rows.filter(rules, count .. "_before"), count .. "_after")
+  return { name = name, before = rows.sum(known, count .. "_before"), after = rows.sum(known, count .. "_after") }
 end
 
 ---@param rules kprof.diff.Change[]
@@ -151,40 +132,29 @@ end
 ---@param absent number? the figure for a name that one side lacks
 ---@return kprof.diff.Figure[] figures by name
 local function side_by_side(before, after, absent)
-  local figures, seen = {}, {}
+  local figures = {}
   for _, amounts in ipairs { before or {}, after or {} } do
-    for name in pairs(amounts) do
-      if not seen[name] then
-        seen[name] = true
-        figures[#figures + 1] = {
-          name = name, before = before and (before[name] or absent), after = after and (after[name] or absent),
-        }
-      end
-    end
+    for name in pairs(amounts) do figures[#figures + 1] = { name = name } end
   end
-  table.sort(figures, function(a, b) return a.name < b.name end)
-  return figures
+  return rows.map(rows.sort(rows.group(figures, { "name" }), "name"), function(figure)
+    local name = figure.name
+    return { name = name, before = before and (before[name] or absent), after = after and (after[name] or absent) }
+  end)
 end
 
 ---@param run kprof.diff.Snapshot
 ---@param other kprof.diff.Snapshot
 ---@return string[]
 local function logged_only_by(run, other)
-  local sorts = {}
-  for _, sort in ipairs(FILTERED) do
-    if run.logged[sort[1]] and not other.logged[sort[1]] then sorts[#sorts + 1] = sort[2] end
-  end
-  return sorts
+  return rows.map(FILTERED, function(sort) return run.logged[sort[1]] and not other.logged[sort[1]] and sort[2] end)
 end
 
 ---@param before kprof.diff.Snapshot
 ---@param after kprof.diff.Snapshot
 ---@return kprof.diff.Comparison
 return function(before, after)
-  local rules = {}
-  for position, pair in ipairs(pair_rules(before, after)) do
-    rules[position] = measure(pair, { before = before, after = after })
-  end
+  local runs = { before = before, after = after }
+  local rules = rows.map(pair_rules(before, after), function(pair) return measure(pair, runs) end)
   local compared = {
     before = before, after = after, rules = rules, changes = changes_among(rules), stopped = count_stopped(rules),
     only = { before = logged_only_by(before, after), after = logged_only_by(after, before) },

@@ -1,0 +1,85 @@
+-- What a comparison needs of one run, as plain data. A figure that the log cannot give is nil.
+local attempts = require "kprof.attempts"
+local counters = require "reports.counters.rows"
+local rows = require "kprof.rows"
+
+local snapshot = {}
+
+---@class kprof.diff.Rule: kprof.RuleRow
+---@field run kprof.diff.Snapshot
+---@field fallbacks integer
+
+---@class kprof.diff.Snapshot: kprof.Profile
+---@field rules kprof.diff.Rule[]
+---@field counts table<string, table<string, boolean>> by count and class: whether the log would show one
+---@field causes table<string, integer>? fallbacks
+---@field unattributed table<string, integer>? the same, for those that no rule caused
+---@field phases table<string, number>? seconds, by "ENGINE PHASE"
+---@field methods table<string, integer> requests
+---@field unfinished integer
+---@field steps integer?
+---@field counters table<string, number>
+
+local CLASSES = { "booster rewrite", "booster equation", "kore rewrite", "kore equation" }
+
+---@return table<string, number> sums of `field`, by each row's `key`
+local function sums_by(source, key, field)
+  local sums = {}
+  for _, group in ipairs(rows.group(source, { key = key }, { sum = field })) do sums[group.key] = group.sum end
+  return sums
+end
+
+-- A rule that a log does not mention was not tried, but only if the log would show such a rule.
+---@param run kprof.diff.Snapshot
+local function find_counts(run)
+  local seen = {}
+  for _, rule in ipairs(run.rules) do
+    seen[rule.class] = true
+    for count, classes in pairs(run.counts) do classes[rule.class] = classes[rule.class] or rule[count] ~= nil end
+  end
+  for _, class in ipairs(CLASSES) do
+    if not seen[class] and run.logged.matches then
+      run.counts.attempts[class], run.counts.applied[class] = class ~= "kore rewrite", true
+    end
+  end
+end
+
+---@param run kprof.diff.Snapshot
+---@param fallbacks kprof.Tally
+local function add_fallbacks(run, fallbacks)
+  local in_booster = rows.index(rows.filter(run.rules, "engine", "booster"), "rule")
+  local by_rule = sums_by(rows.filter(fallbacks, "rule"), "rule", "count")
+  for _, row in ipairs(run.rules) do
+    row.run, row.fallbacks = run, row.engine == "booster" and by_rule[row.rule] or 0
+  end
+  if not run.logged.fallbacks then return end
+  run.causes = sums_by(fallbacks, "cause", "count")
+  local ruleless = rows.filter(fallbacks, function(row) return not in_booster[row.rule] end)
+  run.unattributed = sums_by(ruleless, "cause", "count")
+end
+
+---Declares the tallies, which saved profiles hold too, and gives the function that reads them in `on_finish`.
+---@param report kprof.Report
+---@return fun(profile: kprof.Profile): kprof.diff.Snapshot
+function snapshot.gather(report)
+  local rule_rows = attempts.by_rule(report)
+  local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
+  local times = report:tally { of = "time", by = { "method", "internal", "engine", "phase" } }
+  local requests = report:tally { of = "request", by = { "method", "cut" }, measure = { "steps" } }
+  local counted = counters.tally(report)
+  return function(profile)
+    local timed = rows.filter(times, function(row) return (row.seconds or 0) > 0 end)
+    local run = setmetatable({
+      rules = rule_rows(profile), counts = { attempts = {}, applied = {} },
+      methods = sums_by(requests, function(row) return row.method or "unknown" end, "count"),
+      unfinished = rows.sum(rows.filter(requests, "cut"), "count") or 0, steps = rows.sum(requests, "sum_steps"),
+      phases = timed[1] and sums_by(timed, function(row) return row.engine .. " " .. row.phase end, "seconds"),
+      counters = sums_by(counters.rows(counted:rows()), "name", "value"),
+    }, { __index = profile })
+    add_fallbacks(run, fallbacks)
+    find_counts(run)
+    return run
+  end
+end
+
+return snapshot
