@@ -77,7 +77,7 @@ static int add_traceback(lua_State *L) {
     const char *cause = is_library(message) ? strstr(message, ": ") : NULL;
     lua_Debug call;
     for (int level = 1, shown = 0; shown < CALLS_SHOWN && lua_getstack(L, level, &call); level++) {
-        lua_getinfo(L, "Sl", &call);
+        lua_getinfo(L, "Sln", &call);
         if (call.currentline <= 0 || is_library(call.short_src)) {
             continue;
         }
@@ -87,7 +87,9 @@ static int add_traceback(lua_State *L) {
             }
             lua_pushfstring(L, "%s\nstack traceback:", lua_tostring(L, -1));
         }
-        lua_pushfstring(L, "\n\t%s:%d", call.short_src, call.currentline);
+        const char *unnamed = strcmp(call.what, "main") == 0 ? "the script" : "a function";
+        lua_pushfstring(L, "\n\t%s:%d: in %s", call.short_src, call.currentline,
+                        call.name ? call.name : unnamed);
         lua_concat(L, 2);
     }
     return 1;

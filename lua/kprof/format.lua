@@ -66,7 +66,7 @@ end
 
 local function fixed(value, decimals)
   if decimals == 0 then return grouped(("%.0f"):format(value)) end
-  return (("%." .. decimals .. "f"):format(value):gsub(",", ".")) -- whatever the host's locale
+  return ("%." .. decimals .. "f"):format(value)
 end
 
 local function three_digits(value)
@@ -118,7 +118,7 @@ format.number = figure(function(number)
   if math.type(number) == "integer" then return grouped(tostring(number)) end
   if number == math.floor(number) then return format.count(number) end
   if math.abs(number) >= 1 then return three_digits(number) end
-  return (("%.3g"):format(number):gsub(",", "."))
+  return ("%.3g"):format(number)
 end)
 
 ---"1.50 MB", in powers of 1,000.

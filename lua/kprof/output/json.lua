@@ -24,8 +24,7 @@ local function number(value)
   if math.type(value) == "integer" then return tostring(value) end
   if value ~= value or math.abs(value) == math.huge then return "null" end
   local digits = ("%.15g"):format(value)
-  if tonumber(digits) ~= value then digits = ("%.17g"):format(value) end
-  return (digits:gsub(",", ".")) -- whatever the host's locale
+  return tonumber(digits) == value and digits or ("%.17g"):format(value)
 end
 
 ---What stands for a value in JSON and in sorting: a rule's name, an inline value's text, nil for `format.none`.

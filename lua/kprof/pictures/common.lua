@@ -81,7 +81,7 @@ end
 ---@return string # The percentage as a number for CSS or SVG.
 function common.place(part, whole, decimals)
   local digits = ("%." .. (decimals or 2) .. "f"):format(whole > 0 and 100 * (part / whole) or 0)
-  return (digits:gsub(",", "."):gsub("%.?0+$", ""))
+  return (digits:gsub("%.?0+$", ""))
 end
 
 -- The engines and phases keep their colours from picture to picture.

@@ -156,7 +156,7 @@ function timeline.draw(model)
   end
   local axis = common.axis("x", 0, model.extent, common.step(model.extent, 6), format.seconds)
   return ('<div class="lanes" data-seconds="%s"><div class="names">%s</div><div class="frames">\n%s</div>%s</div>\n%s')
-    :format(("%.9g"):format(model.extent):gsub(",", "."), table.concat(names), table.concat(levels), axis,
+    :format(("%.9g"):format(model.extent), table.concat(names), table.concat(levels), axis,
       model.legend and common.group_legend(model.groups, model.colours) or ""), { model.left_out, model.merged }
 end
 
