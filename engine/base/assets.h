@@ -14,6 +14,13 @@ typedef struct kp_asset {
 extern const kp_asset kp_assets[];
 
 /* The asset at `path`, or NULL. */
-const kp_asset *kp_asset_find(const char *path);
+static inline const kp_asset *kp_asset_find(const char *path) {
+    for (const kp_asset *asset = kp_assets; asset->path; asset++) {
+        if (strcmp(asset->path, path) == 0) {
+            return asset;
+        }
+    }
+    return NULL;
+}
 
 #endif

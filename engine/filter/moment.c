@@ -13,8 +13,7 @@ static const struct {
 static bool take_unit(kp_text *text, double *nanoseconds) {
     *nanoseconds = 1e9;
     for (size_t i = 0; i < KP_COUNT(units); i++) {
-        if (kp_text_starts(*text, kp_text_of(units[i].name))) {
-            *text = kp_text_from(*text, strlen(units[i].name));
+        if (kp_take_literal(text, kp_text_of(units[i].name))) {
             *nanoseconds = units[i].nanoseconds;
             return true;
         }

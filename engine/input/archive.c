@@ -1,4 +1,4 @@
-#include "input/archive.h"
+#include "input/stream.h"
 
 #include <archive.h>
 #include <archive_entry.h>

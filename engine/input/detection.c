@@ -1,6 +1,6 @@
 #include "input/detection.h"
 
-#include "input/archive.h"
+#include "input/stream.h"
 
 bool kp_starts_json_log(kp_text head) {
     return kp_text_starts(head, KP_TEXT("{\"timestamp\":")) ||

@@ -12,8 +12,8 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
-#include "input/archive.h"
 #include "input/decoder.h"
+#include "input/stream.h"
 
 enum { STOP_CHECK_MILLISECONDS = 20, PIPE_BYTES = 1024 * 1024 };
 

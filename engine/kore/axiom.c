@@ -1,4 +1,5 @@
-#include "kore/axiom.h"
+/* From one axiom of a definition.kore to the K rule that it stands for. */
+#include "kore/sentences.h"
 
 #include "base/json.h"
 #include "kore/symbol.h"

@@ -18,11 +18,9 @@ static bool fail_foreign(kp_sentences *s) {
 }
 
 static bool take_word(kp_text *text, kp_text word) {
-    if (!kp_text_starts(*text, word)) {
-        return false;
-    }
-    *text = kp_text_trim(kp_text_from(*text, word.size));
-    return true;
+    bool found = kp_take_literal(text, word);
+    *text = found ? kp_text_trim(*text) : *text;
+    return found;
 }
 
 static bool read_axiom(kp_sentences *s, kp_text text) {
@@ -50,8 +48,8 @@ static bool end_sentence(kp_sentences *s) {
         return kp_fail_memory(s->error);
     }
     if (take_word(&text, KP_TEXT("module "))) {
-        const char *space = text.size > 0 ? memchr(text.at, ' ', text.size) : NULL;
-        text = space ? kp_text_trim(kp_text_between(space, text.at + text.size)) : KP_NO_TEXT;
+        kp_take_word(&text);
+        text = kp_text_trim(text);
         s->in_module = s->has_module = true;
     }
     if (!s->has_module && !kp_text_starts(text, KP_TEXT("["))) {

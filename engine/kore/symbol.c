@@ -52,9 +52,7 @@ void kp_variable_unmangle(kp_buffer *out, kp_text name) {
                                            "Rule", "Config", "Equation", "@"};
     kp_text rest = name;
     for (size_t i = 0; i < KP_COUNT(prefixes); i++) {
-        if (kp_text_starts(rest, kp_text_of(prefixes[i]))) {
-            rest = kp_text_from(rest, strlen(prefixes[i]));
-        }
+        kp_take_literal(&rest, kp_text_of(prefixes[i]));
     }
     if (!kp_text_starts(rest, KP_TEXT("Var")) || rest.size == 3) {
         kp_buffer_add(out, name);

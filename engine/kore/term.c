@@ -1,4 +1,5 @@
-#include "kore/term.h"
+/* The head of a logged term, found without a tree where the text allows it. */
+#include "kore/tree.h"
 
 #include "base/json.h"
 #include "kore/symbol.h"
@@ -8,14 +9,11 @@ static bool is_transparent(kp_text name, bool through_cell) {
            (through_cell && kp_symbol_is_cell(name));
 }
 
-/* Takes `mark` off the front, with any white space around it. */
+/* Takes `mark` off the front, with any space after it. */
 static bool take(kp_text *rest, kp_text mark) {
-    if (!kp_text_starts(*rest, mark)) {
-        return false;
-    }
-    *rest = kp_text_from(*rest, mark.size);
-    *rest = kp_text_from(*rest, kp_text_starts(*rest, KP_TEXT(" ")));
-    return true;
+    bool found = kp_take_literal(rest, mark);
+    kp_take_literal(rest, found ? KP_TEXT(" ") : KP_NO_TEXT);
+    return found;
 }
 
 static bool take_member(kp_text *rest, kp_text key, kp_text *value) {

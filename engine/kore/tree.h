@@ -65,6 +65,14 @@ void kp_connective_name(kp_buffer *out, kp_text name);
 /* Adds the term in K's notation, cut with an ellipsis to at most `limit` bytes. */
 void kp_tree_print(const kp_tree *tree, size_t limit, kp_buffer *out);
 
+/* Adds the head, named by kp_symbol_name; false if the message holds no single term. It looks
+ * through inj, to the first item of a K sequence, and past the constraints on a term. The head of a
+ * value is #token, and that of a variable #variable. */
+bool kp_term_head(kp_message term, kp_buffer *out);
+
+/* The same for what a cell holds; for any other term, its own head. */
+bool kp_term_content_head(kp_message term, kp_buffer *out);
+
 /* For the readers. A node is opened, closed, and then attached to the node that is open. */
 void kp_tree_read_json(kp_tree *tree, kp_text json);
 void kp_tree_read_text(kp_tree *tree, kp_text text, bool kore_syntax);

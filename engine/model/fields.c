@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/message.h"
-#include "kore/term.h"
 #include "kore/tree.h"
 #include "model/profile.h"
 #include "model/stack.h"

@@ -4,7 +4,6 @@
 #include "readers/context_json.h"
 
 #include "base/json.h"
-#include "readers/context_size.h"
 
 typedef enum member { STAMP = 1, CONTEXT = 2, MESSAGE = 4, OTHER = 8 } member;
 

@@ -19,6 +19,9 @@ typedef struct kp_json_reader {
 kp_verdict kp_json_read_record(kp_json_reader *reader, kp_text line, bool thorough,
                                kp_record *record);
 
+/* Without white space between tokens, and with UTF-8 for the escapes of characters past ASCII. */
+size_t kp_compact_size(kp_text json);
+
 void kp_json_reader_free(kp_json_reader *reader);
 
 #endif

@@ -1,4 +1,4 @@
-#include "readers/context_size.h"
+#include "readers/context_json.h"
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 

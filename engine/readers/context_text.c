@@ -62,8 +62,7 @@ static bool opens_block(kp_text_reader *reader, kp_text line, kp_text_opening *o
         const char *colon = find_within(rest, ':', LONGEST_PROGRAM);
         rest = colon ? kp_text_from(rest, (size_t)(colon - rest.at) + 2) : rest;
     }
-    if (kp_text_starts(rest, KP_TEXT("["))) {
-        rest = kp_text_from(rest, 1);
+    if (kp_take_literal(&rest, KP_TEXT("["))) {
         int64_t uptime = 0;
         if (!take_stamp(reader, &rest, ']', &opening->stamp) &&
             kp_text_take_integer(&rest, &uptime)) {

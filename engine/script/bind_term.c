@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
-#include "kore/term.h"
+#include "kore/tree.h"
 #include "script/state.h"
 
 #define TERM "kprof.term"

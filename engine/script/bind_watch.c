@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
-#include "kore/term.h"
+#include "kore/tree.h"
 #include "script/bind_term.h"
 #include "script/state.h"
 

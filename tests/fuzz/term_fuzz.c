@@ -3,7 +3,7 @@
 
 #include "kore/cells.h"
 #include "kore/symbol.h"
-#include "kore/term.h"
+#include "kore/tree.h"
 
 enum { WIDTH = 300 };
 

@@ -2,7 +2,7 @@
 #include "support/unit.h"
 
 #include "base/limits.h"
-#include "readers/context_size.h"
+#include "readers/context_json.h"
 #include "support/transcript.h"
 
 #define STAMP "\"timestamp\":\"2025-01-15T15:01:33.215\""

@@ -4,7 +4,7 @@
 #include "kore/braces.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
-#include "kore/term.h"
+#include "kore/tree.h"
 
 #define SORT(name) "{\"tag\":\"SortApp\",\"name\":\"Sort" name "\",\"args\":[]}"
 #define APP(name, args) "{\"tag\":\"App\",\"name\":\"" name "\",\"sorts\":[],\"args\":[" args "]}"
