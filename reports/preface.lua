@@ -36,7 +36,7 @@ local function warn_of_losses(doc, input)
 end
 
 local function calibration(logger, facts)
-  if logger.plain_measured and (logger.structured_measured or facts.large_lines == 0) then
+  if logger.plain_measured and (logger.structured_measured or facts.term_logging_ns < facts.logging_ns / 10) then
     return "estimated from the log itself"
   elseif logger.structured_measured then
     return ("estimated from the log, and for short lines at a default of %.0f ns a byte"):format(logger.plain_rate)
@@ -59,7 +59,7 @@ local function describe_times(doc, profile)
   elseif logger.seconds > 0 then
     local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
     local cheaper = { " For less of it, log only ", format.code("-l Aborts -l Timing"), "." }
-    if logger.structured_measured and profile.facts.large_ns / 1e9 > logger.seconds / 2 then
+    if logger.structured_measured and profile.facts.term_logging_ns / 1e9 > logger.seconds / 2 then
       cheaper = { " Whole terms are most of that. Next time leave them out with ", format.code(profile.flags.matches),
         "; ", format.code("kprof record --print-flags"), " has the whole recipe." }
     elseif not logged.failures then

@@ -30,7 +30,7 @@ local COLUMNS = { -- add your own, such as: { "success_share", value = function(
   columns.time("seconds"), columns.time("self_seconds", "self"), columns.time("match_seconds", "match"),
   columns.time("condition_seconds", "condition"), columns.time("smt_seconds", "SMT"),
   columns.time("llvm_seconds", "LLVM"),
-  columns.hidden { "kind", "id", "inferred", "raw_seconds" }, columns.hidden(FAILURES), -- for JSON only
+  columns.hidden { "kind", "id", "inferred", "raw_seconds", "error_seconds" }, columns.hidden(FAILURES), -- for JSON
 }
 
 -- A set's time is its rules' self time, since their whole times overlap where one is tried inside another.

@@ -14,10 +14,10 @@ kprof *kprof_new(void) {
     if (!engine) {
         return NULL;
     }
+    engine->tallies.profile = &engine->profile;
     engine->limits.memory = DEFAULT_SCRIPT_MEMORY;
     engine->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!engine->c_locale || !kp_profile_init(&engine->profile, &engine->error) ||
-        !kp_tallies_init(&engine->tallies, &engine->profile)) {
+    if (!engine->c_locale || !kp_profile_init(&engine->profile, &engine->error)) {
         kprof_free(engine);
         return NULL;
     }

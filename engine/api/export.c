@@ -65,7 +65,7 @@ kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size
     }
     if (engine->stage != KP_STAGE_FINISHED) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come after kprof_finish", __func__);
-    } else if (kp_export_render(engine->exporter, engine->tallies.logging)) {
+    } else if (kp_export_render(engine->exporter)) {
         *bytes = engine->exporter->out.at;
         *size = engine->exporter->out.size;
     }

@@ -5,13 +5,13 @@
 static const char gatherer[] = "local kprof = require 'kprof'\n"
                                "local report = kprof.report { name = 'save' }\n"
                                "kprof.use 'profile'\n"
-                               "require('kprof.diff.snapshot').gather(report)\n"
+                               "kprof.use 'diff'\n"
                                "return report\n";
 
 kprof_status kprof_prepare_save(kprof *engine) {
     kprof_status status = kprof_load_script_text(engine, "save", gatherer, sizeof gatherer - 1);
-    engine->saved.to_be_saved |= status == KPROF_OK;
-    return status;
+    engine->saved.to_be_saved |= status == KPROF_OK && kp_tallies_keep_base(&engine->tallies);
+    return status == KPROF_OK ? kp_api_leave(engine) : status;
 }
 
 kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
@@ -29,6 +29,20 @@ kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
     *text = kp_buffer_text(&engine->text).at;
     if (size) {
         *size = engine->text.size;
+    }
+    return kp_api_status(engine);
+}
+
+kprof_status kprof_compare_with(kprof *engine, kprof *baseline) {
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
+    }
+    if (!baseline || baseline == engine || baseline->stage != KP_STAGE_SET_UP || engine->host) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                "%s takes another engine that has read nothing, and must come before any script",
+                __func__);
+    } else {
+        engine->tallies.baseline = &baseline->tallies;
     }
     return kp_api_status(engine);
 }

@@ -34,6 +34,7 @@ typedef struct kp_record {
     const kp_entry *context; /* outermost first, without that entry */
     size_t depth;
     kp_message message;
+    const struct kp_record *next; /* in the order of time, where that has been read; else NULL */
     kp_text raw;     /* the record as it stands in the file, without its last line end */
     uint64_t line;   /* where it starts, from 1 */
     uint32_t bytes;  /* as the server wrote it: without prefixes, CRs or indentation added since */

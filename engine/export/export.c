@@ -48,7 +48,7 @@ static void begin_subject(kp_export *export, const kprof_span *first) {
                                   .sampled = first->kind == KP_KIND_SAMPLE,
                                   .unit = unit_of(export, first),
                                   .first = INT64_MAX};
-    export->whole = (kp_cost){0};
+    export->whole = 0;
     export->folding = (kp_folding){0};
     export->prune_at = most_nodes(export);
     kp_buffer_truncate(&export->title, 0);
@@ -85,10 +85,7 @@ static bool take_span(void *self, const kprof_span *span) {
         }
         begin_subject(export, span);
     }
-    if (!span->parent) {
-        kp_cost cost = kp_span_tree_weigh(&export->tree, span);
-        kp_cost_add(&export->whole, &cost);
-    }
+    kp_sum_add(&export->whole, span->parent ? 0 : kp_span_tree_weigh(&export->tree, span).raw);
     return (kp_span_tree_add(&export->tree, span) &&
             (export->tree.count <= export->prune_at || prune(export))) ||
            kp_fail_memory(export->profile->error);
@@ -118,28 +115,15 @@ kp_export *kp_export_new(kp_profile *profile, kprof_export_format format) {
     return kp_profile_listen(profile, &listener) ? export : NULL;
 }
 
-/* The report's logging, less the share of what the filters left out. */
-static double logging_kept(const kp_export *export, const kp_rates *rates) {
-    kp_cost kept = {0};
-    for (size_t i = 0; i < export->tree.count; i++) {
-        if (export->tree.nodes[i].parent == KP_ABSENT) {
-            kp_cost_add(&kept, &export->tree.nodes[i].cost);
-        }
-    }
-    double whole = kp_logging_of(rates, &export->whole, 1);
-    return whole > 0 ? export->logging * kp_logging_of(rates, &kept, 1) / whole : 0;
-}
-
 static bool add_logging(kp_export *export, kp_layout *layout) {
     kp_text name = KP_TEXT("logging");
     if (export->subject != KPROF_EXPORT_REQUESTS || export->tree.unit != KP_UNIT_NANOSECONDS ||
-        !kp_export_filters_keep(&export->filters, name)) {
+        export->profile->raw_times || !kp_export_filters_keep(&export->filters, name)) {
         return true;
     }
     uint32_t frame =
         kp_export_frames_named(&export->tree.frames, KP_KIND_CONTEXT, name, KP_NO_TEXT);
-    kp_rates rates = kp_profile_rates(export->profile);
-    kp_layout_add_logging(layout, frame, &rates, logging_kept(export, &rates));
+    kp_layout_add_logging(layout, frame);
     return frame != KP_ABSENT;
 }
 
@@ -196,11 +180,10 @@ static bool has_weight(const kp_export *export) {
     return export->folding.roots.raw > 0;
 }
 
-bool kp_export_render(kp_export *export, double logging) {
+bool kp_export_render(kp_export *export) {
     if (export->rendered) {
         return true;
     }
-    export->logging = logging;
     if (!kp_prune_filter(&export->tree, &export->filters)) {
         return kp_fail_memory(export->profile->error);
     }

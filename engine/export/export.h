@@ -22,8 +22,7 @@ typedef struct kp_export {
     kp_profile *profile;
     kprof_export_subject subject; /* of the tree */
     unsigned subjects;            /* a bit for each that the input has */
-    kp_cost whole;                /* of the subject, before any filter */
-    double logging;               /* the report's nanoseconds of that */
+    int64_t whole;                /* the weight of the subject, before any filter */
     kp_span_tree tree;
     size_t prune_at; /* a number of nodes */
     kp_folding folding;
@@ -36,7 +35,7 @@ typedef struct kp_export {
 /* The profile owns the export. NULL on failure. */
 kp_export *kp_export_new(kp_profile *profile, kprof_export_format format);
 
-/* Fills `out` and `note`, once the profile has finished and its total of `logging` is known. */
-bool kp_export_render(kp_export *export, double logging);
+/* Fills `out` and `note`, once the profile has finished. */
+bool kp_export_render(kp_export *export);
 
 #endif

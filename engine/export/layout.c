@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/facts.h"
+
 struct kp_placement {
     kp_cost own; /* `raw` includes logging */
     int64_t start, end;
@@ -18,14 +20,6 @@ struct kp_ordered {
     int64_t start;
     uint32_t node;
 };
-
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t most(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 static int in_order(const void *left, const void *right) {
     const kp_ordered *a = left, *b = right;
@@ -66,7 +60,7 @@ static kp_export_lane *find_lane(kp_layout *layout, const kp_ordered *root) {
     if (!KP_GROW(&layout->lanes, &layout->lane_capacity, layout->lane_count + 1)) {
         return NULL;
     }
-    int64_t start = most(root->start, 0);
+    int64_t start = kp_most(root->start, 0);
     layout->lanes[layout->lane_count] = (kp_export_lane){root->lane, number, start, start};
     return &layout->lanes[layout->lane_count++];
 }
@@ -79,8 +73,8 @@ static bool place_roots(kp_layout *layout, size_t first) {
             return false;
         }
         kp_placement *placed = &layout->placements[root->node];
-        placed->start = placed->end = most(lane->end, root->start);
-        kp_sum_add(&placed->end, most(placed->own.raw, 0));
+        placed->start = placed->end = kp_most(lane->end, root->start);
+        kp_sum_add(&placed->end, kp_most(placed->own.raw, 0));
         kp_sum_add(&layout->total, placed->end - placed->start);
         lane->end = placed->end;
         root->lane = (uint32_t)(lane - layout->lanes);
@@ -96,7 +90,7 @@ static void place_children(kp_layout *layout, size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
         kp_placement *child = &layout->placements[layout->order[i].node];
         kp_cost_subtract(&parent->own, &child->own);
-        child->own.raw = least(most(child->own.raw, 0), room);
+        child->own.raw = kp_least(kp_most(child->own.raw, 0), room);
         room -= child->own.raw;
     }
     parent->own.raw = room;
@@ -104,7 +98,7 @@ static void place_children(kp_layout *layout, size_t first, size_t end) {
     int64_t cursor = parent->start;
     for (size_t i = first; i < end; i++) {
         kp_placement *child = &layout->placements[layout->order[i].node];
-        int64_t gap = least(most(layout->order[i].start, cursor) - cursor, room);
+        int64_t gap = kp_least(kp_most(layout->order[i].start, cursor) - cursor, room);
         room -= gap;
         child->start = cursor + gap;
         child->end = cursor = child->start + child->own.raw;
@@ -139,40 +133,17 @@ bool kp_layout_make(kp_layout *layout, const kp_span_tree *tree) {
     return true;
 }
 
-static double logging_at_scale(const kp_layout *layout, const kp_rates *rates, double scale) {
-    double sum = 0;
-    for (size_t i = 0; i < layout->tree->count; i++) {
-        sum += kp_logging_of(rates, &layout->placements[i].own, scale);
-    }
-    return sum;
-}
-
-/* The clock is coarse, so many spans wrote more than their time can pay for, and the others must
- * make up for it. */
-static double scale_to_meet(const kp_layout *layout, const kp_rates *rates, double total) {
-    double low = 0, high = 1;
-    while (high < 1e6 && logging_at_scale(layout, rates, high) < total) {
-        high *= 4;
-    }
-    for (int round = 0; round < 32; round++) {
-        double middle = (low + high) / 2;
-        *(logging_at_scale(layout, rates, middle) < total ? &low : &high) = middle;
-    }
-    return high;
-}
-
 /* The nearest whole number from 0 to `limit`. */
 static int64_t rounded(double value, int64_t limit) {
-    return value >= (double)limit ? limit : most(llround(value), 0);
+    return value >= (double)limit ? limit : kp_most(llround(value), 0);
 }
 
-void kp_layout_add_logging(kp_layout *layout, uint32_t frame, const kp_rates *rates, double total) {
-    double scale = scale_to_meet(layout, rates, total);
+void kp_layout_add_logging(kp_layout *layout, uint32_t frame) {
     layout->logging_frame = frame;
     for (size_t i = 0; i < layout->tree->count; i++) {
         kp_placement *placed = &layout->placements[i];
         if (!layout->tree->nodes[i].childless) {
-            placed->logging = rounded(kp_logging_of(rates, &placed->own, scale), placed->own.raw);
+            placed->logging = kp_least(kp_most(placed->own.logging, 0), placed->own.raw);
             kp_sum_add(&layout->logging, placed->logging);
         }
     }
@@ -210,8 +181,8 @@ static void cross_gap(walker *walk, int64_t start, int64_t end) {
     int64_t gap = end - start, share = 0;
     if (gap > 0 && box->logging_left > 0) {
         share = rounded((double)box->logging_left * (double)gap / (double)box->gaps_left,
-                        least(gap, box->logging_left));
-        share = most(share, box->logging_left - (box->gaps_left - gap));
+                        kp_least(gap, box->logging_left));
+        share = kp_most(share, box->logging_left - (box->gaps_left - gap));
     }
     box->logging_left -= share;
     box->gaps_left -= gap;

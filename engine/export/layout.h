@@ -4,7 +4,6 @@
 #define KP_EXPORT_LAYOUT_H
 
 #include "export/tree.h"
-#include "time/logger.h"
 
 typedef struct kp_box {
     const kp_span_node *node; /* NULL for logging */
@@ -50,8 +49,8 @@ typedef struct kp_layout {
 /* False when out of memory. Free the layout either way. */
 bool kp_layout_make(kp_layout *layout, const kp_span_tree *tree);
 
-/* Shares `total` nanoseconds of logging out among the nodes, by what each wrote. */
-void kp_layout_add_logging(kp_layout *layout, uint32_t frame, const kp_rates *rates, double total);
+/* Gives the logger's time boxes of this frame. */
+void kp_layout_add_logging(kp_layout *layout, uint32_t frame);
 
 /* Visits the boxes lane by lane, in the order of time. */
 void kp_layout_walk(const kp_layout *layout, const kp_visitor *visitor);

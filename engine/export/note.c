@@ -1,6 +1,7 @@
 #include "export/note.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const char *const SUBJECTS[] = {[KPROF_EXPORT_ANY] = "spans",
                                        [KPROF_EXPORT_REQUESTS] = "requests",
@@ -15,12 +16,9 @@ static void add_weight(kp_export *export, int64_t weight) {
                          weight == 1 ? "" : "s");
         return;
     }
-    /* In whole numbers, since the host's locale may not write a decimal point. */
-    int64_t step = weight < 1000000 ? 1 : weight < 1000000000 ? 1000 : 1000000;
-    int64_t thousandths = weight / step + (weight % step * 2 >= step);
-    const char *unit = step == 1 ? "µs" : step == 1000 ? "ms" : "s";
-    kp_buffer_printf(&export->note, "%" PRId64 ".%03d %s", thousandths / 1000,
-                     (int)(thousandths % 1000), unit);
+    int scale = (weight >= 1000000) + (weight >= 1000000000);
+    kp_buffer_printf(&export->note, "%.3f %s", (double)weight / pow(1e3, scale + 1),
+                     (const char *[]){"µs", "ms", "s"}[scale]);
 }
 
 static void add_other_subjects(kp_export *export) {
@@ -82,7 +80,7 @@ bool kp_export_fail_empty(kp_export *export) {
     kp_buffer_truncate(note, 0);
     if (export->subject == KPROF_EXPORT_ANY) {
         kp_buffer_printf(note, "the input has no %s.", SUBJECTS[export->wanted]);
-    } else if (export->whole.raw > 0) {
+    } else if (export->whole > 0) {
         kp_buffer_add(note, KP_TEXT("the filters leave no frame that weighs anything."));
     } else if (export->tree.unit == KP_UNIT_ATTEMPTS) {
         kp_buffer_add(note, KP_TEXT("no rule attempt is logged, and without timestamps attempts "

@@ -1,6 +1,5 @@
 /* pprof's profile.proto. Each frame is one function and one location, of the same id. */
-#define ZLIB_CONST
-#include <zlib.h>
+#include <kprof/files.h>
 
 #include "export/writer.h"
 
@@ -122,22 +121,14 @@ void kp_write_pprof(kp_writer *writer) {
 }
 
 bool kp_gzip(kp_buffer *buffer) {
-    enum { GZIP_HEADER = 16, MEMORY_LEVEL = 8 };
-    z_stream stream = {.next_in = (const Bytef *)buffer->at, .avail_in = (uInt)buffer->size};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_HEADER,
-                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-        return false;
-    }
     kp_buffer packed = {0};
-    stream.avail_out = (uInt)deflateBound(&stream, buffer->size);
-    bool done = kp_buffer_reserve(&packed, stream.avail_out);
-    stream.next_out = (Bytef *)packed.at;
-    done = done && deflate(&stream, Z_FINISH) == Z_STREAM_END;
-    if (done) {
-        packed.size = stream.total_out;
-        packed.at[packed.size] = '\0';
+    FILE *from = fmemopen(buffer->at, buffer->size, "r");
+    FILE *to = from ? open_memstream(&packed.at, &packed.size) : NULL;
+    bool done = to && kprof_compress(KPROF_GZIP, from, to) == KPROF_OK;
+    done = to && fclose(to) == 0 && done;
+    if (from) {
+        fclose(from);
     }
-    deflateEnd(&stream);
     kp_buffer_free(buffer);
     *buffer = packed;
     return done;

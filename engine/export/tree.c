@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/facts.h"
+#include "base/facts.h"
 #include "model/fields.h"
 
 static uint32_t find_track(kp_span_tree *tree, kp_text name) {
@@ -143,8 +143,8 @@ bool kp_span_tree_add(kp_span_tree *tree, const kprof_span *span) {
     uint32_t node = kp_index_get(&tree->open, key_of(span));
     if (node != KP_ABSENT) {
         kp_index_remove(&tree->open, key_of(span));
-    } else if (cost.raw <= 0 && (tree->timeline || tree->unit != KP_UNIT_NANOSECONDS)) {
-        return true; /* but a stack needs the bytes of all its spans, to estimate its logging */
+    } else if (cost.raw <= 0) {
+        return true;
     } else {
         node = make_nodes(tree, span);
     }

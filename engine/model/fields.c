@@ -10,27 +10,16 @@
 
 enum { LONGEST_TEXT = 2000 };
 
-#define NAME_OF(name, text) text,
-const char *const kp_field_names[KP_FIELD_COUNT] = {KP_FIELDS(NAME_OF)};
+#define NAME_OF(constant, text) text,
+#define NAME_OF_FIELD(constant, name, type, range) #name,
+const char *const kp_field_names[KP_FIELD_COUNT] = {KP_FIELDS(NAME_OF_FIELD)};
 const char *const kp_kind_names[KP_KIND_COUNT] = {KP_KINDS(NAME_OF)};
+const char *const kp_source_names[KP_SOURCE_COUNT] = {KP_SOURCES(NAME_OF)};
 const char *const kp_engine_names[KP_ENGINE_COUNT] = {KP_ENGINES(NAME_OF)};
 const char *const kp_method_names[KP_METHOD_COUNT] = {KP_METHODS(NAME_OF)};
-const char *const kp_source_names[KP_SOURCE_COUNT] = {KP_SOURCES(NAME_OF)};
-static const char *const phase_names[] = {KP_PHASES(NAME_OF)};
-static const char *const outcome_names[] = {KP_OUTCOMES(NAME_OF)};
-static const char *const cause_names[] = {KP_CAUSES(NAME_OF)};
-
-static const struct {
-    const char *const *names;
-    size_t count;
-} choices[] = {
-    [KP_FIELD_KIND] = {kp_kind_names, KP_KIND_COUNT},
-    [KP_FIELD_ENGINE] = {kp_engine_names, KP_ENGINE_COUNT},
-    [KP_FIELD_METHOD] = {kp_method_names, KP_METHOD_COUNT},
-    [KP_FIELD_PHASE] = {phase_names, KP_PHASE_COUNT},
-    [KP_FIELD_OUTCOME] = {outcome_names, KP_OUTCOME_COUNT},
-    [KP_FIELD_CAUSE] = {cause_names, KP_CAUSE_COUNT},
-};
+static const char *const kp_phase_names[] = {KP_PHASES(NAME_OF)};
+static const char *const kp_outcome_names[] = {KP_OUTCOMES(NAME_OF)};
+static const char *const kp_cause_names[] = {KP_CAUSES(NAME_OF)};
 
 static size_t position_in(const char *const *names, size_t count, kp_text name) {
     size_t at = 0;
@@ -72,9 +61,10 @@ bool kp_kinds_named(kp_text list, kp_kinds *kinds, kp_error *error) {
     return true;
 }
 
-const char *const *kp_field_choices(kp_field field, size_t *count) {
-    *count = field < KP_COUNT(choices) ? choices[field].count : 0;
-    return *count > 0 ? choices[field].names : NULL;
+void kp_kinds_write(kp_kinds kinds, kp_buffer *out) {
+    for (const char *comma = ""; kinds != 0; kinds &= kinds - 1, comma = ",") {
+        kp_buffer_printf(out, "%s%s", comma, kp_kind_names[__builtin_ctzll(kinds)]);
+    }
 }
 
 static kp_value nil(void) {
@@ -93,8 +83,8 @@ static kp_value text(kp_text value) {
     return value.size > 0 ? (kp_value){.type = KP_VALUE_TEXT, .as.text = value} : nil();
 }
 
-static kp_value rule(kp_rule *value) {
-    return value ? (kp_value){.type = KP_VALUE_RULE, .as.rule = value} : nil();
+static kp_value flag(bool value) {
+    return (kp_value){.type = KP_VALUE_BOOLEAN, .as.integer = value};
 }
 
 static kp_buffer *fresh_scratch(kp_profile *profile) {
@@ -139,129 +129,174 @@ kp_value kp_message_value(kp_profile *profile, kp_message message) {
     return scratch_text(profile);
 }
 
-static kp_message term_of(const kprof_span *span) {
-    bool in_message = span->term.text.size == 0 && span->message.form == KP_MESSAGE_JSON;
-    return in_message ? span->message : span->term;
+static kp_value make_recursive(const kprof_span *span) {
+    return flag(span->recursion > 0);
 }
 
-static kp_value made_text(const kprof_span *span, kp_field field) {
-    kp_buffer *out = fresh_scratch(span->profile);
-    if (field == KP_FIELD_STACK && span->source == KP_SOURCE_LOG) {
-        kp_stack_write(span, out);
-    } else if (field == KP_FIELD_TERM_HASH && span->term_hash > 0) {
-        kp_buffer_printf(out, "%07" PRIx32, span->term_hash - 1);
-    } else if (field == KP_FIELD_HEAD && (KP_KIND_BIT(span->kind) & KP_ATTEMPT_KINDS)) {
+static kp_value make_stack(const kprof_span *span) {
+    if (span->source != KP_SOURCE_LOG) {
+        return text(span->stack);
+    }
+    kp_stack_write(span, fresh_scratch(span->profile));
+    return scratch_text(span->profile);
+}
+
+static kp_value make_term_hash(const kprof_span *span) {
+    kp_buffer_printf(fresh_scratch(span->profile), "%07" PRIx32, span->term_hash - 1);
+    return span->term_hash > 0 ? scratch_text(span->profile) : nil();
+}
+
+static kp_value make_head(const kprof_span *span) {
+    if (KP_KIND_BIT(span->kind) & KP_ATTEMPT_KINDS) {
         return text(span->rule->head);
-    } else if (field == KP_FIELD_HEAD && span->term.text.size > 0) {
+    }
+    kp_buffer *out = fresh_scratch(span->profile);
+    if (span->term.text.size > 0) {
         kp_term_head(span->term, out);
     }
     return scratch_text(span->profile);
 }
 
-/* Without timestamps, only what the server measured has a time. */
-static bool has_time(const kprof_span *span, kp_field field) {
-    return kp_span_is_timed(span) ||
-           (span->cost[KP_PART_TOTAL].raw > 0 &&
-            (field == KP_FIELD_LLVM_SECONDS || (KP_KIND_BIT(span->kind) & KP_CALL_KINDS)));
+static kp_value make_text(const kprof_span *span) {
+    return kp_message_value(span->profile,
+                            span->message.text.size > 0 ? span->message : span->term);
 }
 
+static kp_value make_term(const kprof_span *span) {
+    bool in_message = span->term.text.size == 0 && span->message.form == KP_MESSAGE_JSON;
+    kp_message term = in_message ? span->message : span->term;
+    return term.text.size > 0 ? (kp_value){KP_VALUE_TERM, term.form, {.text = term.text}} : nil();
+}
+
+static kp_value make_start(const kprof_span *span) {
+    return span->origin->timed ? number((double)span->start / 1e9) : nil();
+}
+
+static kp_value make_ticks(const kprof_span *span) {
+    return integer(span->cost[KP_PART_TOTAL].ticks);
+}
+
+double kp_time_field(const kp_cost cost[KP_PART_COUNT], kp_field field, bool of_attempts,
+                     bool raw_times) {
+    kp_cost total = cost[KP_PART_TOTAL];
+    double raw = kp_cost_seconds(&total, true);
+    if (field == KP_FIELD_RAW_SECONDS || field == KP_FIELD_LOGGING_SECONDS) {
+        return field == KP_FIELD_RAW_SECONDS ? raw : raw - kp_cost_seconds(&total, raw_times);
+    }
+    if (of_attempts) {
+        kp_cost_subtract(&total, &cost[KP_PART_GC]);
+    }
+    switch (field) {
+    case KP_FIELD_ERROR_SECONDS: return kp_cost_error(&total, raw_times);
+    case KP_FIELD_SELF_ERROR_SECONDS: return kp_cost_error(&cost[KP_PART_SELF], raw_times);
+    case KP_FIELD_SECONDS: return kp_cost_seconds(&total, raw_times);
+    default: return kp_cost_seconds(&cost[field - KP_FIELD_SECONDS], raw_times);
+    }
+}
+
+/* Without timestamps, only what the server measured has a time. */
 static kp_value time_value(const kprof_span *span, kp_field field) {
-    if (!has_time(span, field)) {
-        return nil();
-    }
-    double raw = (double)span->cost[KP_PART_TOTAL].raw / 1e9;
-    if (field == KP_FIELD_RAW_SECONDS) {
-        return number(raw);
-    }
-    kp_rates rates = kp_profile_rates(span->profile);
-    double seconds[KP_PART_COUNT];
-    bool whole = field == KP_FIELD_LOGGING_SECONDS;
-    kp_settle(&rates, span->cost, whole ? KP_KIND_REQUEST : (kp_kind)span->kind, seconds);
-    return number(whole ? fmax(0, raw - seconds[KP_PART_TOTAL])
-                        : seconds[field - KP_FIELD_SECONDS]);
+    kp_kinds kind = KP_KIND_BIT(span->kind);
+    bool known =
+        kp_span_is_timed(span) || (span->cost[KP_PART_TOTAL].raw > 0 &&
+                                   (field == KP_FIELD_LLVM_SECONDS || (kind & KP_CALL_KINDS)));
+    return known ? number(kp_time_field(span->cost, field, kind & KP_ATTEMPT_KINDS,
+                                        span->profile->raw_times))
+                 : nil();
+}
+
+/* clang-format off */
+typedef enum field_type {
+    CHOICE, FLAG, SIZE, KINDS, RULE, TEXT, PLACE, INTEGER, COUNT, REAL,
+    LABEL, ORIGIN_PLACE, MADE, TIME
+} field_type;
+enum { FREE, BOUNDED };
+
+#define OF_SPAN(name) .offset = offsetof(kprof_span, name)
+#define DETAIL_CHOICE(name) \
+    OF_SPAN(name), .choices = kp_##name##_names, .choice_count = KP_COUNT(kp_##name##_names)
+#define DETAIL_FLAG OF_SPAN
+#define DETAIL_SIZE OF_SPAN
+#define DETAIL_KINDS OF_SPAN
+#define DETAIL_RULE OF_SPAN
+#define DETAIL_TEXT OF_SPAN
+#define DETAIL_PLACE OF_SPAN
+#define DETAIL_INTEGER OF_SPAN
+#define DETAIL_COUNT OF_SPAN
+#define DETAIL_REAL OF_SPAN
+#define DETAIL_LABEL(name) .offset = offsetof(kp_origin, name)
+#define DETAIL_ORIGIN_PLACE DETAIL_LABEL
+#define DETAIL_MADE(name) .make = make_##name
+#define DETAIL_TIME(name) .offset = 0
+#define DESCRIBE(constant, name, type, range) {type, range, DETAIL_##type(name)},
+/* clang-format on */
+
+static const struct field {
+    field_type type;
+    bool bounded;
+    size_t offset;
+    const char *const *choices;
+    size_t choice_count;
+    kp_value (*make)(const kprof_span *span);
+} fields[] = {KP_FIELDS(DESCRIBE)};
+
+bool kp_field_is_bounded(kp_field field) {
+    return fields[field].bounded;
+}
+
+bool kp_field_is_fixed(kp_field field) {
+    return fields[field].bounded && fields[field].type != TEXT && field != KP_FIELD_STACK;
+}
+
+bool kp_field_is_label(kp_field field) {
+    return fields[field].type == LABEL;
+}
+
+const char *const *kp_field_choices(kp_field field, size_t *count) {
+    *count = fields[field].choice_count;
+    return fields[field].choices;
+}
+
+static const void *member_of(const kprof_span *span, const struct field *field) {
+    bool in_origin = field->type == LABEL || field->type == ORIGIN_PLACE;
+    return (in_origin ? (const char *)span->origin : (const char *)span) + field->offset;
 }
 
 kp_value kp_field_value(const kprof_span *span, kp_field field) {
-    if (field <= KP_FIELD_CAUSE) {
-        return text(kp_text_of(choices[field].names[kp_field_key(span, field)]));
+    const void *member = member_of(span, &fields[field]);
+    switch (fields[field].type) {
+    case CHOICE: return text(kp_text_of(fields[field].choices[*(const uint8_t *)member]));
+    case FLAG: return flag(*(const bool *)member);
+    case SIZE: return integer(*(const uint32_t *)member);
+    case KINDS:
+        kp_kinds_write(*(const kp_kinds *)member, fresh_scratch(span->profile));
+        return scratch_text(span->profile);
+    case RULE: {
+        kp_rule *rule = *(kp_rule *const *)member;
+        return rule ? (kp_value){.type = KP_VALUE_RULE, .as.rule = rule} : nil();
     }
-    if (field <= KP_FIELD_MEASURED) {
-        return (kp_value){.type = KP_VALUE_BOOLEAN, .as.integer = kp_field_key(span, field) != 0};
-    }
-    switch (field) {
-    case KP_FIELD_RULE: return rule(span->rule);
-    case KP_FIELD_CALLER: return rule(span->caller);
-    case KP_FIELD_CULPRIT: return rule(span->culprit);
-    case KP_FIELD_ID: return integer((int64_t)span->id);
-    case KP_FIELD_LINE: return span->line > 0 ? integer((int64_t)span->line) : nil();
-    case KP_FIELD_END_LINE: return span->end_line > 0 ? integer((int64_t)span->end_line) : nil();
-    case KP_FIELD_DEPTH: return integer(span->depth);
-    case KP_FIELD_RECURSION: return integer(span->recursion);
-    case KP_FIELD_NUMBER: return integer(span->number);
-    case KP_FIELD_STEPS: return span->steps >= 0 ? integer(span->steps) : nil();
-    case KP_FIELD_FALLBACKS: return integer(span->fallbacks);
-    case KP_FIELD_ATTEMPTS: return integer(span->attempts);
-    case KP_FIELD_REWRITES: return integer(span->rewrites);
-    case KP_FIELD_TICKS: return integer(span->ticks);
-    case KP_FIELD_SERIAL:
-        return span->origin->serial > 0 ? integer((int64_t)span->origin->serial) : nil();
-    case KP_FIELD_NAME: return text(span->name);
-    case KP_FIELD_REASON: return text(span->reason);
-    case KP_FIELD_REQUEST: return text(span->origin->request);
-    case KP_FIELD_FILE: return text(span->origin->file);
-    case KP_FIELD_MODULE: return text(span->module);
-    case KP_FIELD_LOCATION: return text(span->location);
-    case KP_FIELD_TRACK: return text(span->track);
-    case KP_FIELD_SOURCE: return text(kp_text_of(kp_source_names[span->source]));
-    case KP_FIELD_STACK:
-        return span->source != KP_SOURCE_LOG ? text(span->stack) : made_text(span, field);
-    case KP_FIELD_TERM_HASH:
-    case KP_FIELD_HEAD: return made_text(span, field);
-    case KP_FIELD_TEXT:
-        return kp_message_value(span->profile,
-                                span->message.text.size > 0 ? span->message : span->term);
-    case KP_FIELD_TERM: {
-        kp_message term = term_of(span);
-        return term.text.size > 0 ? (kp_value){KP_VALUE_TERM, term.form, {.text = term.text}}
-                                  : nil();
-    }
-    case KP_FIELD_WEIGHT: return number(span->weight);
-    case KP_FIELD_BYTES: return number(span->bytes);
-    case KP_FIELD_START: return span->origin->timed ? number((double)span->start / 1e9) : nil();
+    case TEXT:
+    case LABEL: return text(*(const kp_text *)member);
+    case PLACE:
+    case ORIGIN_PLACE:
+        return *(const int64_t *)member > 0 ? integer(*(const int64_t *)member) : nil();
+    case COUNT: return *(const int64_t *)member >= 0 ? integer(*(const int64_t *)member) : nil();
+    case INTEGER: return integer(*(const int64_t *)member);
+    case REAL: return number(*(const double *)member);
+    case MADE: return fields[field].make(span);
     default: return time_value(span, field);
     }
 }
 
-uint64_t kp_value_hash(const kp_value *value) {
-    uint64_t bits = (uint64_t)value->as.integer;
-    switch (value->type) {
-    case KP_VALUE_NIL: return 0;
-    case KP_VALUE_BOOLEAN: return bits;
-    case KP_VALUE_RULE: return value->as.rule->hash;
-    case KP_VALUE_TEXT:
-    case KP_VALUE_TERM: return kp_text_hash(value->as.text);
-    case KP_VALUE_NUMBER:
-        if (fabs(value->as.number) < 1e18 && value->as.number == floor(value->as.number)) {
-            bits = (uint64_t)(int64_t)value->as.number;
-        }
-        break;
-    case KP_VALUE_INTEGER: break;
-    }
-    return kp_hash_mix(KP_VALUE_INTEGER, bits);
-}
-
-bool kp_value_number(const kp_value *value, double *result) {
-    *result = value->type == KP_VALUE_NUMBER ? value->as.number : (double)value->as.integer;
-    return value->type == KP_VALUE_BOOLEAN || value->type == KP_VALUE_INTEGER ||
-           (value->type == KP_VALUE_NUMBER && isfinite(*result));
-}
-
-uint64_t kp_field_slow_key(const kprof_span *span, kp_field field) {
-    if (field == KP_FIELD_RULE) {
-        return span->rule ? span->rule->hash : 0;
-    }
-    if (field == KP_FIELD_CALLER) {
-        return span->caller ? span->caller->hash : 0;
+uint64_t kp_field_key(const kprof_span *span, kp_field field) {
+    const void *member = member_of(span, &fields[field]);
+    switch (fields[field].type) {
+    case CHOICE:
+    case FLAG: return *(const uint8_t *)member;
+    case KINDS:
+    case PLACE: return *(const uint64_t *)member;
+    case RULE: return (uintptr_t) * (kp_rule *const *)member;
+    default: break;
     }
     if (field == KP_FIELD_STACK && span->source == KP_SOURCE_LOG) {
         return kp_hash_mix(span->stack_hash, 1);

@@ -3,8 +3,8 @@
 #define KP_MODEL_PROFILE_H
 
 #include "base/buffer.h"
+#include "base/facts.h"
 #include "model/rules.h"
-#include "time/logger.h"
 
 /* A line of a context log, with what the span builder knows of it. */
 typedef struct kp_line {
@@ -23,7 +23,7 @@ typedef struct kp_listener {
     bool (*start)(void *self, const kprof_span *span);
     bool (*end)(void *self, const kprof_span *span);
     bool (*line)(void *self, const kp_line *line);
-    bool (*finish)(void *self); /* all spans have ended and the rates are final */
+    bool (*finish)(void *self); /* all spans have ended */
     void (*release)(void *self);
 } kp_listener;
 
@@ -83,10 +83,5 @@ bool kp_profile_text(kp_profile *profile, kp_text *text);
 
 /* Adds a row, with copies of its texts. */
 bool kp_profile_add_input(kp_profile *profile, const kp_input_row *row);
-
-/* By what has been read so far. */
-static inline kp_rates kp_profile_rates(const kp_profile *profile) {
-    return kp_logger_rates(profile->facts, profile->raw_times);
-}
 
 #endif

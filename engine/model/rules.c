@@ -175,3 +175,10 @@ kp_text kp_rule_name(const kp_rule *rule) {
     }
     return rule->location.size > 0 ? rule->location : short_id(rule->id);
 }
+
+bool kp_rule_is_called(const kp_rule *rule, kp_text name) {
+    kp_text label = rule->label;
+    return kp_text_equal(rule->key, name) || kp_text_equal(kp_rule_name(rule), name) ||
+           (label.size > name.size && kp_text_ends(label, name) &&
+            label.at[label.size - name.size - 1] == '.');
+}

@@ -50,6 +50,9 @@ bool kp_rules_describe(kp_rules *rules, kp_rule *rule, const kp_defined_rule *kn
 bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_error *error);
 void kp_rules_free(kp_rules *rules);
 
+/* Whether `name` is its key or its name, or its label without the module. */
+bool kp_rule_is_called(const kp_rule *rule, kp_text name);
+
 /* Its label, else its location, else its short id. */
 kp_text kp_rule_name(const kp_rule *rule);
 

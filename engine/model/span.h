@@ -5,6 +5,7 @@
 #include <kprof/span.h>
 
 #include "base/record.h"
+#include "time/cost.h"
 
 /* clang-format off */
 #define KP_KINDS(X) \
@@ -57,40 +58,23 @@ typedef enum kp_cause { KP_CAUSES(KP_CAUSE_CONSTANT) KP_CAUSE_COUNT } kp_cause;
 /* clang-format on */
 
 /* A set of kinds. */
-typedef uint32_t kp_kinds;
+typedef uint64_t kp_kinds;
 #define KP_KIND_BIT(kind) ((kp_kinds)1 << (kind))
 #define KP_ALL_KINDS (KP_KIND_BIT(KP_KIND_COUNT) - 1)
 #define KP_ATTEMPT_KINDS                                                                           \
     (KP_KIND_BIT(KP_KIND_REWRITE) | KP_KIND_BIT(KP_KIND_FUNCTION) |                                \
      KP_KIND_BIT(KP_KIND_SIMPLIFICATION))
 
+/* Those that a context log gives. */
+#define KP_LOG_KINDS (KP_KIND_BIT(KP_KIND_FRAME) - 1)
+
+/* Those whose own times add up to the requests. */
+#define KP_TIMED_KINDS (KP_LOG_KINDS & ~KP_KIND_BIT(KP_KIND_CACHE) & ~KP_KIND_BIT(KP_KIND_WARNING))
+
 /* Calls of an engine, and what holds them: these can have a time without timestamps. */
 #define KP_CALL_KINDS                                                                              \
     (KP_KIND_BIT(KP_KIND_REQUEST) | KP_KIND_BIT(KP_KIND_FALLBACK) | KP_KIND_BIT(KP_KIND_PASS) |    \
      KP_KIND_BIT(KP_KIND_CALL))
-
-/* A stretch of time, with what is needed to take the logger out of it once its rates are known. */
-typedef struct kp_cost {
-    int64_t raw;        /* nanoseconds, logging included */
-    int64_t logging;    /* nanoseconds of those already known to be the logger's */
-    int64_t structured; /* bytes of large terms written meanwhile and not yet paid for */
-    int64_t plain;      /* the same for all other bytes */
-} kp_cost;
-
-/* Sums wrap, as unsigned ones do, rather than overflow: only a made-up log gets there. */
-static inline void kp_cost_add(kp_cost *sum, const kp_cost *more) {
-    sum->raw = (int64_t)((uint64_t)sum->raw + (uint64_t)more->raw);
-    sum->logging = (int64_t)((uint64_t)sum->logging + (uint64_t)more->logging);
-    sum->structured = (int64_t)((uint64_t)sum->structured + (uint64_t)more->structured);
-    sum->plain = (int64_t)((uint64_t)sum->plain + (uint64_t)more->plain);
-}
-
-static inline void kp_cost_subtract(kp_cost *sum, const kp_cost *less) {
-    sum->raw = (int64_t)((uint64_t)sum->raw - (uint64_t)less->raw);
-    sum->logging = (int64_t)((uint64_t)sum->logging - (uint64_t)less->logging);
-    sum->structured = (int64_t)((uint64_t)sum->structured - (uint64_t)less->structured);
-    sum->plain = (int64_t)((uint64_t)sum->plain - (uint64_t)less->plain);
-}
 
 /* The ways a span's time is cut. Match, condition, SMT and LLVM do not overlap. */
 typedef enum kp_part {
@@ -109,55 +93,119 @@ typedef enum kp_part {
 typedef struct kp_rule kp_rule;
 typedef struct kp_profile kp_profile;
 
-/* The server run and request that a span belongs to. */
+/* Where a span belongs. All spans of a request share one. */
 typedef struct kp_origin {
     kp_text file;    /* the source's name */
     kp_text request; /* the request's id; empty outside a context log */
     uint64_t serial; /* counts requests from 1, in the order they began */
     bool timed;      /* false: only measured durations move the clock */
+    /* Labels, which are empty where unknown. Their texts are the profile's. */
+    kp_text server, proof;
+    uint64_t node;
 } kp_origin;
 
-/* docs/lua-api.md says which kind has which field. Zero is "not set" throughout. */
+/* Every field of a span: its constant, name, type and range. docs/lua-api.md says what each means.
+ * Zero is "not set" throughout.
+ *
+ * A LABEL or an ORIGIN_PLACE is a member of the origin, a MADE field is worked out by a function
+ * in fields.c, and a TIME comes from the costs. Any other type makes a member of the span. A PLACE
+ * is nil at zero, and a COUNT below it. A BOUNDED field has about as many values as there are
+ * rules, at most, and is a key of the base table. */
+/* clang-format off */
+#define KP_FIELDS(X) \
+    X(KIND, kind, CHOICE, BOUNDED) \
+    X(SOURCE, source, CHOICE, BOUNDED) \
+    X(ENGINE, engine, CHOICE, BOUNDED) \
+    X(METHOD, method, CHOICE, BOUNDED) \
+    X(PHASE, phase, CHOICE, BOUNDED) \
+    X(OUTCOME, outcome, CHOICE, BOUNDED) \
+    X(CAUSE, cause, CHOICE, BOUNDED) \
+    X(INTERNAL, internal, FLAG, BOUNDED) /* in a simplification that the proxy asked for */ \
+    X(COUNTED, counted, FLAG, BOUNDED)   /* false: the log shows work in it, but not its start */ \
+    X(MATCHED, matched, FLAG, BOUNDED) \
+    X(INFERRED, inferred, FLAG, BOUNDED) /* not logged, but it follows from other lines */ \
+    X(CUT, cut, FLAG, BOUNDED)           /* the log or the request ended while it was open */ \
+    X(MEASURED, measured, FLAG, BOUNDED) /* by the server, and not from gaps */ \
+    X(CONTINUED, continued, FLAG, BOUNDED) /* narrowing left its start out: it has time, no count */ \
+    X(RECURSIVE, recursive, MADE, BOUNDED) \
+    X(DEPTH, depth, SIZE, FREE) \
+    X(RECURSION, recursion, SIZE, FREE)  /* open spans of the same rule, or name, around it */ \
+    X(INSIDE, inside, KINDS, BOUNDED)    /* of the spans around it */ \
+    X(RULE, rule, RULE, BOUNDED)         /* an attempt's own, or that of the attempt around it */ \
+    X(CALLER, caller, RULE, BOUNDED) \
+    X(CULPRIT, culprit, RULE, BOUNDED) \
+    X(NAME, name, TEXT, BOUNDED) \
+    X(REASON, reason, TEXT, BOUNDED) \
+    X(STACK, stack, MADE, BOUNDED) \
+    X(SERVER, server, LABEL, BOUNDED) \
+    X(PROOF, proof, LABEL, BOUNDED) \
+    X(NODE, node, ORIGIN_PLACE, FREE) \
+    X(FILE, file, LABEL, FREE) \
+    X(REQUEST, request, LABEL, FREE) \
+    X(SERIAL, serial, ORIGIN_PLACE, FREE) \
+    X(ID, id, PLACE, FREE) \
+    X(LINE, line, PLACE, FREE) \
+    X(END_LINE, end_line, PLACE, FREE) \
+    X(NUMBER, number, INTEGER, FREE) \
+    X(STEPS, steps, COUNT, FREE)         /* these three: in it, at any depth */ \
+    X(FALLBACKS, fallbacks, INTEGER, FREE) \
+    X(ATTEMPTS, attempts, INTEGER, FREE) \
+    X(REWRITES, rewrites, INTEGER, FREE) /* attempts of rewrite rules directly in it */ \
+    X(MODULE, module, TEXT, BOUNDED)     /* from here to `bytes`: for sources other than logs */ \
+    X(LOCATION, location, TEXT, BOUNDED) \
+    X(TRACK, track, TEXT, BOUNDED) \
+    X(WEIGHT, weight, REAL, FREE) \
+    X(BYTES, bytes, REAL, FREE) \
+    X(TERM_HASH, term_hash, MADE, FREE) \
+    X(HEAD, head, MADE, FREE) \
+    X(TEXT, text, MADE, FREE) \
+    X(TERM, term, MADE, FREE) \
+    X(START, start, MADE, FREE) \
+    X(TICKS, ticks, MADE, FREE) \
+    X(RAW_SECONDS, raw_seconds, TIME, FREE) \
+    X(LOGGING_SECONDS, logging_seconds, TIME, FREE) \
+    X(ERROR_SECONDS, error_seconds, TIME, FREE) \
+    X(SELF_ERROR_SECONDS, self_error_seconds, TIME, FREE) \
+    X(SECONDS, seconds, TIME, FREE)      /* from here on in the order of kp_part */ \
+    X(OWN_SECONDS, own_seconds, TIME, FREE) \
+    X(SELF_SECONDS, self_seconds, TIME, FREE) \
+    X(MATCH_SECONDS, match_seconds, TIME, FREE) \
+    X(CONDITION_SECONDS, condition_seconds, TIME, FREE) \
+    X(SMT_SECONDS, smt_seconds, TIME, FREE) \
+    X(LLVM_SECONDS, llvm_seconds, TIME, FREE) \
+    X(KORE_SECONDS, kore_seconds, TIME, FREE) \
+    X(GC_SECONDS, gc_seconds, TIME, FREE)
+
+#define KP_MEMBER(constant, name, type, range) KP_MEMBER_##type(name)
+#define KP_MEMBER_CHOICE(name) uint8_t name;
+#define KP_MEMBER_FLAG(name) bool name;
+#define KP_MEMBER_SIZE(name) uint32_t name;
+#define KP_MEMBER_KINDS(name) kp_kinds name;
+#define KP_MEMBER_RULE(name) kp_rule *name; /* NOLINT(bugprone-macro-parentheses) */
+#define KP_MEMBER_TEXT(name) kp_text name;
+#define KP_MEMBER_PLACE(name) uint64_t name;
+#define KP_MEMBER_INTEGER(name) int64_t name;
+#define KP_MEMBER_COUNT(name) int64_t name;
+#define KP_MEMBER_REAL(name) double name;
+#define KP_MEMBER_LABEL(name)
+#define KP_MEMBER_ORIGIN_PLACE(name)
+#define KP_MEMBER_MADE(name)
+#define KP_MEMBER_TIME(name)
+/* clang-format on */
+
 struct kprof_span {
     kp_profile *profile;
     const kp_origin *origin;
     const kprof_span *parent;
-    kp_rule *rule;    /* an attempt's own; for other kinds, that of the attempt around it */
-    kp_rule *caller;  /* of the attempt around an attempt */
-    kp_rule *culprit; /* the equation behind a fallback or warning */
-    uint64_t id;
-    uint64_t line, end_line;
-    uint64_t stack_hash; /* stands for the `stack` field when `stack` itself is empty */
+    KP_FIELDS(KP_MEMBER)
+    /* What the other fields are made from. */
     int64_t start, end;  /* Unix nanoseconds where the input has them; end - start is TOTAL's raw */
-    uint32_t depth;
-    uint32_t recursion; /* open spans of the same rule, or name, around this one */
-    uint32_t term_hash; /* of the innermost `term` entry, plus one */
-    kp_kinds inside;    /* the kinds of the spans around it */
-    uint8_t kind, engine, method, phase, outcome, cause;
-    bool internal; /* in a simplification that the proxy asked for */
-    bool counted;  /* false where the log shows work under a rule or engine, but not its start */
-    bool matched;  /* an attempt got past matching */
-    bool inferred; /* the outcome is not logged, but follows from the step */
-    bool cut;      /* the log ends, or the request was cancelled, while this was open */
-    bool measured; /* the duration was measured by the server, not taken from gaps */
+    kp_text stack;       /* outside logs: frame names from the root, each ended by a newline */
+    uint64_t stack_hash; /* in a log: stands for the stack */
+    uint32_t term_hash;  /* of the innermost `term` entry, plus one */
     bool has_inner_parts; /* false: the costs from CONDITION on are all zero */
-    uint8_t source;
-    int32_t ticks; /* clock ticks that the time rests on */
-    int32_t own_ticks;
-    int64_t number; /* a step's number, a GC's generation, an SMT query's retry */
-    int64_t steps, fallbacks, attempts; /* in it, at any depth; steps is -1 when not logged */
-    int64_t rewrites;                   /* attempts of rewrite rules directly in it */
-    kp_text name;
-    kp_text reason;
     kp_message message;
     kp_message term;
-    /* For sources other than context logs. */
-    kp_text stack;    /* frame names from the root, each ended by a newline */
-    kp_text module;   /* of the code named */
-    kp_text location; /* its place in the source */
-    kp_text track;    /* thread, capability or process */
-    double weight;    /* samples, ticks or a counter's value */
-    double bytes;     /* allocated or copied */
     kp_cost cost[KP_PART_COUNT];
 };
 

@@ -1,8 +1,13 @@
 #include "saved/line.h"
 
-#include <locale.h>
-#include <math.h>
-#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "saved/saved.h"
+
+uint64_t kp_saved_checksum(uint64_t before, kp_text line) {
+    return XXH64(line.at, line.size, before);
+}
 
 int64_t kp_saved_integer(kp_saved_line *line, kp_text value, int64_t least, int64_t most) {
     int64_t integer = 0;
@@ -12,19 +17,10 @@ int64_t kp_saved_integer(kp_saved_line *line, kp_text value, int64_t least, int6
     return valid ? integer : 0;
 }
 
-/* strtod, because a number must come back to the last bit. */
 double kp_saved_number(kp_saved_line *line, kp_text value) {
-    char text[40] = "0";
-    if (value.size > 0 && value.size < sizeof text) {
-        memcpy(text, value.at, value.size);
-    }
-    char *point = strchr(text, '.');
-    if (point) {
-        *point = localeconv()->decimal_point[0];
-    }
-    char *end = NULL;
-    double number = strtod(text, &end);
-    bool valid = value.size < sizeof text && *end == '\0' && isfinite(number);
+    double number = 0;
+    bool valid = (value.size == 0 || kp_text_take_decimal(&value, &number)) && value.size == 0 &&
+                 isfinite(number);
     line->wrong |= !valid;
     return valid ? number : 0;
 }

@@ -32,9 +32,21 @@ static inline int64_t kp_saved_count(kp_saved_line *line, kp_text value) {
     return kp_saved_integer(line, value, 0, (int64_t)1 << 62);
 }
 
+kp_value kp_saved_value(kp_saved_line *line, kp_text value);
+
 /* Adds the line's row to the tally; `serials` is added to the serial numbers of requests in it.
- * False when out of memory. */
-bool kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials);
+ * NULL when out of memory. */
+kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials);
+
+/* Reads a `tally` line. False if it tests a field that only a later release knows. */
+bool kp_saved_declaration(kp_saved_line *line, kp_tally_spec *spec);
+
+/* These add to a declaration, on the same terms. */
+void kp_saved_add_column(kp_saved_line *line, kp_columns *columns, kp_text name);
+bool kp_saved_add_condition(kp_saved_line *line, kp_selector *selector, kp_text field,
+                            kp_value value);
+kp_kinds kp_saved_kinds(kp_text list);
+
 void kp_saved_line_free(kp_saved_line *line);
 
 #endif

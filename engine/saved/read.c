@@ -1,9 +1,12 @@
+/* A profile's tallies are read whole, and at its end each tally that the scripts declare is filled
+ * from them. So nothing of a profile counts before its checksum is known to be right. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/limits.h"
-#include "saved/line.h"
 #include "saved/saved.h"
+#include "saved/version1.h"
+#include "tally/view.h"
 
 enum { MOST_TALLIES = 1000 };
 
@@ -11,13 +14,14 @@ struct kp_saved_reader {
     kp_tallies *tallies;
     kp_saved_state *state;
     const char *name;
-    kp_buffer open_line;
-    uint64_t line_number;
+    uint64_t line_number, checksum;
+    int64_t version;
+    kp_version1 rates;
     kp_saved_line line;
     bool begun, ended;
     bool unreadable; /* the line before: damage if another follows, else a cut */
     int64_t earlier_requests;
-    kp_names tallies_seen;
+    kp_tally_list read;
     kp_tally *tally; /* that rows go to; NULL to skip them */
 };
 
@@ -36,8 +40,7 @@ kp_saved_reader *kp_saved_reader_new(kp_tallies *tallies, kp_saved_state *state,
 
 void kp_saved_reader_free(kp_saved_reader *reader) {
     kp_saved_line_free(&reader->line);
-    kp_names_free(&reader->tallies_seen);
-    kp_buffer_free(&reader->open_line);
+    kp_tally_list_free(&reader->read);
     free(reader);
 }
 
@@ -77,6 +80,8 @@ static bool read_version(kp_saved_reader *reader) {
     if (reader->begun && !reader->ended) {
         return refuse(reader, "begins again before its end");
     }
+    reader->version = version;
+    reader->checksum = 0;
     reader->begun = true;
     reader->ended = false;
     reader->earlier_requests = reader->line.profile->facts[KP_FACT_REQUESTS];
@@ -101,6 +106,9 @@ static bool read_profile(kp_saved_reader *reader) {
         kp_text fact = kp_json_member(facts, kp_text_of(kp_fact_names[i]));
         kp_sum_add(&profile->facts[i], kp_saved_count(line, fact));
         line->wrong |= profile->facts[i] > INT64_MAX / 2; /* logs may still add to it */
+    }
+    if (reader->version == 1) {
+        reader->rates = kp_version1_rates(line);
     }
     add_narrowing(line);
     kp_text notes = kp_saved_member(line, "notes");
@@ -170,55 +178,31 @@ static bool read_rule(kp_saved_reader *reader) {
     return true;
 }
 
-/* Reads such as " by(engine,rule)" in a tally's name. False if there are too many. */
-static bool find_columns(kp_text name, kp_text opening, kp_columns *columns) {
-    const char *start = kp_text_find(name, opening);
-    for (const char *at = start ? start + opening.size - 1 : ")"; *at == '(' || *at == ',';) {
-        kp_text column = {at + 1, strcspn(at + 1, ",)")};
-        if (columns->count == KP_MOST_COLUMNS) {
-            return false;
-        }
-        columns->fields[columns->count++] = kp_field_named(column);
-        at = column.at + column.size;
+static bool read_tally(kp_saved_reader *reader) {
+    kp_saved_line *line = &reader->line;
+    kp_tally_spec spec;
+    bool known = kp_saved_declaration(line, &spec) &&
+                 (reader->version > 1 || kp_version1_declaration(line, &spec));
+    line->wrong |= reader->read.count == MOST_TALLIES;
+    reader->tally = known ? kp_tally_new(&reader->read, &spec) : NULL;
+    line->failed |= known && !reader->tally;
+    if (reader->tally) {
+        reader->tally->unsaved = place_member(line, "unsaved");
     }
     return true;
 }
 
-/* Keeps a tally that no script here has declared, so that merging loses nothing. */
-static bool adopt_tally(kp_saved_reader *reader, kp_text name) {
-    kp_saved_line *line = &reader->line;
-    kp_tally_spec spec = {.limit = (size_t)count_member(line, "limit"),
-                          .each = flag_member(line, "each"),
-                          .by_time = flag_member(line, "keep_longest")};
-    line->wrong |= !find_columns(name, KP_TEXT(" by("), &spec.by) ||
-                   !find_columns(name, KP_TEXT(" measure("), &spec.measures) ||
-                   !find_columns(name, KP_TEXT(" example("), &spec.examples);
-    if (line->wrong) {
-        return true;
-    }
-    reader->tally = kp_tallies_get(reader->tallies, name, &spec);
-    reader->state->undeclared += reader->tally != NULL;
-    return reader->tally != NULL;
-}
-
-static bool read_tally(kp_saved_reader *reader) {
-    kp_text name = text_member(&reader->line, "name");
-    size_t seen = reader->tallies_seen.count;
-    if (kp_names_intern(&reader->tallies_seen, name) == KP_ABSENT) {
-        return kp_fail_memory(error_of(reader));
-    }
-    reader->line.wrong |= reader->tallies_seen.count == seen || seen == MOST_TALLIES ||
-                          name.size == 0 || strlen(name.at) != name.size;
-    reader->tally = kp_tallies_find(reader->tallies, name);
-    bool adopts = !reader->tally && reader->state->to_be_saved && reader->state->profiles == 0;
-    return !adopts || adopt_tally(reader, name);
-}
-
 static bool read_any_row(kp_saved_reader *reader, bool is_rest) {
-    reader->line.wrong |= reader->tallies_seen.count == 0;
-    return !reader->tally ||
-           kp_saved_add_row(&reader->line, reader->tally, is_rest, reader->earlier_requests) ||
-           kp_fail_memory(error_of(reader));
+    kp_saved_line *line = &reader->line;
+    kp_row *row = reader->tally
+                      ? kp_saved_add_row(line, reader->tally, is_rest, reader->earlier_requests)
+                      : NULL;
+    line->wrong |= reader->read.count == 0;
+    line->failed |= reader->tally && !row;
+    if (row && reader->version == 1) {
+        kp_version1_settle_row(&reader->rates, line, &reader->tally->spec, row);
+    }
+    return true;
 }
 
 static bool read_row(kp_saved_reader *reader) {
@@ -229,15 +213,37 @@ static bool read_rest(kp_saved_reader *reader) {
     return read_any_row(reader, true);
 }
 
-static bool read_end(kp_saved_reader *reader) {
-    const kp_tally_list *list = &reader->tallies->list;
-    for (size_t i = 0; i < list->count; i++) {
-        kp_text name = kp_text_of(list->all[i]->name);
-        list->all[i]->missing |= kp_names_find(&reader->tallies_seen, name) == KP_ABSENT;
+static bool read_checksum(kp_saved_reader *reader) {
+    char right[24];
+    snprintf(right, sizeof right, "\"%016" PRIx64 "\"", reader->checksum);
+    return kp_text_equal(reader->line.body, kp_text_of(right)) ||
+           refuse(reader, "is damaged: the lines up to here do not match their checksum");
+}
+
+/* Keeps the tallies that no script here has declared, so that merging loses nothing. */
+static bool adopt_tallies(kp_saved_reader *reader) {
+    size_t declared = reader->tallies->list.count;
+    for (size_t i = 0; i < reader->read.count; i++) {
+        if (!kp_tallies_get(reader->tallies, &reader->read.all[i]->spec)) {
+            return false;
+        }
     }
-    kp_names_free(&reader->tallies_seen);
+    reader->state->undeclared = reader->tallies->list.count - declared;
+    return true;
+}
+
+static bool read_end(kp_saved_reader *reader) {
+    if (reader->version == 1) {
+        kp_version1_finish(reader->line.profile, &reader->read);
+    }
+    if (reader->state->profiles++ == 0 && reader->state->to_be_saved && !adopt_tallies(reader)) {
+        return false;
+    }
+    for (size_t i = 0; i < reader->tallies->list.count; i++) {
+        reader->line.failed |= !kp_view_fill(reader->tallies->list.all[i], &reader->read);
+    }
+    kp_tally_list_free(&reader->read);
     reader->tally = NULL;
-    reader->state->profiles++;
     reader->ended = true;
     return true;
 }
@@ -245,9 +251,10 @@ static bool read_end(kp_saved_reader *reader) {
 static const struct {
     const char *name;
     bool (*read)(kp_saved_reader *reader);
-} line_kinds[] = {{"row", read_row},         {"rule", read_rule},          {"tally", read_tally},
-                  {"rest", read_rest},       {"input", read_input},        {"end", read_end},
-                  {"profile", read_profile}, {KP_SAVED_MARK, read_version}};
+} line_kinds[] = {
+    {"row", read_row},         {"rule", read_rule},         {"tally", read_tally},
+    {"rest", read_rest},       {"input", read_input},       {"end", read_end},
+    {"profile", read_profile}, {"checksum", read_checksum}, {KP_SAVED_MARK, read_version}};
 
 /* A line of an unknown kind is skipped: a later release may add some within one version. */
 bool kp_saved_reader_line(kp_saved_reader *reader, kp_text text) {
@@ -258,7 +265,8 @@ bool kp_saved_reader_line(kp_saved_reader *reader, kp_text text) {
         return refuse(reader, "is damaged: this line is not a JSON object");
     }
     reader->line_number++;
-    if (kp_text_trim(text).size == 0) {
+    kp_text whole = kp_text_trim(text);
+    if (whole.size == 0) {
         return true;
     }
     if (!kp_json_take_value(&text, &object) || kp_text_trim(text).size > 0 ||
@@ -273,40 +281,11 @@ bool kp_saved_reader_line(kp_saved_reader *reader, kp_text text) {
             return false;
         }
     }
+    reader->checksum = kp_saved_checksum(reader->checksum, whole);
     return line->failed ? kp_fail_memory(error_of(reader))
                         : !line->wrong || refuse(reader, "is damaged: a value is missing or wrong");
 }
 
-bool kp_saved_reader_feed(kp_saved_reader *reader, kp_text bytes) {
-    kp_buffer *open_line = &reader->open_line;
-    while (bytes.size > 0) {
-        const char *end = memchr(bytes.at, '\n', bytes.size);
-        kp_text piece = end ? kp_text_between(bytes.at, end) : bytes;
-        bytes = kp_text_from(bytes, piece.size + 1);
-        if (open_line->size + piece.size > KP_MAX_LINE_BYTES) {
-            return refuse(reader, "is damaged: the next line is too long");
-        }
-        kp_buffer_add(open_line, piece);
-        if (open_line->failed) {
-            return kp_fail_memory(error_of(reader));
-        }
-        if (end) {
-            if (!kp_saved_reader_line(reader, kp_buffer_text(open_line))) {
-                return false;
-            }
-            kp_buffer_truncate(open_line, 0);
-        }
-    }
-    return true;
-}
-
 bool kp_saved_reader_finish(kp_saved_reader *reader) {
-    kp_text last = kp_text_trim(kp_buffer_text(&reader->open_line));
-    kp_text value;
-    kp_text rest = last;
-    if (kp_json_take_value(&rest, &value) && !kp_saved_reader_line(reader, last)) {
-        return false;
-    }
-    return (reader->ended && !reader->unreadable && kp_text_trim(rest).size == 0) ||
-           refuse(reader, "is cut short: save it again");
+    return (reader->ended && !reader->unreadable) || refuse(reader, "is cut short: save it again");
 }

@@ -22,7 +22,7 @@ static kp_value tagged_value(kp_saved_line *line, kp_text object) {
     return (kp_value){0};
 }
 
-static kp_value value_of(kp_saved_line *line, kp_text text) {
+kp_value kp_saved_value(kp_saved_line *line, kp_text text) {
     if (text.size == 0 || kp_text_equal(text, KP_TEXT("null"))) {
         return (kp_value){0};
     }
@@ -56,7 +56,7 @@ static void read_values(kp_saved_line *line, const char *name, const kp_columns 
                         int64_t serials, kp_value *values) {
     kp_text list = kp_saved_member(line, name);
     for (size_t i = 0; i < columns->count; i++) {
-        values[i] = value_of(line, next_of(line, &list));
+        values[i] = kp_saved_value(line, next_of(line, &list));
         if (columns->fields[i] == KP_FIELD_SERIAL && values[i].type == KP_VALUE_INTEGER) {
             kp_sum_add(&values[i].as.integer, serials);
         }
@@ -88,7 +88,7 @@ static void read_measure(kp_saved_line *line, kp_text object, kp_measure *measur
 }
 
 static void read_cost(kp_saved_line *line, kp_text list, kp_cost *cost) {
-    int64_t *const amounts[] = {&cost->raw, &cost->logging, &cost->structured, &cost->plain};
+    int64_t *const amounts[] = {&cost->raw, &cost->logging, &cost->ticks, &cost->variance};
     for (size_t i = 0; i < KP_COUNT(amounts); i++) {
         *amounts[i] = kp_saved_integer(line, next_of(line, &list), INT64_MIN, INT64_MAX);
     }
@@ -98,7 +98,6 @@ static void read_amounts(kp_saved_line *line, const kp_tally_spec *spec, kp_row 
     row->count = kp_saved_count(line, kp_saved_member(line, "count"));
     row->spans = kp_saved_count(line, kp_saved_member(line, "spans"));
     row->timed = kp_saved_count(line, kp_saved_member(line, "timed"));
-    row->ticks = kp_saved_count(line, kp_saved_member(line, "ticks"));
     for (int part = 0; part < KP_PART_COUNT; part++) {
         kp_text list = kp_saved_member(line, kp_saved_part_names[part]);
         if (list.size > 0) {
@@ -111,32 +110,22 @@ static void read_amounts(kp_saved_line *line, const kp_tally_spec *spec, kp_row 
     }
 }
 
-static bool merge(kp_tally *tally, const kp_value *keys, const kp_value *examples,
-                  const kp_row *amounts) {
-    bool made = false;
-    kp_row *row = keys ? kp_tally_row(tally, keys, &made) : kp_tally_rest(tally);
-    bool merged = row && kp_row_merge(&tally->spec, row, amounts);
-    for (size_t i = 0; merged && made && i < tally->spec.examples.count; i++) {
-        merged = kp_value_keep(&row->examples[i], &examples[i]);
-    }
-    return merged;
-}
-
-bool kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials) {
+kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials) {
     const kp_tally_spec *spec = &tally->spec;
     kp_value keys[KP_MOST_COLUMNS] = {0};
     kp_value examples[KP_MOST_COLUMNS] = {0};
-    kp_row *amounts = kp_row_new(spec);
-    if (!amounts) {
-        return false;
-    }
     if (!is_rest) {
         read_values(line, "by", &spec->by, serials, keys);
         read_values(line, "example", &spec->examples, serials, examples);
     }
-    read_amounts(line, spec, amounts);
-    bool fine =
-        line->wrong || line->failed || merge(tally, is_rest ? NULL : keys, examples, amounts);
-    kp_row_free(spec, amounts);
-    return fine;
+    bool made = !tally->rest;
+    kp_row *row = is_rest ? kp_tally_rest(tally) : kp_tally_row(tally, keys, &made);
+    for (size_t i = 0; row && i < spec->examples.count; i++) {
+        line->failed |= !kp_value_keep(&row->examples[i], &examples[i]);
+    }
+    line->wrong |= !made;
+    if (row && made) {
+        read_amounts(line, spec, row);
+    }
+    return row;
 }

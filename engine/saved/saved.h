@@ -1,4 +1,4 @@
-/* Saved profiles: a profile's tallies, rules and facts before they are settled, as JSON lines.
+/* Saved profiles: a profile's tallies, rules and facts, as JSON lines.
  * docs/saved-format.md describes the format. */
 #ifndef KP_SAVED_SAVED_H
 #define KP_SAVED_SAVED_H
@@ -8,7 +8,7 @@
 #define KP_SAVED_FORMAT_NAME "saved"
 #define KP_SAVED_MARK "kprof_profile"
 
-enum { KP_SAVED_VERSION = 1 };
+enum { KP_SAVED_VERSION = 2 };
 
 /* What an engine remembers of the saved profiles it has read. Zero-initialised is none. */
 typedef struct kp_saved_state {
@@ -23,6 +23,9 @@ typedef struct kp_saved_state {
 extern const char *const kp_saved_part_names[KP_PART_COUNT];
 extern const char *const kp_saved_term_names[KP_MESSAGE_JSON + 1];
 
+/* The checksum of the lines so far, with one more. */
+uint64_t kp_saved_checksum(uint64_t before, kp_text line);
+
 /* False when out of memory. */
 bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_buffer *out);
 
@@ -30,7 +33,6 @@ typedef struct kp_saved_reader kp_saved_reader;
 
 /* Adds a saved profile to `tallies` and their profile. `name` must outlive it. NULL on failure. */
 kp_saved_reader *kp_saved_reader_new(kp_tallies *tallies, kp_saved_state *state, const char *name);
-bool kp_saved_reader_feed(kp_saved_reader *reader, kp_text bytes);
 bool kp_saved_reader_line(kp_saved_reader *reader, kp_text line);
 bool kp_saved_reader_finish(kp_saved_reader *reader);
 void kp_saved_reader_free(kp_saved_reader *reader);

@@ -58,10 +58,6 @@ static void add_text(kp_buffer *out, const char *name, kp_text text) {
 static void add_number(kp_buffer *out, double number, bool whole) {
     char text[40];
     snprintf(text, sizeof text, "%.17g", isfinite(number) ? number : copysign(1e308, number));
-    char *comma = strchr(text, ','); /* the host's locale may have put it there */
-    if (comma) {
-        *comma = '.';
-    }
     kp_buffer_printf(out, "%s%s", text, whole || strpbrk(text, ".e") ? "" : ".0");
 }
 
@@ -123,13 +119,12 @@ static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spe
     add_count(out, "count", row->count);
     add_count(out, "spans", row->spans);
     add_count(out, "timed", row->timed);
-    add_count(out, "ticks", row->ticks);
     for (int part = 0; part < KP_PART_COUNT; part++) {
         const kp_cost *cost = &row->cost[part];
-        if (cost->raw != 0 || cost->logging != 0 || cost->structured != 0 || cost->plain != 0) {
+        if (cost->raw != 0 || cost->variance != 0) {
             begin(out, kp_saved_part_names[part]);
             kp_buffer_printf(out, "[%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "]", cost->raw,
-                             cost->logging, cost->structured, cost->plain);
+                             cost->logging, cost->ticks, cost->variance);
         }
     }
     if (spec->measures.count > 0) {
@@ -143,13 +138,43 @@ static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spe
     add(out, "}}\n");
 }
 
+static void add_names(kp_buffer *out, const char *name, const kp_columns *columns) {
+    open_member(out, name, "[");
+    for (size_t i = 0; i < columns->count; i++) {
+        begin(out, NULL);
+        kp_json_quote(out, columns->names[i]);
+    }
+    add(out, "]");
+}
+
+static void add_kinds(kp_buffer *out, const char *name, kp_kinds kinds) {
+    open_member(out, name, "\"");
+    kp_kinds_write(kinds, out);
+    add(out, "\"");
+}
+
 static void write_tally(kp_buffer *out, const kp_tally *tally) {
     const kp_tally_spec *spec = &tally->spec;
     add(out, "{\"tally\":{");
-    add_text(out, "name", kp_text_of(tally->name));
+    add_text(out, "fed", spec->fed);
+    add_kinds(out, "of", spec->selector.kinds);
+    add_kinds(out, "inside", spec->selector.inside);
+    open_member(out, "where", "{");
+    for (size_t i = 0; i < spec->selector.count; i++) {
+        const kp_condition *condition = &spec->selector.conditions[i];
+        add_values(out, kp_field_names[condition->field], condition->values, condition->count);
+    }
+    add(out, "}");
+    add_names(out, "by", &spec->by);
+    add_names(out, "measure", &spec->measures);
+    add_names(out, "example", &spec->examples);
     add_count(out, "limit", (int64_t)spec->limit);
-    add_flag(out, "each", spec->each);
     add_flag(out, "keep_longest", spec->by_time);
+    add_flag(out, "own_time", spec->own_time);
+    add_flag(out, "each", spec->each);
+    add_flag(out, "percentiles", spec->percentiles);
+    add_flag(out, "base", spec->base);
+    add_count(out, "unsaved", tally->unsaved & (KP_PART_BIT(KP_PART_COUNT) - 1));
     add(out, "}}\n");
     for (size_t i = 0; i < tally->count; i++) {
         write_row(out, "row", spec, tally->rows[i], spec->by.count);
@@ -228,6 +253,10 @@ bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_b
             write_tally(out, tallies->list.all[i]);
         }
     }
-    add(out, "{\"end\":true}\n");
+    uint64_t checksum = 0;
+    for (kp_text lines = kp_buffer_text(out); lines.size > 0;) {
+        checksum = kp_saved_checksum(checksum, kp_take_line(&lines));
+    }
+    kp_buffer_printf(out, "{\"checksum\":\"%016" PRIx64 "\"}\n{\"end\":true}\n", checksum);
     return !out->failed;
 }

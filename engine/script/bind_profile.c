@@ -1,28 +1,7 @@
 /* What is known of the input as a whole, and the shipped reports, for scripts. */
 #include "script/bind_term.h"
 #include "script/state.h"
-
-static void set_text(lua_State *L, const char *name, kp_text text) {
-    if (text.size > 0) {
-        kp_lua_push_text(L, text);
-        lua_setfield(L, -2, name);
-    }
-}
-
-static void set_integer(lua_State *L, const char *name, int64_t integer) {
-    lua_pushinteger(L, integer);
-    lua_setfield(L, -2, name);
-}
-
-static void set_number(lua_State *L, const char *name, double number) {
-    lua_pushnumber(L, number);
-    lua_setfield(L, -2, name);
-}
-
-static void set_flag(lua_State *L, const char *name, bool flag) {
-    lua_pushboolean(L, flag);
-    lua_setfield(L, -2, name);
-}
+#include "time/clock.h"
 
 static void set_texts(lua_State *L, const char *name, const kp_text *texts, size_t count) {
     lua_newtable(L);
@@ -35,25 +14,33 @@ static void set_texts(lua_State *L, const char *name, const kp_text *texts, size
 
 static void push_input(lua_State *L, const kp_input_row *input) {
     lua_newtable(L);
-    set_text(L, "name", input->name);
-    set_text(L, "format", input->format);
-    set_text(L, "partial", input->partial);
-    set_integer(L, "files", (int64_t)input->files);
-    set_integer(L, "lines", (int64_t)input->lines);
-    set_integer(L, "bytes", (int64_t)input->bytes);
-    set_integer(L, "records", (int64_t)input->records);
-    set_integer(L, "skipped_lines", (int64_t)input->skipped_lines);
+    kp_lua_set_text(L, "name", input->name);
+    kp_lua_set_text(L, "format", input->format);
+    kp_lua_set_text(L, "partial", input->partial);
+    kp_lua_set_integer(L, "files", (int64_t)input->files);
+    kp_lua_set_integer(L, "lines", (int64_t)input->lines);
+    kp_lua_set_integer(L, "bytes", (int64_t)input->bytes);
+    kp_lua_set_integer(L, "records", (int64_t)input->records);
+    kp_lua_set_integer(L, "skipped_lines", (int64_t)input->skipped_lines);
     set_texts(L, "skipped", input->skipped, KP_SKIPPED_SHOWN);
 }
 
-static void push_logger(lua_State *L, const kp_tallies *tallies) {
-    kp_rates rates = kp_profile_rates(tallies->profile);
+static double rate(int64_t nanoseconds, int64_t bytes) {
+    return bytes > 0 ? (double)nanoseconds / (double)bytes : KP_TERM_BYTE_COST;
+}
+
+static void push_logger(lua_State *L, const kp_profile *profile) {
+    const int64_t *facts = profile->facts;
     lua_newtable(L);
-    set_number(L, "seconds", tallies->logging / 1e9);
-    set_number(L, "structured_rate", rates.structured);
-    set_number(L, "plain_rate", rates.plain);
-    set_flag(L, "structured_measured", rates.structured_measured);
-    set_flag(L, "plain_measured", rates.plain_measured);
+    kp_lua_set_number(L, "seconds", profile->raw_times ? 0 : (double)facts[KP_FACT_LOGGING] / 1e9);
+    kp_lua_set_number(L, "structured_rate",
+                      rate(facts[KP_FACT_TERM_LOGGING], facts[KP_FACT_TERM_BYTES]));
+    kp_lua_set_number(L, "plain_rate",
+                      rate(facts[KP_FACT_SHORT_LOGGING], facts[KP_FACT_SHORT_BYTES]));
+    kp_lua_set_flag(L, "structured_measured",
+                    facts[KP_FACT_TERM_MEASURED] > facts[KP_FACT_TERM_BYTES] / 2);
+    kp_lua_set_flag(L, "plain_measured",
+                    facts[KP_FACT_SHORT_MEASURED] > facts[KP_FACT_SHORT_BYTES] / 2);
 }
 
 static void push_profile(lua_State *L, const kp_tallies *tallies) {
@@ -61,7 +48,7 @@ static void push_profile(lua_State *L, const kp_tallies *tallies) {
     lua_newtable(L);
     lua_newtable(L);
     for (size_t i = 0; i < KP_FACT_COUNT; i++) {
-        set_integer(L, kp_fact_names[i], profile->facts[i]);
+        kp_lua_set_integer(L, kp_fact_names[i], profile->facts[i]);
     }
     lua_setfield(L, -2, "facts");
     lua_newtable(L);
@@ -70,15 +57,15 @@ static void push_profile(lua_State *L, const kp_tallies *tallies) {
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     lua_setfield(L, -2, "inputs");
-    push_logger(L, tallies);
+    push_logger(L, profile);
     lua_setfield(L, -2, "logger");
     set_texts(L, "notes", profile->notes.texts, profile->notes.count);
-    set_text(L, "definition", profile->definition);
-    set_text(L, "narrowed", kp_buffer_text(&profile->narrowed));
-    set_flag(L, "raw_times", profile->raw_times);
-    double resolution = kp_logger_resolution(profile->facts);
+    kp_lua_set_text(L, "definition", profile->definition);
+    kp_lua_set_text(L, "narrowed", kp_buffer_text(&profile->narrowed));
+    kp_lua_set_flag(L, "raw_times", profile->raw_times);
+    double resolution = kp_clock_resolution(profile->facts);
     if (resolution > 0) {
-        set_number(L, "resolution", resolution / 1e9);
+        kp_lua_set_number(L, "resolution", resolution / 1e9);
     }
 }
 
@@ -154,5 +141,10 @@ void kp_lua_add_profile(lua_State *L) {
                                          {"watch_cells", kp_lua_new_watch},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
-    set_text(L, "version", KP_TEXT(KP_VERSION));
+    lua_newtable(L);
+    for (kp_field field = 0; field < KP_FIELD_COUNT; field++) {
+        kp_lua_set_flag(L, kp_field_names[field], kp_field_is_fixed(field));
+    }
+    lua_setfield(L, -2, "fields");
+    kp_lua_set_text(L, "version", KP_TEXT(KP_VERSION));
 }

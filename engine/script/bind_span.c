@@ -38,7 +38,8 @@ static int index_span(lua_State *L) {
     const kprof_span *span = kp_lua_check_span(L, 1);
     lua_pushvalue(L, 2);
     if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) {
-        return luaL_error(L, "a span has no field '%s'", luaL_tolstring(L, 2, NULL));
+        return kp_lua_refuse_name(L, "a span has no field", luaL_tolstring(L, 2, NULL),
+                                  kp_field_names, KP_FIELD_COUNT);
     }
     lua_Integer field = lua_tointeger(L, -1);
     if (field == PARENT) {
@@ -90,12 +91,13 @@ void kp_lua_read_selector(lua_State *L, int index, kp_selector *selector) {
         lua_geti(L, -1, 1);
         lua_geti(L, -2, 2);
         kp_field field = kp_field_named(kp_lua_check_text(L, -2));
-        if (field == KP_FIELD_COUNT || field == KP_FIELD_STACK) {
-            luaL_error(L, "spans cannot be selected by '%s'", lua_tostring(L, -2));
+        if (field == KP_FIELD_COUNT) {
+            kp_lua_refuse_name(L, "spans cannot be selected by", lua_tostring(L, -2),
+                               kp_field_names, KP_FIELD_COUNT);
         }
         kp_value value = kp_lua_to_value(L, -1);
         kp_error error = {0};
-        if (!kp_selector_allow(selector, field, &value, &error)) {
+        if (!kp_selector_allow(selector, field, value, kp_host_of(L)->profile, &error)) {
             kp_lua_raise(L, &error);
         }
         lua_pop(L, 3);

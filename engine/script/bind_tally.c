@@ -5,46 +5,46 @@
 
 #define TALLY_TYPE "kprof.tally"
 
-/* A tally's user values: the names of its columns. */
-enum { BY = 1, MEASURES, EXAMPLES };
-
 typedef struct tally_handle {
     kp_tally *tally;
     kp_tallies *owner;
 } tally_handle;
 
-/* A time is rough unless it is this many times its likely error. */
-static const double TRUSTED = 4;
-
 static bool read_flag(lua_State *L, const char *field) {
-    lua_getfield(L, 2, field);
+    lua_getfield(L, 1, field);
     bool flag = lua_toboolean(L, -1);
     lua_pop(L, 1);
     return flag;
 }
 
-/* Leaves the list of names on the stack. */
-static void read_columns(lua_State *L, const char *field, bool declared, kp_columns *columns) {
-    lua_getfield(L, 2, field);
-    luaL_checktype(L, -1, LUA_TTABLE);
-    for (; lua_geti(L, -1, (lua_Integer)columns->count + 1) != LUA_TNIL; columns->count++) {
-        if (columns->count == KP_MOST_COLUMNS) {
-            luaL_error(L, "a tally's '%s' has at most %d names", field, KP_MOST_COLUMNS);
-        }
-        columns->fields[columns->count] = kp_field_named(kp_lua_check_text(L, -1));
-        if (declared && columns->fields[columns->count] == KP_FIELD_COUNT) {
-            luaL_error(L, "a tally cannot use '%s' of a span", lua_tostring(L, -1));
-        }
-        lua_pop(L, 1);
+static kp_text read_name(lua_State *L) {
+    kp_text name = lua_isnil(L, -1) ? KP_NO_TEXT : kp_lua_check_text(L, -1);
+    if (!kp_profile_text(kp_host_of(L)->profile, &name)) {
+        kp_lua_raise_memory(L);
     }
     lua_pop(L, 1);
+    return name;
 }
 
-/* core.tally(name, spec) */
+static void read_columns(lua_State *L, const char *list, bool declared, kp_columns *columns) {
+    lua_getfield(L, 1, list);
+    luaL_checktype(L, -1, LUA_TTABLE);
+    while (lua_geti(L, -1, (lua_Integer)columns->count + 1) != LUA_TNIL) {
+        kp_text name = read_name(L);
+        if (declared && kp_field_named(name) == KP_FIELD_COUNT) {
+            kp_lua_refuse_name(L, "a tally cannot use", name.at, kp_field_names, KP_FIELD_COUNT);
+        }
+        if (!kp_columns_add(columns, name)) {
+            luaL_error(L, "a tally's '%s' has at most %d names", list, KP_MOST_COLUMNS);
+        }
+    }
+    lua_pop(L, 2);
+}
+
+/* core.tally(spec) */
 static int new_tally(lua_State *L) {
     kp_host *host = kp_host_of(L);
-    kp_text name = kp_lua_check_text(L, 1);
-    luaL_checktype(L, 2, LUA_TTABLE);
+    luaL_checktype(L, 1, LUA_TTABLE);
     if (host->listening) {
         return luaL_error(L, "tallies must be made while the script loads");
     }
@@ -52,21 +52,20 @@ static int new_tally(lua_State *L) {
                           .own_time = read_flag(L, "own_time"),
                           .each = read_flag(L, "each"),
                           .percentiles = read_flag(L, "percentiles")};
-    lua_getfield(L, 2, "limit");
+    lua_getfield(L, 1, "fed");
+    spec.fed = read_name(L);
+    lua_getfield(L, 1, "limit");
     spec.limit = (size_t)luaL_optinteger(L, -1, 0);
-    lua_getfield(L, 2, "selector");
+    lua_getfield(L, 1, "selector");
     kp_lua_read_selector(L, -1, &spec.selector);
     spec.selector.kinds &= spec.own_time ? KP_TIMED_KINDS : KP_ALL_KINDS;
-    tally_handle *handle = lua_newuserdatauv(L, sizeof *handle, EXAMPLES);
+    read_columns(L, "by", spec.selector.kinds != 0, &spec.by);
+    read_columns(L, "measure", spec.selector.kinds != 0, &spec.measures);
+    read_columns(L, "example", spec.selector.kinds != 0, &spec.examples);
+    tally_handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
     bool of_baseline = read_flag(L, "of_baseline") && host->tallies->baseline;
     handle->owner = of_baseline ? host->tallies->baseline : host->tallies;
-    read_columns(L, "by", spec.selector.kinds != 0, &spec.by);
-    lua_setiuservalue(L, -2, BY);
-    read_columns(L, "measure", spec.selector.kinds != 0, &spec.measures);
-    lua_setiuservalue(L, -2, MEASURES);
-    read_columns(L, "example", spec.selector.kinds != 0, &spec.examples);
-    lua_setiuservalue(L, -2, EXAMPLES);
-    handle->tally = kp_tallies_get(handle->owner, name, &spec);
+    handle->tally = kp_tallies_get(handle->owner, &spec);
     if (!handle->tally) {
         return kp_lua_raise_memory(L);
     }
@@ -83,12 +82,9 @@ static kp_tally *check_tally(lua_State *L) {
 }
 
 /* Reads the named values of the table at 2, and leaves them on the stack to keep their texts. */
-static void read_values(lua_State *L, int list, size_t count, kp_value *values) {
-    lua_getiuservalue(L, 1, list);
-    int names = lua_gettop(L);
-    for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, names, (lua_Integer)i + 1);
-        lua_gettable(L, 2);
+static void read_values(lua_State *L, const kp_columns *columns, kp_value *values) {
+    for (size_t i = 0; i < columns->count; i++) {
+        lua_getfield(L, 2, columns->names[i].at);
         values[i] = kp_lua_to_value(L, -1);
     }
 }
@@ -100,12 +96,12 @@ static int add(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     const kprof_span *span = lua_isnoneornil(L, 3) ? NULL : kp_lua_check_span(L, 3);
     luaL_checkstack(L, 3 * (KP_MOST_COLUMNS + 2), NULL);
-    kp_value keys[KP_MOST_COLUMNS] = {0};
-    kp_value measures[KP_MOST_COLUMNS] = {0};
-    kp_value examples[KP_MOST_COLUMNS] = {0};
-    read_values(L, BY, spec->by.count, keys);
-    read_values(L, MEASURES, spec->measures.count, measures);
-    read_values(L, EXAMPLES, spec->examples.count, examples);
+    kp_value keys[KP_MOST_COLUMNS];
+    kp_value measures[KP_MOST_COLUMNS];
+    kp_value examples[KP_MOST_COLUMNS];
+    read_values(L, &spec->by, keys);
+    read_values(L, &spec->measures, measures);
+    read_values(L, &spec->examples, examples);
     bool made = false;
     kp_row *row = kp_tally_row(tally, keys, &made);
     if (!row) {
@@ -113,7 +109,7 @@ static int add(lua_State *L) {
     }
     row->count++;
     if (span) {
-        kp_row_add_time(tally, row, span);
+        kp_row_add_times(row, span->cost, 1, kp_span_is_timed(span), false);
     }
     bool added = true;
     for (size_t i = 0; i < spec->examples.count && made; i++) {
@@ -130,19 +126,11 @@ static int add(lua_State *L) {
     return added ? 0 : kp_lua_raise_memory(L);
 }
 
-static void set_number(lua_State *L, const char *name, double number) {
-    lua_pushnumber(L, number);
-    lua_setfield(L, -2, name);
-}
-
-static void set_values(lua_State *L, int list, size_t count, const kp_value *values) {
-    lua_getiuservalue(L, 1, list);
-    for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+static void set_values(lua_State *L, const kp_columns *columns, const kp_value *values) {
+    for (size_t i = 0; i < columns->count; i++) {
         kp_lua_push_value(L, &values[i]);
-        lua_rawset(L, -4);
+        lua_setfield(L, -2, columns->names[i].at);
     }
-    lua_pop(L, 1);
 }
 
 static void set_statistic(lua_State *L, const char *statistic, const char *name, double number) {
@@ -169,53 +157,53 @@ static void set_measure(lua_State *L, const char *name, const kp_measure *measur
     }
 }
 
-/* Without timestamps, only what the server measured has a time: LLVM calls, and whatever holds
- * calls of an engine. */
+static kp_part part_of(kp_field time) {
+    return time >= KP_FIELD_SECONDS              ? (kp_part)(time - KP_FIELD_SECONDS)
+           : time == KP_FIELD_SELF_ERROR_SECONDS ? KP_PART_SELF
+                                                 : KP_PART_TOTAL;
+}
+
 static void set_times(lua_State *L, const kp_tally *tally, const kp_row *row) {
     const kp_profile *profile = check_handle(L)->owner->profile;
-    kp_rates rates = kp_profile_rates(profile);
-    kp_row_times times = kp_row_settle(tally, row, &rates);
-    if (row->timed == 0 && (times.raw == 0 || !(tally->spec.selector.kinds & KP_CALL_KINDS))) {
-        if (row->spans > 0 && profile->facts[KP_FACT_LLVM_LINES] > 0 && !tally->spec.own_time) {
-            set_number(L, "llvm_seconds", times.seconds[KP_PART_LLVM]);
+    kp_kinds kinds = tally->spec.selector.kinds;
+    bool own_time = tally->spec.own_time,
+         of_attempts = kinds != 0 && (kinds & ~KP_ATTEMPT_KINDS) == 0;
+    const kp_cost *cost = row->cost + (own_time ? KP_PART_OWN : KP_PART_TOTAL);
+    kp_parts unsaved = own_time ? ~1U | tally->unsaved >> KP_PART_OWN : tally->unsaved;
+    /* Without timestamps, only what the server measured has a time: LLVM calls, and whatever holds
+     * calls of an engine. */
+    if (row->timed == 0 && (cost->raw == 0 || !(kinds & KP_CALL_KINDS))) {
+        bool llvm = row->spans > 0 && profile->facts[KP_FACT_LLVM_LINES] > 0;
+        unsaved |= llvm ? ~KP_PART_BIT(KP_PART_LLVM) : ~0U;
+    }
+    double times[KP_FIELD_COUNT];
+    for (kp_field field = KP_FIELD_RAW_SECONDS; field < KP_FIELD_COUNT; field++) {
+        if (!(unsaved & KP_PART_BIT(part_of(field)))) {
+            times[field] = kp_time_field(cost, field, of_attempts, profile->raw_times);
+            kp_lua_set_number(L, kp_field_names[field], times[field]);
         }
-        return;
     }
-    lua_pushinteger(L, row->ticks);
-    lua_setfield(L, -2, "ticks");
-    set_number(L, "raw_seconds", times.raw);
-    set_number(L, "logging_seconds", times.logging);
-    for (int part = 0; part < (tally->spec.own_time ? 1 : KP_PART_COUNT); part++) {
-        set_number(L, kp_field_names[KP_FIELD_SECONDS + part], times.seconds[part]);
+    if (!(unsaved & KP_PART_BIT(KP_PART_TOTAL))) {
+        kp_lua_set_integer(L, "ticks", cost->ticks);
+        kp_lua_set_flag(L, "rough",
+                        kp_time_is_rough(times[KP_FIELD_SECONDS], times[KP_FIELD_ERROR_SECONDS]));
     }
-    /* Each tick can put up to one step of the clock in the wrong place, and such errors add up as
-     * the root of their number. */
-    double error = kp_logger_resolution(profile->facts) / 1e9 * sqrt(fmax(1, (double)row->ticks));
-    bool measured = row->ticks == 0 && times.raw > times.logging;
-    set_number(L, "error_seconds", measured ? 0 : 2 * error);
-    lua_pushboolean(L, !measured && times.seconds[KP_PART_TOTAL] < TRUSTED * error);
-    lua_setfield(L, -2, "rough");
 }
 
 static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
     const kp_tally_spec *spec = &tally->spec;
-    lua_createtable(L, 0, (int)spec->by.count + (spec->own_time ? 5 : 13));
-    lua_pushinteger(L, row->count);
-    lua_setfield(L, -2, "count");
+    lua_createtable(L, 0, (int)spec->by.count + (spec->own_time ? 7 : 16));
+    kp_lua_set_integer(L, "count", row->count);
     set_times(L, tally, row);
-    set_values(L, BY, spec->by.count, row->keys);
+    set_values(L, &spec->by, row->keys);
     for (size_t i = 0; i < spec->measures.count; i++) {
-        lua_getiuservalue(L, 1, MEASURES);
-        lua_rawgeti(L, -1, (lua_Integer)i + 1);
-        lua_pushvalue(L, -3);
         if (row->measures[i].count > 0) {
-            set_measure(L, luaL_checkstring(L, -2), &row->measures[i]);
+            set_measure(L, spec->measures.names[i].at, &row->measures[i]);
         }
-        lua_pop(L, 3);
     }
     if (spec->examples.count > 0) {
         lua_newtable(L);
-        set_values(L, EXAMPLES, spec->examples.count, row->examples);
+        set_values(L, &spec->examples, row->examples);
         lua_setfield(L, -2, "example");
     }
 }
@@ -237,7 +225,10 @@ static int get_row(lua_State *L) {
 
 static int is_missing(lua_State *L) {
     lua_pushboolean(L, check_tally(L)->missing);
-    return 1;
+    const kp_tally *tally = check_tally(L);
+    kp_part shown = tally->spec.own_time ? KP_PART_OWN : KP_PART_TOTAL;
+    lua_pushboolean(L, (tally->unsaved & KP_PART_BIT(shown)) != 0);
+    return 2;
 }
 
 void kp_lua_add_tallies(lua_State *L) {

@@ -1,8 +1,7 @@
-#include "spans/attempts.h"
+#include "spans/lines.h"
 
 #include "base/message.h"
 #include "model/stack.h"
-#include "spans/steps.h"
 
 static kp_kind kind_of(uint32_t word) {
     return word == KP_WORD_REWRITE    ? KP_KIND_REWRITE
@@ -133,7 +132,7 @@ static void conclude(kp_request *request, const kp_record *record, kp_outcome ou
 
 static void on_failure(kp_request *request, const kp_record *record, kp_speaker speaker) {
     bool by_kore = request->top->span.engine == KP_ENGINE_KORE;
-    request->profile->facts[by_kore ? KP_FACT_KORE_FAILURE_LINES : KP_FACT_FAILURE_LINES]++;
+    request->evidence->facts[by_kore ? KP_FACT_KORE_FAILURE_LINES : KP_FACT_FAILURE_LINES]++;
     *(by_kore ? &request->evidence->kore_failures : &request->evidence->failures) = true;
     kp_message_match said = kp_vocabulary_match(speaker, record->message.text);
     kp_outcome outcome = KP_OUTCOME_UNKNOWN;
@@ -180,7 +179,7 @@ static void on_name(kp_request *request, const kp_record *record) {
 static void on_success(kp_request *request, const kp_record *record, kp_words words) {
     kp_frame *frame = request->top;
     kp_evidence *evidence = request->evidence;
-    int64_t *facts = request->profile->facts;
+    int64_t *facts = request->evidence->facts;
     if (frame->span.engine == KP_ENGINE_KORE) {
         facts[KP_FACT_KORE_SUCCESS_LINES]++;
         evidence->kore_successes |= frame->span.kind != KP_KIND_REWRITE;
@@ -205,7 +204,7 @@ static void on_success(kp_request *request, const kp_record *record, kp_words wo
 
 static void on_abort(kp_request *request, const kp_record *record, uint32_t stage) {
     kprof_span *span = &request->top->span;
-    request->profile->facts[KP_FACT_ABORT_LINES]++;
+    request->evidence->facts[KP_FACT_ABORT_LINES]++;
     if (stage == KP_WORD_MATCH) {
         span->cause = KP_CAUSE_MATCH;
         conclude(request, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
@@ -226,7 +225,7 @@ static void on_match(kp_request *request, const kp_record *record, kp_words word
     } else if (words & KP_HAS(INDETERMINATE)) {
         conclude(request, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
     } else if (words & KP_HAS(SUCCESS)) {
-        request->profile->facts[KP_FACT_MATCHED_LINES] += !frame->match_logged;
+        request->evidence->facts[KP_FACT_MATCHED_LINES] += !frame->match_logged;
         frame->span.matched = frame->match_logged = true;
     }
 }

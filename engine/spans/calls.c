@@ -1,8 +1,8 @@
 #include "spans/calls.h"
 
 #include "model/stack.h"
-#include "spans/attempts.h"
 #include "spans/join.h"
+#include "spans/lines.h"
 
 kp_method kp_method_of(uint32_t word) {
     switch (word) {
@@ -30,7 +30,7 @@ static void end_call(kp_request *request) {
     int64_t *sum = span->engine == KP_ENGINE_KORE      ? &ledger->kore
                    : span->method == KP_METHOD_EXECUTE ? &ledger->executing
                                                        : &ledger->booster;
-    *sum += request->clock - span->start;
+    *sum += request->time.charged - span->start;
     ledger->booster_called |= sum == &ledger->booster;
     request->call = NULL;
     request->path_depth = 0;
@@ -158,10 +158,10 @@ void kp_fallback_open(kp_request *request) {
 static void leave_call(kp_request *request, kp_engine next) {
     kp_frame *call = request->call;
     kp_close_above(request, call, KP_STEP_UNTOLD);
-    if (request->gap_is_logging ||
-        (call->span.engine == KP_ENGINE_KORE && next != KP_ENGINE_KORE)) {
-        kp_request_charge(request);
-    }
+    const kp_request_time *time = &request->time;
+    bool all = call->span.engine == KP_ENGINE_KORE && next != KP_ENGINE_KORE;
+    kp_request_charge_to(request, time->charged + kp_least(time->until - time->charged,
+                                                           all ? INT64_MAX : time->owed.logging));
     kp_close_top(request, KP_STEP_UNTOLD);
 }
 
@@ -211,9 +211,7 @@ void kp_call_enter(kp_request *request, kp_engine engine, kp_method method) {
     }
     kp_frame *call = kp_call_open(request, engine, method, true);
     /* Only the time before the call's first child can be taken from it again. */
-    bool logging = request->gap_is_logging;
-    kp_request_charge_to(request, kp_join_next_edge(request, request->until));
+    kp_request_charge_to(request, kp_join_next_edge(request, request->time.until));
     call->lead = call->span.cost[KP_PART_OWN].raw - call->span.cost[KP_PART_OWN].logging;
-    request->gap_is_logging = logging;
     kp_request_charge(request);
 }

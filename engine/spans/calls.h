@@ -3,7 +3,7 @@
 #ifndef KP_SPANS_CALLS_H
 #define KP_SPANS_CALLS_H
 
-#include "spans/steps.h"
+#include "spans/lines.h"
 
 /* Ends the spans above `frame`. The gap goes to the innermost if that is still waiting for a line.
  * `how` is for the step, should one be among them. */

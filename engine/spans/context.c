@@ -1,9 +1,6 @@
-#include "spans/context.h"
+#include "spans/lines.h"
 
-#include "spans/attempts.h"
 #include "spans/calls.h"
-#include "spans/events.h"
-#include "spans/solver.h"
 #include "spans/timing.h"
 
 #define RULE_WORDS (KP_HAS(REWRITE) | KP_HAS(FUNCTION) | KP_HAS(SIMPLIFICATION))
@@ -222,7 +219,7 @@ static void count_attempt(kp_request *request) {
     kp_fact fact = span->engine == KP_ENGINE_KORE  ? KP_FACT_KORE_LINES
                    : span->kind == KP_KIND_REWRITE ? KP_FACT_REWRITE_LINES
                                                    : KP_FACT_EQUATION_LINES;
-    request->profile->facts[fact]++;
+    request->evidence->facts[fact]++;
 }
 
 void kp_context_follow(kp_request *request, const kp_record *record, const kp_shape *shape) {

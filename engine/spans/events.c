@@ -1,6 +1,5 @@
-#include "spans/events.h"
+#include "spans/lines.h"
 
-#include "spans/attempts.h"
 #include "spans/calls.h"
 
 static kp_frame *open_event(kp_request *request, kp_kind kind) {
@@ -16,14 +15,14 @@ static void close_event(kp_request *request) {
 
 static void on_llvm(kp_request *request, const kp_record *record, kp_words words, int64_t time) {
     if (time >= 0) {
-        request->profile->facts[KP_FACT_LLVM_LINES]++;
+        request->evidence->facts[KP_FACT_LLVM_LINES]++;
         kp_frame *frame = open_event(request, KP_KIND_LLVM);
         frame->span.measured = true;
         frame->span.term = request->llvm_term;
         kp_span_announce(request, frame);
         /* This may pass the line's cached stamp; the gaps after it are then shorter. */
         frame->span.cost[KP_PART_OWN].raw = time;
-        request->clock += time;
+        request->time.charged += time;
         kp_span_close(request);
         request->llvm_term = (kp_message){0};
     } else if ((words & KP_HAS(KORE_TERM)) && (words & KP_HAS(SUCCESS))) {
@@ -38,7 +37,7 @@ static void on_hook(kp_request *request, const kp_record *record, kp_words words
         return;
     }
     kprof_span *span = &request->top->span;
-    request->profile->facts[KP_FACT_HOOK_LINES]++;
+    request->evidence->facts[KP_FACT_HOOK_LINES]++;
     span->end_line = request->line;
     if (words & KP_HAS(SUCCESS)) {
         span->outcome = KP_OUTCOME_APPLIED;
@@ -71,7 +70,7 @@ static void on_cache(kp_request *request, const kp_record *record, const kp_shap
         }
     }
     if (hit) {
-        request->profile->facts[KP_FACT_CACHE_LINES]++;
+        request->evidence->facts[KP_FACT_CACHE_LINES]++;
         frame->span.term = record->message;
         kp_attempt_note_result(frame->attempt, record->message);
     }
@@ -109,7 +108,7 @@ static void note_steps(kp_request *request, int64_t steps) {
 }
 
 static void on_depth(kp_request *request, const kp_record *record) {
-    request->profile->facts[KP_FACT_DEPTH_LINES]++;
+    request->evidence->facts[KP_FACT_DEPTH_LINES]++;
     request->evidence->chatter = true;
     int64_t steps = kp_vocabulary_steps(record->message.text);
     end_step(request, steps > request->stepping.in_call ? KP_STEP_TAKEN : KP_STEP_UNTOLD);
@@ -139,7 +138,7 @@ static void on_stepper(kp_request *request, const kp_record *record) {
 static void on_configuration(kp_request *request, const kp_record *record) {
     kp_frame *step = request->stepping.step;
     if (step && step->span.term.text.size == 0 && step->span.attempts == 0) {
-        request->profile->facts[KP_FACT_CONFIGURATION_LINES]++;
+        request->evidence->facts[KP_FACT_CONFIGURATION_LINES]++;
         step->span.term_hash = request->term_hash;
         if (request->profile->ends & KP_KIND_BIT(KP_KIND_STEP)) {
             step->span.term = kp_request_keep(request, &step->kept_term, record->message);
@@ -154,7 +153,7 @@ static void on_rewriting(kp_request *request, const kp_record *record, const kp_
     } else if (words & KP_HAS(REMAINDER)) {
         request->stepping.remainder = true;
         if (words & KP_HAS(ABORT)) {
-            request->profile->facts[KP_FACT_ABORT_LINES]++;
+            request->evidence->facts[KP_FACT_ABORT_LINES]++;
             kp_step_note_abort(request, KP_CAUSE_REMAINDER, NULL, record->message);
         }
     } else if (words == (KP_HAS(TERM) | KP_HAS(KORE_TERM)) && shape->terms == 1) {

@@ -69,7 +69,7 @@ kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor) {
     span->origin = &request->origin;
     span->id = ++request->profile->last_span_id;
     span->line = request->line;
-    span->start = span->end = request->clock;
+    span->start = span->end = request->time.charged;
     span->term_hash = request->term_hash;
     span->kind = (uint8_t)kind;
     span->phase = (uint8_t)phase_of(kind, outer);
@@ -98,29 +98,50 @@ void kp_span_announce(kp_request *request, const kp_frame *frame) {
     }
 }
 
+void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time next) {
+    kp_request_time *time = &request->time;
+    const kprof_span *call = request->call ? &request->call->span : NULL;
+    request->previous_line = request->line;
+    request->line = line->line;
+    if (request->origin.timed) {
+        kp_cost_add(&time->owed,
+                    &(kp_cost){.logging = time->line.logging, .variance = time->line.variance});
+        time->owed.ticks = line->stamp > time->stamp;
+        time->stamp = kp_most(time->stamp, line->stamp);
+        time->latest = kp_most(time->latest, next.time);
+    } else if (call && call->engine == KP_ENGINE_BOOSTER) {
+        /* Only calls have times here, so that is where the logger's cost has to be. Of Kore's it is
+         * a share too small to put a guess against a measurement. */
+        kp_sum_add(call->method == KP_METHOD_EXECUTE ? &time->owed_by_execute : &time->owed.logging,
+                   time->line.logging);
+    }
+    time->until = request->origin.timed ? time->latest : time->charged;
+    time->line = next;
+}
+
 void kp_request_charge_to(kp_request *request, int64_t until) {
-    if (request->profile->overlay && request->origin.timed && until > request->clock) {
+    if (request->profile->overlay && request->origin.timed && until > request->time.charged) {
         kp_join_charge(request, until);
     } else {
         kp_request_charge_whole(request, until);
     }
 }
 
+/* A line is stamped first and encoded after, so its cost opens the gap that follows it. */
 void kp_request_charge_whole(kp_request *request, int64_t until) {
+    kp_request_time *time = &request->time;
     kprof_span *span = &request->top->span;
-    kp_cost gap = request->unpaid;
-    if (until > request->clock) {
-        gap.raw = until - request->clock;
-        request->clock = until;
-        if (request->gap_is_logging) {
-            gap.logging = gap.raw;
-        } else {
-            span->own_ticks += span->own_ticks < INT32_MAX;
-        }
-    }
+    bool timed = request->origin.timed;
+    int64_t *logging =
+        timed || span->method != KP_METHOD_EXECUTE ? &time->owed.logging : &time->owed_by_execute;
+    kp_cost gap = {.raw = kp_most(0, until - time->charged), .variance = time->owed.variance};
+    gap.logging = timed || span->engine == KP_ENGINE_BOOSTER ? kp_least(gap.raw, *logging) : 0;
+    gap.ticks = gap.raw > gap.logging ? time->owed.ticks : 0;
+    *logging -= gap.logging;
+    time->owed.ticks -= gap.ticks;
+    time->owed.variance = 0;
+    time->charged += gap.raw;
     kp_cost_add(&span->cost[KP_PART_OWN], &gap);
-    request->unpaid = (kp_cost){0};
-    request->gap_is_logging = false;
 }
 
 /* The total, less what is accounted for elsewhere. */
@@ -169,10 +190,6 @@ static void cut_into_parts(kp_frame *frame) {
     }
 }
 
-static int32_t add_ticks(int32_t ticks, int32_t more) {
-    return more < INT32_MAX - ticks ? ticks + more : INT32_MAX;
-}
-
 static void hand_up(const kp_frame *frame, kp_frame *outer) {
     const kp_cost *cost = frame->span.cost;
     kp_cost *sum = outer->span.cost;
@@ -186,15 +203,13 @@ static void hand_up(const kp_frame *frame, kp_frame *outer) {
         kp_cost_add(&sum[KP_PART_CONDITION], &cost[KP_PART_CONDITION]);
     }
     kp_cost_add(&outer->nested, &frame->nested);
-    outer->span.ticks = add_ticks(outer->span.ticks, frame->span.ticks);
     outer->span.attempts += frame->span.attempts;
     outer->span.fallbacks += frame->span.fallbacks;
 }
 
 kp_frame *kp_span_detach(kp_request *request) {
     kp_frame *frame = request->top;
-    frame->span.end = request->clock;
-    frame->span.ticks = add_ticks(frame->span.ticks, frame->span.own_ticks);
+    frame->span.end = request->time.charged;
     if (frame->span.end_line == 0) {
         frame->span.end_line =
             request->previous_line > frame->span.line ? request->previous_line : frame->span.line;

@@ -7,6 +7,7 @@
 #define KP_SPANS_FRAMES_H
 
 #include "model/profile.h"
+#include "time/clock.h"
 
 typedef struct kp_frame kp_frame;
 
@@ -36,12 +37,12 @@ typedef struct kp_evidence {
     bool failures, kore_failures;
     bool rewrite_successes, equation_successes, kore_successes;
     bool microseconds;
+    int64_t facts[KP_FACT_COUNT];
 } kp_evidence;
 
 /* What all requests share. */
 typedef struct kp_frame_pool {
     kp_profile *profile;
-    kp_logger logger;
     kp_frame *spare; /* linked by `outer` */
     size_t spare_count;
     kp_rule **rule_by_name; /* by the number of its id in the profile's names */
@@ -84,13 +85,16 @@ typedef struct kp_ledger {
     kp_text postponed_reason;
 } kp_ledger;
 
-/* The line before the gap. */
-typedef struct kp_written {
-    kp_gap gap;
-    kp_words words;
-    size_t tail; /* as in its kp_shape */
-    bool by_booster;
-} kp_written;
+/* A request's place in time. Only frames.c and timing.c move it. */
+typedef struct kp_request_time {
+    int64_t charged; /* all time up to here is; measured durations can put it ahead of the line */
+    int64_t until;   /* where the gap before the current line ends */
+    int64_t latest;  /* the current line's time, */
+    int64_t stamp;   /* and its stamp */
+    kp_line_time line;
+    kp_cost owed;            /* by the lines so far, to the time that is charged next */
+    int64_t owed_by_execute; /* without timestamps: that logging, apart */
+} kp_request_time;
 
 enum {
     KP_RECENT_EQUATIONS = 32,
@@ -108,14 +112,9 @@ typedef struct kp_request {
     kp_entry *path;                   /* the context that the open frames stand for */
     size_t path_depth, path_capacity;
     kp_index open_rules;
-    int64_t clock; /* all time up to here is charged; measured durations can put it ahead */
-    int64_t until; /* the current line's time */
-    int64_t stamp;
+    kp_request_time time;
     uint64_t line, previous_line;
     uint32_t term_hash;
-    kp_written written;
-    kp_cost unpaid; /* its bytes, until the gap is charged */
-    bool gap_is_logging;
     bool announced;                       /* by "Processing request" */
     bool unnamed;                         /* no line has given its id */
     bool narrated;                        /* the proxy tells what it does */
@@ -139,6 +138,9 @@ void kp_frame_pool_free(kp_frame_pool *pool);
 kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor);
 void kp_span_announce(kp_request *request, const kp_frame *frame);
 
+/* Moves on to the next line: the gap before it is now to be charged. */
+void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time time);
+
 /* Charges the time up to `until` to the span on top. */
 void kp_request_charge_to(kp_request *request, int64_t until);
 
@@ -147,7 +149,7 @@ void kp_request_charge_whole(kp_request *request, int64_t until);
 
 /* Charges what is left of the gap before the current line. */
 static inline void kp_request_charge(kp_request *request) {
-    kp_request_charge_to(request, request->until);
+    kp_request_charge_to(request, request->time.until);
 }
 
 /* Ends the span on top at the clock and takes it off the stack, to be delivered later. */

@@ -9,10 +9,6 @@ enum { JOINED_FRAMES = 2 }; /* a pause within a solver call */
 /* Clocks that differ by less than this at an end of the logs still cover them. */
 #define SLACK 100000000
 
-static int64_t earlier(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* The first interval that has a part in [from, to), or NULL. */
 static kp_interval *first_within(const kp_intervals *list, int64_t from, int64_t to) {
     size_t low = 0;
@@ -47,10 +43,11 @@ static size_t first_sample_from(const kp_overlay *overlay, int64_t time) {
     return low;
 }
 
-static kprof_span place_of(const kp_request *request) {
+static kprof_span place_of(const kp_request *request, int64_t time) {
+    bool logging = time - request->time.charged < request->time.owed.logging;
     const kp_frame *top = request->top;
     const kprof_span *in = &top->span;
-    bool work = !request->gap_is_logging && in->kind != KP_KIND_GC;
+    bool work = !logging && in->kind != KP_KIND_GC;
     /* Where the proxy does not say what it does, only later lines tell whose time this was. */
     bool untold = top == request->root && !request->narrated;
     return (kprof_span){.origin = in->origin,
@@ -60,19 +57,19 @@ static kprof_span place_of(const kp_request *request) {
                         .engine = untold ? (uint8_t)KP_ENGINE_UNKNOWN : in->engine,
                         .method = in->method,
                         .internal = in->internal,
-                        .phase = request->gap_is_logging ? (uint8_t)KP_PHASE_LOGGING : in->phase};
+                        .phase = logging ? (uint8_t)KP_PHASE_LOGGING : in->phase};
 }
 
 static void charge_with_samples(kp_request *request, int64_t until) {
     kp_overlay *overlay = request->profile->overlay;
-    for (size_t i = first_sample_from(overlay, request->clock);
+    for (size_t i = first_sample_from(overlay, request->time.charged);
          i < overlay->sample_count && overlay->samples[i].time < until &&
          request->profile->error->status == KPROF_OK;
          i++) {
         if (overlay->samples[i].delivered) {
             overlay->overlapping = true;
         } else {
-            kprof_span place = place_of(request);
+            kprof_span place = place_of(request, overlay->samples[i].time);
             kp_overlay_deliver(overlay, &overlay->samples[i], &place);
         }
     }
@@ -80,49 +77,39 @@ static void charge_with_samples(kp_request *request, int64_t until) {
 }
 
 /* What the logger is owed for the gap is not paid out of a measured child. */
-typedef struct debt {
-    kp_cost unpaid;
-    bool gap_is_logging;
-} debt;
-
-static debt suspend_debt(kp_request *request) {
-    debt owed = {request->unpaid, request->gap_is_logging};
-    request->unpaid = (kp_cost){0};
-    request->gap_is_logging = false;
+static kp_cost suspend_debt(kp_request *request) {
+    kp_cost owed = request->time.owed;
+    request->time.owed = (kp_cost){0};
     return owed;
 }
 
-static void close_measured(kp_request *request, const debt *owed) {
-    request->top->span.own_ticks = 0; /* its time does not rest on the log's clock */
+static void close_measured(kp_request *request, const kp_cost *owed) {
     kp_span_close(request);
-    request->unpaid = owed->unpaid;
-    request->gap_is_logging = owed->gap_is_logging;
+    request->time.owed = *owed;
 }
 
 static void charge_pause(kp_request *request, kp_interval *pause, int64_t until) {
-    debt owed = suspend_debt(request);
+    kp_cost owed = suspend_debt(request);
     kp_frame *frame = kp_span_open(request, KP_KIND_GC, 0);
     frame->span.number = pause->tag;
     frame->span.measured = true;
     frame->span.counted = !pause->joined;
-    request->profile->facts[KP_FACT_GC_PAUSES] += !pause->joined;
+    request->evidence->facts[KP_FACT_GC_PAUSES] += !pause->joined;
     pause->joined = true;
     kp_span_announce(request, frame);
-    charge_with_samples(request, earlier(pause->end, until));
+    charge_with_samples(request, kp_least(pause->end, until));
     close_measured(request, &owed);
 }
 
 /* A pause stops every request, so each that is in progress loses it. */
 static void charge_around_pauses(kp_request *request, int64_t until) {
-    bool logging = request->gap_is_logging;
-    while (request->clock < until) {
+    while (request->time.charged < until) {
         kp_interval *pause =
-            first_within(&request->profile->overlay->pauses, request->clock, until);
-        if (pause && pause->start <= request->clock) {
+            first_within(&request->profile->overlay->pauses, request->time.charged, until);
+        if (pause && pause->start <= request->time.charged) {
             charge_pause(request, pause, until);
         } else {
             charge_with_samples(request, pause ? pause->start : until);
-            request->gap_is_logging = logging;
         }
     }
 }
@@ -130,15 +117,15 @@ static void charge_around_pauses(kp_request *request, int64_t until) {
 /* A solver call belongs to one request only, so what is given is taken off it. */
 static void charge_solver_call(kp_request *request, kp_interval *call, int64_t until) {
     kp_text name = kp_names_text(&request->profile->overlay->texts, (uint32_t)call->tag);
-    debt owed = suspend_debt(request);
+    kp_cost owed = suspend_debt(request);
     kp_frame *frame = kp_span_open(request, KP_KIND_SMT, 0);
     frame->span.engine = KP_ENGINE_KORE;
     frame->span.name = kp_text_from(name, KP_KORE_SOLVER_FRAME.size);
     frame->span.measured = true;
     frame->span.counted = !call->joined && kp_text_equal(name, KP_KORE_QUERY_FRAME);
-    request->profile->facts[KP_FACT_KORE_SOLVER_CALLS] += !call->joined;
+    request->evidence->facts[KP_FACT_KORE_SOLVER_CALLS] += !call->joined;
     call->joined = true;
-    call->start = earlier(call->end, until);
+    call->start = kp_least(call->end, until);
     kp_span_announce(request, frame);
     charge_around_pauses(request, call->start);
     close_measured(request, &owed);
@@ -155,11 +142,12 @@ void kp_join_charge(kp_request *request, int64_t until) {
         return;
     }
     kp_overlay_sort(overlay);
-    overlay->logs_start =
-        overlay->logs_end > 0 ? earlier(overlay->logs_start, request->clock) : request->clock;
+    overlay->logs_start = overlay->logs_end > 0
+                              ? kp_least(overlay->logs_start, request->time.charged)
+                              : request->time.charged;
     overlay->logs_end = until > overlay->logs_end ? until : overlay->logs_end;
-    while (request->clock < until && may_be_kore(request)) {
-        kp_interval *call = first_within(&overlay->solver_calls, request->clock, until);
+    while (request->time.charged < until && may_be_kore(request)) {
+        kp_interval *call = first_within(&overlay->solver_calls, request->time.charged, until);
         if (!call) {
             break;
         }
@@ -172,17 +160,18 @@ void kp_join_charge(kp_request *request, int64_t until) {
 
 static int64_t next_edge(const kp_intervals *list, int64_t from, int64_t to) {
     const kp_interval *next = first_within(list, from, to);
-    return !next ? to : next->start > from ? next->start : earlier(next->end, to);
+    return !next ? to : next->start > from ? next->start : kp_least(next->end, to);
 }
 
 int64_t kp_join_next_edge(const kp_request *request, int64_t until) {
     kp_overlay *overlay = request->profile->overlay;
-    if (!overlay || !request->origin.timed || until <= request->clock) {
+    if (!overlay || !request->origin.timed || until <= request->time.charged) {
         return until;
     }
     kp_overlay_sort(overlay);
-    until = next_edge(&overlay->pauses, request->clock, until);
-    return may_be_kore(request) ? next_edge(&overlay->solver_calls, request->clock, until) : until;
+    until = next_edge(&overlay->pauses, request->time.charged, until);
+    return may_be_kore(request) ? next_edge(&overlay->solver_calls, request->time.charged, until)
+                                : until;
 }
 
 typedef struct date {
@@ -232,23 +221,10 @@ static bool explain(const kp_overlay *overlay, const kp_extent *extent) {
     return covers || kp_profile_note(profile, "%s covers only a part of the log's time.", name);
 }
 
-/* An eventlog without events is only a loss beside other inputs, and alone it is an error. */
-static bool has_records(kp_profile *profile) {
-    for (size_t i = 0; i < profile->input_count; i++) {
-        if (profile->inputs[i].records > 0 || profile->inputs[i].partial.size == 0) {
-            return true;
-        }
-    }
-    return kp_fail(profile->error, KPROF_ERROR_INPUT, "%s", profile->inputs[0].partial.at);
-}
-
 bool kp_join_finish(kp_profile *profile) {
     kp_overlay *overlay = profile->overlay;
     if (!overlay) {
         return true;
-    }
-    if (!has_records(profile)) {
-        return false;
     }
     const kprof_span nowhere = {0};
     for (size_t i = 0; i < overlay->sample_count; i++) {

@@ -1,4 +1,4 @@
-#include "spans/proxy.h"
+#include "spans/lines.h"
 
 #include "spans/calls.h"
 #include "spans/timing.h"
@@ -66,7 +66,7 @@ static void on_kore_stop(kp_request *request, kp_text rest, int64_t steps) {
 }
 
 static void on_difference(kp_request *request, const kp_record *record) {
-    request->profile->facts[KP_FACT_DIFFERENCE_LINES]++;
+    request->evidence->facts[KP_FACT_DIFFERENCE_LINES]++;
     request->evidence->differences = true;
     kp_text reason =
         kp_vocabulary_changed(record->message) ? KP_TEXT("changed") : KP_TEXT("unchanged");
@@ -83,7 +83,7 @@ static void on_difference(kp_request *request, const kp_record *record) {
 }
 
 static void on_narration(kp_request *request, const kp_message_match *said) {
-    request->profile->facts[KP_FACT_NARRATION_LINES]++;
+    request->evidence->facts[KP_FACT_NARRATION_LINES]++;
     request->narrated = true;
     kp_request_learn_method(request, KP_METHOD_EXECUTE);
     switch (said->meaning) {

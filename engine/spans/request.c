@@ -3,12 +3,8 @@
 #include <stdlib.h>
 
 #include "spans/calls.h"
-#include "spans/context.h"
-#include "spans/proxy.h"
+#include "spans/lines.h"
 #include "spans/timing.h"
-
-/* Bytes of a line around its context and message, and of one entry. */
-enum { USUAL_FRAMING = 100, USUAL_ENTRY = 20 };
 
 bool kp_request_rename(kp_request *request, kp_text id) {
     request->origin.request =
@@ -16,7 +12,7 @@ bool kp_request_rename(kp_request *request, kp_text id) {
     return !request->id.failed;
 }
 
-kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, kp_text file, kp_text id,
+kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const kp_origin *origin,
                              const kp_record *first) {
     kp_request *request = calloc(1, sizeof *request);
     if (!request) {
@@ -26,13 +22,15 @@ kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, kp_text
     request->pool = pool;
     request->profile = pool->profile;
     request->evidence = evidence;
-    request->origin.file = file;
+    request->origin = *origin;
     request->origin.serial = (uint64_t)++pool->profile->facts[KP_FACT_REQUESTS];
     request->origin.timed = first->stamp != KP_NO_STAMP;
-    request->stamp = request->clock = request->origin.timed ? first->stamp : 0;
+    request->time.stamp = request->time.latest = request->time.charged =
+        request->origin.timed ? first->stamp : 0;
     request->line = first->line;
     request->stepping.before = -1;
-    if (!kp_request_rename(request, id) || !kp_frame_pool_reserve(pool, KP_FRAMES_FOR_A_LINE)) {
+    if (!kp_request_rename(request, origin->request) ||
+        !kp_frame_pool_reserve(pool, KP_FRAMES_FOR_A_LINE)) {
         kp_request_free(request);
         return NULL;
     }
@@ -40,73 +38,6 @@ kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, kp_text
     request->root->span.engine = KP_ENGINE_PROXY;
     kp_span_announce(request, request->root);
     return request;
-}
-
-static bool is_boosters(const kp_record *record) {
-    return record->depth > 0 && record->context[0].word == KP_WORD_BOOSTER;
-}
-
-static kp_work work_before(const kp_request *request, const kp_record *record,
-                           const kp_shape *shape) {
-    const kp_written *before = &request->written;
-    const kp_words failed_match = KP_HAS(MATCH) | KP_HAS(FAILURE);
-    const kp_words in_step = KP_HAS(BOOSTER) | KP_HAS(EXECUTE) | KP_HAS(TERM);
-    if (!before->by_booster || !is_boosters(record)) {
-        return before->by_booster && before->gap.structured > 0 ? KP_WORK_SLIGHT : KP_WORK_ANY;
-    }
-    size_t around = shape->tail - 1;
-    bool next_rule = shape->words == KP_HAS(DETAIL) && shape->tail == before->tail &&
-                     shape->tail > 1 && around <= request->path_depth &&
-                     request->path[around - 1].value == record->context[around - 1].value;
-    bool concluded = (before->words & failed_match) == failed_match ||
-                     before->words == (KP_HAS(SUCCESS) | KP_HAS(TERM) | KP_HAS(KORE_TERM));
-    bool is_rewrite = next_rule && record->context[around].word == KP_WORD_REWRITE;
-    if ((next_rule && concluded && (is_rewrite || (before->words & KP_HAS(FAILURE)))) ||
-        (before->words == (in_step | KP_HAS(KORE_TERM)) && shape->words == in_step)) {
-        return KP_WORK_NONE;
-    }
-    bool matching = before->words == KP_HAS(DETAIL) && shape->first == KP_WORD_MATCH;
-    return matching || before->gap.structured > 0 ? KP_WORK_SLIGHT : KP_WORK_ANY;
-}
-
-/* A line is stamped first and encoded after, so its cost lies in the gap that follows it. */
-static void open_gap(kp_request *request, const kp_record *record, const kp_shape *shape) {
-    kp_gap *gap = &request->written.gap;
-    request->previous_line = request->line;
-    request->line = record->line;
-    request->unpaid.structured += gap->structured;
-    request->unpaid.plain += gap->plain;
-    if (!request->origin.timed) {
-        /* Only calls have times here, so that is where the logger's cost has to be. Of Kore's it is
-         * a share too small to put a guess against a measurement. */
-        if (request->call && request->call->span.engine == KP_ENGINE_BOOSTER) {
-            kp_cost_add(&request->call->span.cost[KP_PART_OWN], &request->unpaid);
-        }
-        request->unpaid = (kp_cost){0};
-        request->until = request->clock;
-        return;
-    }
-    gap->time = record->stamp > request->stamp ? record->stamp - request->stamp : 0;
-    gap->rule = gap->structured > 0 && request->top->span.rule ? request->top->span.rule->hash : 0;
-    gap->work = work_before(request, record, shape);
-    request->until = request->stamp += gap->time;
-    if (kp_logger_observe(&request->pool->logger, request->profile->facts, gap)) {
-        request->gap_is_logging = true;
-        request->unpaid = (kp_cost){0};
-    }
-    gap->ends_tick = gap->time == 0;
-}
-
-static void weigh_line(kp_written *written, const kp_record *record, const kp_shape *shape) {
-    bool is_term = record->message.form == KP_MESSAGE_JSON ||
-                   (shape->words & (KP_HAS(KORE_TERM) | KP_HAS(SUBSTITUTION)));
-    /* Not the message's own size, which changes when a log is saved with other spacing. */
-    int64_t size = record->bytes - USUAL_FRAMING - USUAL_ENTRY * (int64_t)record->depth;
-    written->gap.structured = is_term && size >= KP_LARGE_TERM ? size : 0;
-    written->gap.plain = record->bytes - written->gap.structured;
-    written->words = shape->words;
-    written->tail = shape->tail;
-    written->by_booster = is_boosters(record);
 }
 
 static bool is_comment(const kp_message_match *said) {
@@ -121,12 +52,13 @@ static void carry_on(kp_request *request) {
         kp_timing_resume(request, KP_METHOD_EXECUTE);
     } else if (request->root->span.method != KP_METHOD_SIMPLIFY && !request->mixed) {
         request->mixed = true;
-        request->profile->facts[KP_FACT_MIXED_REQUESTS]++;
+        request->evidence->facts[KP_FACT_MIXED_REQUESTS]++;
     }
     request->finished = false;
 }
 
-bool kp_request_follow(kp_request *request, const kp_record *record, const kp_message_match *said) {
+bool kp_request_follow(kp_request *request, const kp_record *record, kp_line_time time,
+                       const kp_message_match *said) {
     kp_profile *profile = request->profile;
     if (!kp_frame_pool_reserve(request->pool, KP_FRAMES_FOR_A_LINE)) {
         return false;
@@ -136,8 +68,7 @@ bool kp_request_follow(kp_request *request, const kp_record *record, const kp_me
         (!is_comment(said) || (shape.words & KP_HAS(TIMING)))) {
         carry_on(request);
     }
-    open_gap(request, record, &shape);
-    weigh_line(&request->written, record, &shape);
+    kp_request_advance(request, record, time);
     if (!said) {
         kp_context_follow(request, record, &shape);
     } else if (!request->ledger.postponed || said->meaning == KP_SAYS_PASS_DIFFERENCE) {
@@ -179,7 +110,7 @@ bool kp_request_end(kp_request *request, bool outlived) {
     bool could_be_over = !request->evidence->timing && (outlived || !request->evidence->proxy);
     bool complete = request->finished || (could_be_over && kp_request_is_at_rest(request));
     request->previous_line = request->line;
-    request->until = request->origin.timed ? request->stamp : request->clock;
+    request->time.until = request->origin.timed ? request->time.latest : request->time.charged;
     kp_request_charge(request);
     for (kp_frame *frame = request->top; frame; frame = frame->outer) {
         frame->span.cut = !complete && !frame->finished;
@@ -191,6 +122,8 @@ bool kp_request_end(kp_request *request, bool outlived) {
     bool may_step = span->method == KP_METHOD_EXECUTE || span->method == KP_METHOD_NONE;
     bool told = stepping->before >= 0 && !request->mixed;
     span->steps = told ? stepping->before + stepping->in_call : may_step ? -1 : 0;
+    kp_sum_add(&request->evidence->facts[KP_FACT_LOGGING],
+               span->cost[KP_PART_TOTAL].logging + span->cost[KP_PART_OWN].logging);
     kp_span_close(request);
     return request->profile->error->status == KPROF_OK;
 }

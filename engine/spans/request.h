@@ -6,12 +6,13 @@
 
 /* Begins a request at `first`, which the caller then passes to kp_request_follow. NULL on failure.
  */
-kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, kp_text file, kp_text id,
+kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const kp_origin *origin,
                              const kp_record *first);
 bool kp_request_rename(kp_request *request, kp_text id);
 
 /* `said` is what a line of the proxy's says, and NULL for any other line. */
-bool kp_request_follow(kp_request *request, const kp_record *record, const kp_message_match *said);
+bool kp_request_follow(kp_request *request, const kp_record *record, kp_line_time time,
+                       const kp_message_match *said);
 
 /* Whether the request may well be over, although no line says so. */
 bool kp_request_is_at_rest(const kp_request *request);

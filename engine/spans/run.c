@@ -4,9 +4,8 @@
 
 #include "base/limits.h"
 #include "base/message.h"
-#include "spans/attempts.h"
 #include "spans/calls.h"
-#include "spans/context.h"
+#include "spans/lines.h"
 #include "spans/request.h"
 
 /* Without `timing` lines nothing marks a request's end, so requests stay open until this many later
@@ -22,6 +21,7 @@ struct kp_run {
     const kp_run_setting *setting;
     kp_profile *profile;
     kp_evidence evidence;
+    kp_clock clock;
     open_request *open; /* in the order they began */
     size_t count, capacity, sweep_at;
     kp_index by_id;
@@ -36,6 +36,7 @@ struct kp_run {
 
 static void reset(kp_run *run) {
     run->evidence = (kp_evidence){0};
+    run->clock = kp_clock_start(run->evidence.facts);
     run->count = run->busy_count = 0;
     run->sweep_at = FIRST_SWEEP;
     run->latest = run->current = KP_ABSENT;
@@ -74,7 +75,7 @@ static bool end_request(kp_run *run, uint32_t at, bool outlived) {
         return kp_fail_memory(run->profile->error);
     }
     if (request->origin.timed) {
-        run->busy[run->busy_count++] = (kp_claim){request->root->span.start, request->stamp};
+        run->busy[run->busy_count++] = (kp_claim){request->root->span.start, request->time.latest};
     }
     uint64_t hash = kp_text_hash(request->origin.request);
     if (kp_index_get(&run->by_id, hash) == at) {
@@ -135,8 +136,8 @@ static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) 
         kp_fail_memory(error);
         return KP_ABSENT;
     }
-    kp_request *request =
-        kp_request_begin(run->setting->pool, &run->evidence, run->setting->file, id, record);
+    kp_origin origin = {.file = run->setting->file, .server = run->setting->file, .request = id};
+    kp_request *request = kp_request_begin(run->setting->pool, &run->evidence, &origin, record);
     if (!request) {
         return KP_ABSENT;
     }
@@ -257,6 +258,7 @@ bool kp_run_follow(kp_run *run, const kp_record *record) {
         run->started = true;
         run->first_stamp = record->stamp;
     }
+    kp_line_time time = kp_clock_read(&run->clock, record);
     uint32_t at = KP_ABSENT;
     if (said && said->meaning == KP_SAYS_PROCESSING) {
         at = begin_announced(run, kp_text_trim(said->rest), record);
@@ -275,7 +277,7 @@ bool kp_run_follow(kp_run *run, const kp_record *record) {
     }
     run->latest = at;
     run->open[at].heard = run->begun;
-    return kp_request_follow(run->open[at].request, record, said);
+    return kp_request_follow(run->open[at].request, record, time, said);
 }
 
 static int by_start(const void *left, const void *right) {
@@ -313,6 +315,9 @@ bool kp_run_end(kp_run *run) {
         }
     }
     count_idle_time(run);
+    for (int fact = 0; fact < KP_FACT_COUNT; fact++) {
+        kp_sum_add(&run->profile->facts[fact], run->evidence.facts[fact]);
+    }
     reset(run);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "spans/solver.h"
+#include "spans/lines.h"
 
 static kp_frame *begin(kp_request *request, kp_kind kind, size_t anchor, kp_text name) {
     kp_frame *frame = kp_span_open(request, kind, anchor);
@@ -52,7 +52,7 @@ static kp_frame *query(kp_request *request, size_t anchor, kp_text name) {
 }
 
 void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anchor) {
-    request->profile->facts[KP_FACT_SMT_LINES]++;
+    request->evidence->facts[KP_FACT_SMT_LINES]++;
     request->evidence->chatter = true;
     kp_message_match said = kp_vocabulary_match(KP_SPEAKER_SOLVER, record->message.text);
     switch (said.meaning) {

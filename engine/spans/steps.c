@@ -1,4 +1,4 @@
-#include "spans/steps.h"
+#include "spans/lines.h"
 
 enum { MOST_UNDECIDED = 1024 };
 

@@ -1,3 +1,16 @@
+/* The proxy logs a `timing` line after each call of an engine, or pair of calls: so much time in
+ * all, so much of it in Kore. The ledger holds what the calls since the last such line were charged
+ * from gaps. At the next line the two are squared: the open call is stretched into the gap before
+ * the line, or gives back some of its lead, the gap before its first line; and a call that logged
+ * nothing is made from its duration.
+ *
+ * Booster's executing is timed only once, by the request's last line. So where nothing else shows
+ * it, each unexplained stretch is noted as a claim, and the claims are granted at the end. Say that
+ * 1.4 s pass before "SimplifyM 0.3 s", and 1.1 s more before "ExecuteM 2 s". The pass gets 0.3 s,
+ * which leaves two claims of 1.1 s. Each is granted 1 s, and the proxy keeps 0.2 s.
+ *
+ * With timestamps no call gets more than the gaps have room for, so a request still runs from its
+ * first line to its last. */
 #include "spans/timing.h"
 
 #include "spans/calls.h"
@@ -8,10 +21,6 @@ enum { MOST_CLAIMS = 65536 };
 /* No measured duration is believed beyond this, nor a request's clock beyond the second. */
 static const double LONGEST_SECONDS = 1e7;
 static const int64_t LATEST = ((int64_t)1 << 62) + ((int64_t)1 << 60);
-
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
 
 static int64_t at_least_zero(int64_t value) {
     return value > 0 ? value : 0;
@@ -26,19 +35,20 @@ static bool looks_like_microseconds(const kp_request *request, const kp_record *
         (by_proxy && (record->request.size > 0 || !request->announced))) {
         return false;
     }
-    double elapsed = (double)(request->stamp - request->root->span.start) / 1e9;
+    double elapsed = (double)(request->time.latest - request->root->span.start) / 1e9;
     return request->origin.timed ? time > 10 + 10 * elapsed : by_proxy && time >= 100;
 }
 
 static int64_t nanoseconds(kp_request *request, double time) {
     double seconds = request->evidence->microseconds ? time / 1e6 : time;
     seconds = seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
-    return least((int64_t)(seconds * 1e9 + 0.5), at_least_zero(LATEST - request->clock) / 2);
+    return kp_least((int64_t)(seconds * 1e9 + 0.5),
+                    at_least_zero(LATEST - request->time.charged) / 2);
 }
 
 static void find_unit(kp_request *request, const kp_record *record, double time) {
     request->evidence->microseconds |= looks_like_microseconds(request, record, time);
-    request->profile->facts[KP_FACT_MICROSECOND_TIMINGS] += request->evidence->microseconds;
+    request->evidence->facts[KP_FACT_MICROSECOND_TIMINGS] += request->evidence->microseconds;
 }
 
 int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words words) {
@@ -49,32 +59,33 @@ int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words
     }
     find_unit(request, record, timing.time);
     int64_t time = nanoseconds(request, timing.time);
-    request->until -= time;
+    request->time.until -= time;
     return time;
 }
 
 /* How much of `wanted` the gap before the current line has room for. */
 static int64_t room_for(const kp_request *request, int64_t wanted) {
     wanted = at_least_zero(wanted);
-    return request->origin.timed ? least(wanted, at_least_zero(request->until - request->clock))
-                                 : wanted;
+    return request->origin.timed
+               ? kp_least(wanted, at_least_zero(request->time.until - request->time.charged))
+               : wanted;
 }
 
 /* Gives the part of a call's lead that was not the engine's to the span around it. */
 static void trim_lead(kp_frame *call, int64_t excess) {
-    int64_t moved = least(excess, call->lead);
-    call->span.start += moved;
-    call->span.cost[KP_PART_OWN].raw -= moved;
-    call->outer->span.cost[KP_PART_OWN].raw += moved;
+    kp_cost moved = kp_cost_take(&call->span.cost[KP_PART_OWN], kp_least(excess, call->lead));
+    call->span.start += moved.raw;
+    call->lead -= moved.raw;
+    kp_cost_add(&call->outer->span.cost[KP_PART_OWN], &moved);
 }
 
 /* Ends the open call so that it lasts `time`, as far as the gaps at its ends allow. */
 static void fit_call(kp_request *request, int64_t time, int64_t reserved) {
     kp_frame *call = request->call;
     kp_close_above(request, call, KP_STEP_UNTOLD);
-    int64_t missing = time - (request->clock - call->span.start);
+    int64_t missing = time - (request->time.charged - call->span.start);
     int64_t added = at_least_zero(room_for(request, at_least_zero(missing) + reserved) - reserved);
-    kp_request_charge_to(request, request->clock + added);
+    kp_request_charge_to(request, request->time.charged + added);
     trim_lead(call, at_least_zero(-missing));
     call->span.measured = true;
     kp_close_top(request, KP_STEP_UNTOLD);
@@ -85,7 +96,7 @@ static void add_call(kp_request *request, kp_engine engine, kp_method method, in
                      bool counted) {
     if (time > 0) {
         kp_call_open(request, engine, method, counted)->span.measured = true;
-        kp_request_charge_to(request, request->clock + time);
+        kp_request_charge_to(request, request->time.charged + time);
         kp_close_top(request, KP_STEP_UNTOLD);
     }
 }
@@ -109,16 +120,17 @@ static void square(kp_request *request, kp_method method, int64_t booster, int64
 
 static void claim_stretch(kp_request *request, int64_t until) {
     kp_ledger *ledger = &request->ledger;
-    int64_t start = request->clock;
+    int64_t start = request->time.charged;
     int64_t own = request->top->span.cost[KP_PART_OWN].raw;
     kp_request_charge_to(request, until);
-    bool undivided = request->top->span.cost[KP_PART_OWN].raw - own == request->clock - start;
-    if (request->top != request->root || request->narrated || request->clock == start ||
+    bool undivided =
+        request->top->span.cost[KP_PART_OWN].raw - own == request->time.charged - start;
+    if (request->top != request->root || request->narrated || request->time.charged == start ||
         !undivided || ledger->claim_count >= MOST_CLAIMS) {
         return;
     }
     if (KP_GROW(&ledger->claims, &ledger->claim_capacity, ledger->claim_count + 1)) {
-        ledger->claims[ledger->claim_count++] = (kp_claim){start, request->clock};
+        ledger->claims[ledger->claim_count++] = (kp_claim){start, request->time.charged};
     } else {
         kp_fail_memory(request->profile->error);
     }
@@ -127,10 +139,10 @@ static void claim_stretch(kp_request *request, int64_t until) {
 /* Where the proxy does not say when Booster executes, that was in the time which the next `timing`
  * line leaves unexplained. How much of it is known only at the request's last line. */
 static void claim_time_before(kp_request *request, int64_t explained) {
-    int64_t until = request->until - explained;
+    int64_t until = request->time.until - explained;
     do {
         claim_stretch(request, kp_join_next_edge(request, until));
-    } while (request->clock < until);
+    } while (request->time.charged < until);
 }
 
 static void grant_claims(kp_request *request, int64_t time) {
@@ -140,21 +152,21 @@ static void grant_claims(kp_request *request, int64_t time) {
         claimed += ledger->claims[i].end - ledger->claims[i].start;
     }
     double share = claimed > time ? (double)at_least_zero(time) / (double)claimed : 1;
-    int64_t now = request->clock;
+    int64_t now = request->time.charged;
     bool counted = ledger->executing == 0;
     for (size_t i = 0; i < ledger->claim_count; i++) {
         int64_t length = ledger->claims[i].end - ledger->claims[i].start;
-        int64_t granted = least(length, (int64_t)(share * (double)length));
-        request->root->span.cost[KP_PART_OWN].raw -= granted;
-        request->clock = ledger->claims[i].start;
+        int64_t granted = kp_least(length, (int64_t)(share * (double)length));
+        request->time.charged = ledger->claims[i].start;
         kp_frame *call = kp_call_open(request, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, false);
         call->span.counted = counted && i == 0;
         call->span.measured = true;
-        call->span.cost[KP_PART_OWN].raw = granted;
-        request->clock += granted;
+        call->span.cost[KP_PART_OWN] =
+            kp_cost_take(&request->root->span.cost[KP_PART_OWN], granted);
+        request->time.charged += granted;
         kp_close_top(request, KP_STEP_UNTOLD);
     }
-    request->clock = now;
+    request->time.charged = now;
     ledger->claim_count = 0;
 }
 
@@ -188,7 +200,7 @@ static void on_kore_step(kp_request *request, int64_t kore) {
         }
         request->fallback->finished = true;
         request->ledger.kore = 0;
-        kp_request_charge_to(request, request->until - kore);
+        kp_request_charge_to(request, request->time.until - kore);
     }
     square(request, KP_METHOD_EXECUTE, 0, kore);
 }
@@ -206,7 +218,7 @@ static void on_execution(kp_request *request, int64_t booster) {
 
 void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words words,
                        const kp_timing *timing) {
-    request->profile->facts[KP_FACT_TIMING_LINES]++;
+    request->evidence->facts[KP_FACT_TIMING_LINES]++;
     request->evidence->timing = true;
     find_unit(request, record, timing->time);
     int64_t kore = nanoseconds(request, timing->kore_time);
@@ -217,7 +229,7 @@ void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words wo
     } else if (method == KP_METHOD_SIMPLIFY && request->root->span.method == KP_METHOD_NONE) {
         kp_ledger *ledger = &request->ledger;
         ledger->postponed = true;
-        ledger->postponed_stamp = request->until;
+        ledger->postponed_stamp = request->time.until;
         ledger->postponed_booster = booster;
         ledger->postponed_kore = kore;
     } else if (method == KP_METHOD_SIMPLIFY) {
@@ -239,7 +251,7 @@ void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words wo
 void kp_timing_resume(kp_request *request, kp_method method) {
     kp_ledger *ledger = &request->ledger;
     ledger->postponed = false;
-    request->until = ledger->postponed_stamp;
+    request->time.until = ledger->postponed_stamp;
     kp_request_learn_method(request, method);
     on_simplification(request, ledger->postponed_booster, ledger->postponed_kore);
     request->pass->span.reason = ledger->postponed_reason;

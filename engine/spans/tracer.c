@@ -11,7 +11,7 @@ struct kp_tracer {
     kp_frame_pool pool;
     kp_run_setting setting;
     kp_window window;
-    kp_buffer name, stem;
+    kp_buffer stem;
     kp_run **runs; /* one for each server in this source; those past `count` are spare */
     size_t count, capacity;
     kp_index by_server;
@@ -52,10 +52,11 @@ static kp_run *run_of(kp_tracer *tracer, uint32_t server) {
 /* Limits are met deep inside, where the file and line are not at hand. */
 static bool locate_error(const kp_tracer *tracer, uint64_t line) {
     kp_error *error = tracer->pool.profile->error;
-    if (error->status == KPROF_ERROR_LIMIT && !strstr(error->message, tracer->name.at)) {
+    if (error->status == KPROF_ERROR_LIMIT && !strstr(error->message, tracer->setting.file.at)) {
         kp_error cause = *error;
         error->status = KPROF_OK;
-        kp_fail(error, cause.status, "%s:%" PRIu64 ": %s", tracer->name.at, line, cause.message);
+        kp_fail(error, cause.status, "%s:%" PRIu64 ": %s", tracer->setting.file.at, line,
+                cause.message);
     }
     return false;
 }
@@ -126,21 +127,17 @@ void kp_tracer_free(kp_tracer *tracer) {
     kp_index_free(&tracer->by_server);
     kp_window_free(&tracer->window);
     kp_frame_pool_free(&tracer->pool);
-    kp_buffer_free(&tracer->name);
     kp_buffer_free(&tracer->stem);
     free(tracer);
 }
 
 bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem) {
-    kp_buffer_truncate(&tracer->name, 0);
     kp_buffer_truncate(&tracer->stem, 0);
-    kp_buffer_add(&tracer->name, name);
     kp_buffer_add(&tracer->stem, stem);
-    tracer->setting.file = kp_buffer_text(&tracer->name);
+    tracer->setting.file = name;
     tracer->setting.stem = kp_buffer_text(&tracer->stem);
-    tracer->pool.logger = kp_logger_start();
-    return !(tracer->name.failed || tracer->stem.failed) ||
-           kp_fail_memory(tracer->pool.profile->error);
+    return tracer->stem.failed ? kp_fail_memory(tracer->pool.profile->error)
+                               : kp_profile_text(tracer->pool.profile, &tracer->setting.file);
 }
 
 /* Substitutions and rewrites' results are most of a full log, and few reports read them. */

@@ -1,15 +1,14 @@
+/* Held lines are a list in the order of their stamps, copied into large blocks. A new line is
+ * placed by a walk from the end, which in an orderly log takes no step. A line leaves once a later
+ * one is HELD_FOR newer, or memory is short. So whoever gets a line can look at those that follow
+ * it. */
 #include "spans/window.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum {
-    HUGE_PAGE = 2 * 1024 * 1024,
-    CACHE_LINE = 64,
-    FETCHED_FROM = 12, /* cache lines ahead */
-    FETCHED_TO = 18,
-    CHUNK_BYTES = HUGE_PAGE - CACHE_LINE * (FETCHED_TO + 1),
+    CHUNK_BYTES = 1024 * 1024,
     MOST_BYTES = 12 * 1024 * 1024,
     STEPS_FOR_EACH_LINE = 200,
     MOST_STEPS = 1000000
@@ -20,10 +19,14 @@ static const int64_t BATCH = 500000000;
 static const int64_t ANOTHER_RUN = 10000000000;
 
 struct kp_held {
-    kp_held *before, *after;
+    kp_record record; /* first, so that its `next` is the next one held */
+    kp_held *before;
     kp_window_block *chunk;
-    kp_record record;
 };
+
+static kp_held *after(const kp_held *held) {
+    return (kp_held *)held->record.next;
+}
 
 struct kp_window_block {
     kp_window_block *next_spare;
@@ -45,21 +48,6 @@ static void let_go(kp_window *window, kp_window_block *chunk) {
     }
 }
 
-/* In small pages the window alone would fill the processor's table of pages. */
-static kp_window_block *new_chunk(size_t size) {
-    _Static_assert(sizeof(kp_window_block) <= CACHE_LINE, "a usual chunk fits one page");
-    if (size != CHUNK_BYTES) {
-        return malloc(sizeof(kp_window_block) + size);
-    }
-    kp_window_block *chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
-#ifdef MADV_HUGEPAGE
-    if (chunk) {
-        madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
-    }
-#endif
-    return chunk;
-}
-
 static bool start_chunk(kp_window *window, size_t needed) {
     let_go(window, window->filling);
     size_t size = needed > CHUNK_BYTES ? needed : CHUNK_BYTES;
@@ -67,7 +55,7 @@ static bool start_chunk(kp_window *window, size_t needed) {
     if (chunk) {
         window->spare = chunk->next_spare;
     } else {
-        chunk = new_chunk(size);
+        chunk = malloc(sizeof *chunk + size);
     }
     window->filling = chunk;
     if (!chunk) {
@@ -115,8 +103,8 @@ static kp_held *copy(kp_window *window, const kp_record *record) {
 static kp_held *place_for(kp_window *window, const kp_record *record) {
     int64_t stamp = record->stamp;
     kp_held *place = window->newest;
-    if (place && place->after && place->record.stamp <= stamp &&
-        place->after->record.stamp >= stamp && place->record.server == record->server &&
+    if (place && after(place) && place->record.stamp <= stamp &&
+        after(place)->record.stamp >= stamp && place->record.server == record->server &&
         kp_text_equal(place->record.request, record->request)) {
         return place;
     }
@@ -138,17 +126,21 @@ static void insert(kp_window *window, kp_held *held) {
         window->profile->facts[KP_FACT_REORDERED_LINES]++;
     }
     held->before = place;
-    held->after = place ? place->after : window->first;
-    *(held->before ? &held->before->after : &window->first) = held;
-    *(held->after ? &held->after->before : &window->last) = held;
+    held->record.next = (const kp_record *)(place ? after(place) : window->first);
+    if (place) {
+        place->record.next = &held->record;
+    } else {
+        window->first = held;
+    }
+    *(after(held) ? &after(held)->before : &window->last) = held;
     window->newest = held;
     window->patience += window->patience < MOST_STEPS ? STEPS_FOR_EACH_LINE : 0;
 }
 
 static kp_held *take_first(kp_window *window) {
     kp_held *held = window->first;
-    window->first = held->after;
-    *(held->after ? &held->after->before : &window->last) = NULL;
+    window->first = after(held);
+    *(after(held) ? &after(held)->before : &window->last) = NULL;
     if (window->newest == held) {
         window->newest = NULL;
     }
@@ -159,10 +151,6 @@ static bool deliver_first(kp_window *window) {
     kp_held *held = take_first(window);
     if (held->record.stamp > window->delivered) {
         window->delivered = held->record.stamp;
-    }
-    /* The next records mostly lie right behind this one, and each is read only once. */
-    for (size_t ahead = FETCHED_FROM; ahead < FETCHED_TO; ahead++) {
-        __builtin_prefetch((const char *)held + ahead * CACHE_LINE, 0, 0);
     }
     bool delivered = window->deliver(window->self, &held->record);
     let_go(window, held->chunk);

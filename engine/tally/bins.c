@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/facts.h"
 #include "model/rules.h"
 
 enum { MOST_BINS = 8192, CACHE_LINE = 64, USUAL_LINES = 4 };
@@ -20,26 +21,31 @@ struct kp_bin {
     size_t singly; /* the first targets: those without a row */
     size_t target_count;
     bool timed;
-    kp_times sum;
+    int64_t spans;
+    kp_cost cost[KP_PART_COUNT];
     target targets[];
 };
 
-/* Covers the fields that `is_common` names, and all that kp_tally_nests goes by. */
-static uint64_t likeness(const kprof_span *span) {
-    uint64_t bytes[2] = {0, 0};
-    memcpy(bytes, (const char *)span + offsetof(kprof_span, kind), KP_FIELD_MEASURED + 1);
-    uint64_t place =
-        (uint64_t)span->inside << 2 | (span->recursion > 0 ? 2U : 0U) | span->origin->timed;
-    uint64_t what = kp_hash_mix(bytes[0], (uintptr_t)span->rule);
-    uint64_t where = kp_hash_mix(span->stack_hash, (uintptr_t)span->caller);
-    uint64_t how = kp_hash_mix(bytes[1] | place << 32, (uintptr_t)span->reason.at);
-    return kp_hash_mix(kp_hash_mix(what + (uintptr_t)span->name.at, where), how);
-}
+/* clang-format off */
+#define WORD_CHOICE(name) span->name
+#define WORD_FLAG(name) span->name
+#define WORD_KINDS(name) span->name
+#define WORD_RULE(name) (uintptr_t)span->name
+#define WORD_TEXT(name) (uintptr_t)span->name.at
+#define WORD_LABEL(name) (labelled ? (uintptr_t)span->origin->name.at : 0)
+#define WORD_MADE(name) made_##name
+#define ADD_BOUNDED(constant, word) hash += kp_hash_mix(KP_FIELD_##constant, 1) * 2 * (word) + (word);
+#define ADD_FREE(constant, word)
+#define ADD(constant, name, type, range) ADD_##range(constant, WORD_##type(name))
+/* clang-format on */
 
-/* Whether all the spans of a bin have the same value there. */
-static bool is_common(kp_field field) {
-    return field <= KP_FIELD_CULPRIT || field == KP_FIELD_NAME || field == KP_FIELD_REASON ||
-           field == KP_FIELD_STACK || field == KP_FIELD_SOURCE;
+/* Each field has a random odd factor of its own, so the products do not wait for each other. */
+static uint64_t likeness(const kprof_span *span, bool labelled) {
+    uint64_t made_recursive = span->recursion > 0;
+    uint64_t made_stack = span->stack_hash;
+    uint64_t hash = span->origin->timed;
+    KP_FIELDS(ADD)
+    return kp_hash_mix(hash >> 32, hash);
 }
 
 typedef enum interest { IN_NONE, IN_EACH, IN_SUM } interest;
@@ -49,14 +55,14 @@ static interest interest_of(const kp_tally *tally, const kprof_span *span) {
     bool in_sum = !spec->each && spec->measures.count == 0;
     for (size_t i = 0; i < spec->selector.count; i++) {
         const kp_condition *condition = &spec->selector.conditions[i];
-        if (!is_common(condition->field)) {
+        if (!kp_field_is_bounded(condition->field)) {
             in_sum = false;
         } else if (!kp_condition_is_met(condition, span)) {
             return IN_NONE;
         }
     }
     for (size_t i = 0; i < spec->by.count; i++) {
-        in_sum &= is_common(spec->by.fields[i]);
+        in_sum &= kp_field_is_bounded(spec->by.fields[i]);
     }
     return !in_sum ? IN_EACH : kp_selector_admits(&spec->selector, span) ? IN_SUM : IN_NONE;
 }
@@ -124,16 +130,14 @@ static kp_bin *find(kp_bins *bins, uint64_t hash) {
 }
 
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
-    uint64_t hash = likeness(span);
+    uint64_t hash = likeness(span, bins->labelled);
     kp_bin *bin = find(bins, hash);
     if (!bin) {
         return open_bin(bins, hash, span, tallies, count);
     }
-    bin->sum.spans++;
-    bin->sum.ticks += span->ticks;
-    bin->sum.own_ticks += span->own_ticks;
+    bin->spans++;
     for (int part = 0; part < (span->has_inner_parts ? KP_PART_COUNT : KP_PART_CONDITION); part++) {
-        kp_cost_add(&bin->sum.cost[part], &span->cost[part]);
+        kp_cost_add(&bin->cost[part], &span->cost[part]);
     }
     for (size_t i = 0; i < bin->singly; i++) {
         if (!kp_tally_offer(bin->targets[i].tally, span)) {
@@ -146,8 +150,8 @@ bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies
 static void pour(kp_bin *bin) {
     for (size_t i = bin->singly; i < bin->target_count; i++) {
         const target *to = &bin->targets[i];
-        kp_sum_add(&to->row->count, bin->sum.spans);
-        kp_row_add_times(&to->tally->spec, to->row, &bin->sum, bin->timed, to->nested);
+        kp_sum_add(&to->row->count, bin->spans);
+        kp_row_add_times(to->row, bin->cost, bin->spans, bin->timed ? bin->spans : 0, to->nested);
     }
 }
 

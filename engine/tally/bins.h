@@ -1,5 +1,6 @@
-/* Makes the tallies cheap for the spans that are many. Most of those differ only in their times, so
- * alike ones are added up in a bin, with one look-up, and the bin is given to the tallies later. */
+/* The base table while a log is read. Most spans differ only in their times, so those that agree in
+ * every bounded field are added up in one bin, with one look-up. A tally over such fields is a view
+ * of the bins, and gets their sums when it is read. Only other tallies see each span. */
 #ifndef KP_TALLY_BINS_H
 #define KP_TALLY_BINS_H
 
@@ -17,7 +18,8 @@ typedef struct kp_bins {
     kp_bin **all;
     size_t count, capacity;
     kp_index index;
-    kp_bin *last; /* that was added to */
+    bool labelled; /* some tally tells the labels on origins apart */
+    kp_bin *last;  /* that was added to */
 } kp_bins;
 
 /* Counts a span in each of `tallies` that wants it. False when out of memory. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "model/facts.h"
+#include "base/facts.h"
 
 enum { STEPS_TO_DOUBLE = 16, OFFSET = 20000 };
 

@@ -3,8 +3,6 @@ local compat = {}
 
 package.preload["kprof.counters"] = function() return (require "reports.counters.rows") end
 
-package.preload["kprof.diff.snapshot"] = function() return (require "reports.diff.snapshot") end
-
 package.preload["kprof.evidence"] = function()
   local columns, rows = require "kprof.columns", require "kprof.rows"
   local evidence = setmetatable({ line_column = columns.line }, { __index = require "kprof.phrases" })

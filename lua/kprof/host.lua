@@ -52,11 +52,6 @@ function host.finish()
   local busy = rows.sum(requests, "seconds") or 0
   function profile.share_of(seconds) return seconds and busy > 0 and seconds / busy or 0 end
   doc = require("kprof.document").new()
-  for _, report in ipairs(asked) do
-    if #report.sections > 0 and rows.filter(report.tallies, function(tally) return tally:missing() end)[1] then
-      error({ input = ("a saved profile lacks the tallies of '%s'"):format(report.name) })
-    end
-  end
   if not (asked[1] and asked[1].spec.preface == false) then
     reports.write(reports.copies.preface or reports.use("preface"), doc, profile)
   end

@@ -4,12 +4,14 @@ local reports = require "kprof.reports"
 
 ---@class kprof
 ---@field version string
+---@field fields table<string, boolean> the names of a span's fields; true for those with few values
 ---@field rules fun(): kprof.Rule[] every rule that a log or the definition names
 ---@field rule fun(key: string): kprof.Rule?
 ---@field term fun(text: string): kprof.Term
 ---@field watch_cells fun(): kprof.CellWatch
 local kprof = {
   version = core.version,
+  fields = core.fields,
   report = reports.new,
   use = reports.use,
   rules = core.rules,

@@ -14,22 +14,18 @@ end
 ---@param kinds kprof.Kinds?
 ---@param where kprof.Where
 ---@return table selector for the engine
----@return string description the same for equal choices
 function selector.compile(kinds, where)
   local compiled = { of = kind_list(kinds), inside = kind_list(where.inside --[[@as kprof.Kinds?]]) }
-  local fields, words = {}, {}
+  local fields = {}
   for field in pairs(where) do
-    if type(field) == "string" then fields[#fields + 1] = field end
+    if type(field) == "string" and field ~= "inside" then fields[#fields + 1] = field end
   end
   table.sort(fields)
   for _, field in ipairs(fields) do
     local values = type(where[field]) == "table" and where[field] or { where[field] }
-    for _, value in ipairs(values) do
-      if field ~= "inside" then compiled[#compiled + 1] = { field, value } end
-      words[#words + 1] = field .. "=" .. tostring(value)
-    end
+    for _, value in ipairs(values) do compiled[#compiled + 1] = { field, value } end
   end
-  return compiled, table.concat(words, ",")
+  return compiled
 end
 
 return selector

@@ -1,5 +1,6 @@
--- Tallies: group-bys that the engine keeps, fills and settles.
+-- Tallies: group-bys that the engine keeps and fills.
 local core = require "kprof.core"
+local rows = require "kprof.rows"
 local selector = require "kprof.selector"
 
 ---@class kprof.TallySpec
@@ -22,24 +23,15 @@ Tally.__index = Tally
 
 local DEFAULT_LIMIT = 20000
 
-local function set(words)
-  local members = {}
-  for word in words:gmatch("%S+") do members[word] = true end
-  return members
-end
-
-local SPEC_FIELDS = set "of name where by measure example percentiles each limit keep"
-
--- Keys of which there can only be as many as there are rules.
-local BOUNDED = set [[kind engine method phase outcome cause internal counted matched inferred cut measured
-  rule caller culprit]]
+local SPEC_FIELDS = {}
+for name in ("of name where by measure example percentiles each limit keep"):gmatch("%S+") do SPEC_FIELDS[name] = true end
 
 ---@param spec kprof.TallySpec
 ---@return integer
 local function limit_of(spec)
   if spec.limit then return spec.limit end
   for _, key in ipairs(spec.each and {} or spec.by or {}) do
-    if not BOUNDED[key] then return DEFAULT_LIMIT end
+    if not core.fields[key] then return DEFAULT_LIMIT end
   end
   return 0
 end
@@ -59,22 +51,6 @@ local function check(spec)
   end
 end
 
--- Saved profiles know a tally by this text, so its form must not change.
----@param spec kprof.TallySpec
----@param subject string
----@param where string
----@return string
-local function signature(spec, subject, where)
-  local parts = { subject }
-  local function add(name, value)
-    if value ~= "" then parts[#parts + 1] = name .. "(" .. value .. ")" end
-  end
-  add("where", where)
-  for _, list in ipairs { "by", "measure", "example" } do add(list, table.concat(spec[list] or {}, ",")) end
-  for _, option in ipairs { "percentiles", "each", "limit", "keep" } do add(option, tostring(spec[option] or "")) end
-  return table.concat(parts, " ")
-end
-
 ---@param owner string the report's name, which keeps the names of fed tallies apart
 ---@param spec kprof.TallySpec
 ---@param of_baseline boolean? whether it is a tally of the profile that this one is compared with
@@ -83,12 +59,10 @@ function Tally.new(owner, spec, of_baseline)
   local problem = check(spec)
   if problem then error(problem, 3) end
   local own_time = spec.of == "time"
-  local chosen, where = selector.compile(own_time and "all" or spec.of, spec.where or {})
-  local subject = spec.name and ("fed(%s.%s)"):format(owner, spec.name)
-    or ("of(%s)"):format(own_time and "time" or chosen.of)
-  local made, handle = pcall(core.tally, signature(spec, subject, where), {
+  local made, handle = pcall(core.tally, {
+    fed = spec.name and owner .. "." .. spec.name,
     of_baseline = of_baseline,
-    selector = chosen,
+    selector = selector.compile(own_time and "all" or spec.of, spec.where or {}),
     by = spec.by or {},
     measure = spec.measure or {},
     example = spec.example or {},
@@ -122,24 +96,16 @@ end
 
 ---@return kprof.Row[]
 function Tally:rows()
-  local rows = {}
-  for row in self:each() do rows[#rows + 1] = row end
-  return rows
+  local all = {}
+  for row in self:each() do all[#all + 1] = row end
+  return all
 end
 
 ---@param count integer
 ---@param field string? "count" unless given
 ---@return kprof.Row[] rows those with the largest `field`, largest first
 function Tally:top(count, field)
-  field = field or "count"
-  local rows, order = self:rows(), {}
-  for position, row in ipairs(rows) do order[row] = position end
-  table.sort(rows, function(a, b)
-    local left, right = a[field] or -math.huge, b[field] or -math.huge
-    if left ~= right then return left > right end
-    return order[a] < order[b]
-  end)
-  return table.move(rows, 1, math.min(count, #rows), 1, {})
+  return table.move(rows.sort(self, "-" .. (field or "count")), 1, count, 1, {})
 end
 
 ---@return kprof.Row? rest the sum of the rows that were folded away to stay within the limit
@@ -147,9 +113,14 @@ function Tally:rest()
   return (core.row(self.handle, 0))
 end
 
----@return boolean missing whether a saved profile was read that does not have this tally
+---@return boolean missing whether a saved profile was read that cannot give this tally
 function Tally:missing()
-  return core.missing(self.handle)
+  return (core.missing(self.handle))
+end
+
+---@return boolean partial whether a saved profile gave its rows, but not all their times
+function Tally:partial()
+  return (select(2, core.missing(self.handle)))
 end
 
 return Tally

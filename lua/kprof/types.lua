@@ -22,6 +22,8 @@
 ---@field seconds number?
 ---@field raw_seconds number?
 ---@field logging_seconds number?
+---@field error_seconds number?
+---@field self_error_seconds number?
 ---@field own_seconds number?
 ---@field self_seconds number?
 ---@field match_seconds number?
@@ -53,6 +55,12 @@
 ---@field id integer
 ---@field depth integer
 ---@field recursion integer
+---@field continued boolean
+---@field recursive boolean
+---@field inside string?
+---@field server string?
+---@field proof string?
+---@field node integer?
 ---@field number integer
 ---@field steps integer?
 ---@field fallbacks integer

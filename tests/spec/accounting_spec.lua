@@ -155,7 +155,7 @@ describe("a log of timing lines alone", function()
     server:log("booster simplify", "Closing SMT solver")
     server:work("any", 1)
     server:timing("SimplifyM", 1, 0)
-    assert.matches("default of 300 ns", command.output("-s", "time", server:file()))
+    assert.matches("default of 330 ns", command.output("-s", "time", server:file()))
   end)
 end)
 

@@ -89,7 +89,7 @@ describe("a saved profile", function()
   -- The file must never be written anew. If a report's tallies change, it has to go on reading these too.
   it("of version 1 still gives the whole profile and a diff", function()
     local old = "tests/fixtures/saved/tally-before-v1.kprof"
-    assert.is_nil(command.output(old):find("Left out"))
+    assert.is_nil(command.output(old):find("Not saved"))
     local tables = command.tables(old)
     for name in pairs(command.tables(BEFORE)) do assert.is_table(tables[name], name) end
     assert.equal(22, #tables.requests)
@@ -100,7 +100,19 @@ describe("a saved profile", function()
     assert.matches("xor%-absorb.*2,304 → 48", command.output("diff", old, AFTER))
   end)
 
-  it("is settled only when it is read", function()
+  it("never gives another report for a flipped bit", function()
+    local text = command.read(save("bits.json", AFTER))
+    local whole = command.output("-s", "rules", "--format", "json", scratch("bits.json"))
+    math.randomseed(1)
+    for _ = 1, 40 do
+      local at = math.random(#text)
+      local flipped = text:sub(1, at - 1) .. string.char(text:byte(at) ~ 1 << math.random(0, 7)) .. text:sub(at + 1)
+      local result = command.run("-s", "rules", "--format", "json", command.write(scratch("flipped"), flipped))
+      assert(result.status == 1 and not result.err:find("traceback") or result.out == whole, at)
+    end
+  end)
+
+  it("keeps raw times too", function()
     assert_alike(command.tables("--raw-times", BEFORE), command.tables("--raw-times", save("raw", BEFORE)), "raw")
   end)
 
@@ -112,11 +124,11 @@ describe("a saved profile", function()
     assert.equal(44, #command.tables(scratch("both")).requests)
   end)
 
-  it("is refused by a script whose tallies cover only some of it", function()
+  it("says that a tally is not saved if it covers only some of it", function()
     local with, without = save("with", "-s", FED, BEFORE), save("without", AFTER)
     for _, inputs in ipairs { { without }, { with, without }, { without, with }, { with, AFTER } } do
       command.output("merge", "-o", scratch("some"), table.unpack(inputs))
-      assert_refused("lacks the tallies of 'fed'", "-s", FED, scratch("some"))
+      assert.matches("Not saved: .*fed", command.output("-s", FED, scratch("some")))
     end
   end)
 
@@ -132,7 +144,8 @@ describe("a saved profile", function()
   it("is refused if it is newer, cut or damaged", function()
     local text = command.read(save("whole.json", AFTER))
     for message, changed in pairs {
-      ["format version 2, which is newer .* upgrade"] = text:gsub('"kprof_profile":1', '"kprof_profile":2'),
+      ["format version 3, which is newer .* upgrade"] = text:gsub('"kprof_profile":2', '"kprof_profile":3'),
+      ["do not match their checksum"] = text:gsub('"count":48,', '"count":49,', 1),
       ["bad:%d+: the saved profile is cut short"] = text:sub(1, #text // 2),
       ["is cut short"] = text:gsub('{"end":true}\n', ""),
       ["bad:2: the saved profile is damaged"] = text:gsub('"requests":22', '"requests":"22"', 1),
@@ -145,6 +158,7 @@ describe("a saved profile", function()
   it("may have lines and members that this release does not know", function()
     local saved = save("known.json", AFTER)
     local text = command.read(saved):gsub('\n{"input":{', '\n{"novelty":[1]}\n{"input":{"novelty":1,')
+      :gsub('{"checksum":[^\n]*\n', "")
     assert.same(command.tables(saved), command.tables(command.write(scratch("later"), text)))
   end)
 

@@ -1,6 +1,6 @@
-/* What is known of the input as a whole. Each fact is a sum, so that profiles can be merged. */
-#ifndef KP_MODEL_FACTS_H
-#define KP_MODEL_FACTS_H
+/* What is known of a server's run. Each fact is a sum, so that runs and profiles can be merged. */
+#ifndef KP_BASE_FACTS_H
+#define KP_BASE_FACTS_H
 
 #include <stdint.h>
 
@@ -14,8 +14,11 @@
     X(REORDERED_LINES, "reordered_lines") X(LATE_LINES, "late_lines") \
     X(MIXED_REQUESTS, "mixed_requests") X(MICROSECOND_TIMINGS, "microsecond_timings") \
     /* calibration of the logger and the clock */ \
-    X(LARGE_LINES, "large_lines") X(LARGE_BYTES, "large_bytes") X(LARGE_TIME, "large_ns") \
-    X(SMALL_TICKS, "small_ticks") X(SMALL_BYTES, "small_bytes") X(SMALL_TIME, "small_ns") \
+    X(LOGGING, "logging_ns") \
+    X(SHORT_BYTES, "short_bytes") X(SHORT_LOGGING, "short_logging_ns") \
+    X(SHORT_MEASURED, "short_measured_bytes") \
+    X(TERM_BYTES, "term_bytes") X(TERM_LOGGING, "term_logging_ns") \
+    X(TERM_MEASURED, "term_measured_bytes") \
     X(CLOCK_TICKS, "clock_ticks") X(CLOCK_LOGARITHMS, "clock_millilog_ns") \
     X(PAUSE_TIME, "pause_us") X(PAUSE_SQUARES, "pause_us_squared") \
     /* lines of each sort, which show what the log's filter let through */ \
@@ -37,6 +40,14 @@
 typedef enum kp_fact { KP_FACTS(KP_FACT_CONSTANT) KP_FACT_COUNT } kp_fact;
 
 extern const char *const kp_fact_names[KP_FACT_COUNT];
+
+static inline int64_t kp_least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t kp_most(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
 
 /* Adds without overflow, which only a made-up log could cause. */
 static inline void kp_sum_add(int64_t *sum, int64_t more) {

@@ -1,0 +1,46 @@
+/* What a tally groups, by what, and what it keeps of each group. */
+#ifndef KP_TALLY_SPEC_H
+#define KP_TALLY_SPEC_H
+
+#include "tally/selector.h"
+
+enum { KP_MOST_COLUMNS = 32 };
+
+typedef struct kp_columns {
+    size_t count;
+    kp_text names[KP_MOST_COLUMNS];   /* they live as long as the profile */
+    kp_field fields[KP_MOST_COLUMNS]; /* KP_FIELD_COUNT for a name that is no span's field */
+} kp_columns;
+
+typedef struct kp_tally_spec {
+    kp_text fed; /* the name of one that a script feeds, whose selector has no kinds */
+    kp_selector selector;
+    kp_columns by, measures, examples;
+    size_t limit;     /* of rows; past it the lightest are folded away. 0 for none */
+    bool by_time;     /* lightest means least time, not lowest count */
+    bool own_time;    /* its rows show their spans' own time, so that they add up */
+    bool each;        /* a row for each span, even where keys are equal */
+    bool percentiles; /* of the measures */
+    bool base;        /* nested spans give all their time too; its keys say which those are */
+} kp_tally_spec;
+
+/* False if there are too many. */
+bool kp_columns_add(kp_columns *columns, kp_text name);
+
+/* The column's position, or `count`. */
+size_t kp_columns_find(const kp_columns *columns, kp_text name);
+bool kp_columns_have(const kp_columns *columns, kp_field field);
+
+/* Whether both declare the same, in the same order and with the same limit. */
+bool kp_specs_are_identical(const kp_tally_spec *a, const kp_tally_spec *b);
+
+/* Time counts once: a span gives only its own and self time to a row that has the rest through a
+ * span around it. This gives the kinds of such spans, or KP_ALL_KINDS if they are those of the same
+ * rule or name. */
+kp_kinds kp_spec_nests_in(const kp_tally_spec *spec, kp_kind kind);
+
+static inline bool kp_is_nested(kp_kinds nests_in, kp_kinds inside, bool recursive) {
+    return nests_in == KP_ALL_KINDS ? recursive : (inside & nests_in) != 0;
+}
+
+#endif
