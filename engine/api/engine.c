@@ -29,8 +29,9 @@ void kprof_free(kprof *engine) {
         return;
     }
     kp_feeding_free(engine->feeding);
-    if (engine->gate.release) {
-        engine->gate.release(engine->gate.self);
+    if (engine->selection) {
+        kp_selection_free(engine->selection);
+        free(engine->selection);
     }
     kp_tracer_free(engine->tracer);
     kp_host_free(engine->host);

@@ -7,21 +7,13 @@
 #include <xlocale.h>
 #endif
 
+#include "filter/selection.h"
 #include "input/input.h"
 #include "saved/saved.h"
 #include "script/host.h"
 #include "spans/tracer.h"
 
 typedef enum kp_stage { KP_STAGE_SET_UP, KP_STAGE_READING, KP_STAGE_FINISHED } kp_stage;
-
-/* Sees each record before spans are built from it. Any function may be NULL. */
-typedef struct kp_gate {
-    void *self;
-    void (*begin)(void *self, const kp_source *source);
-    /* May change the record. False drops it, or stops the reading if the error was filled. */
-    bool (*pass)(void *self, kp_record *record);
-    void (*release)(void *self);
-} kp_gate;
 
 struct kprof {
     kp_profile profile;
@@ -36,7 +28,7 @@ struct kprof {
     kp_tracer *tracer;
     kp_input_settings input; /* its sink's `self` is the engine */
     kp_feeding *feeding;
-    kp_gate gate;
+    kp_selection *selection; /* NULL unless narrowed */
     struct kp_export *exporter;
     kp_saved_state saved;
     bool spans_wanted; /* by an export or a C callback */

@@ -4,36 +4,18 @@
 #include <stdlib.h>
 
 #include "api/engine.h"
-#include "filter/narrowing.h"
 #include "readers/context_log.h"
-
-static void gate_begin(void *self, const kp_source *source) {
-    kp_narrowing *narrowing = self;
-    kp_selection_begin(&narrowing->selection, source);
-}
-
-static bool gate_pass(void *self, kp_record *record) {
-    return kp_narrowing_pass(self, record);
-}
-
-static void gate_release(void *self) {
-    kp_narrowing_free(self);
-    free(self);
-}
 
 /* NULL on failure. */
 static kp_selection *selection_of(kprof *engine) {
-    kp_narrowing *narrowing = engine->gate.self;
-    if (!narrowing) {
-        if (!(narrowing = calloc(1, sizeof *narrowing))) {
-            kp_fail_memory(&engine->error);
-            return NULL;
-        }
-        narrowing->selection.names = &engine->profile.names;
-        narrowing->selection.error = &engine->error;
-        engine->gate = (kp_gate){narrowing, gate_begin, gate_pass, gate_release};
+    if (!engine->selection && (engine->selection = malloc(sizeof *engine->selection))) {
+        *engine->selection =
+            (kp_selection){.names = &engine->profile.names, .error = &engine->error};
     }
-    return &narrowing->selection;
+    if (!engine->selection) {
+        kp_fail_memory(&engine->error);
+    }
+    return engine->selection;
 }
 
 static bool set_moment(kp_selection *selection, kp_moment *moment, const char *value) {
@@ -89,9 +71,7 @@ static bool begin_source(void *self, const kp_source *source) {
 
 static bool print_record(void *self, const kp_record *record) {
     printer *lines = self;
-    kp_standing standing;
-    if (kp_selection_place(lines->selection, record, &standing) && standing.wanted &&
-        !lines->stopped && kp_selection_matches(lines->selection, record->request, record)) {
+    if (kp_selection_has(lines->selection, record) && !lines->stopped) {
         lines->stopped = !lines->callback(lines->user, record->raw.at, record->raw.size);
     }
     return lines->selection->error->status == KPROF_OK;

@@ -13,8 +13,8 @@ static const kp_format *const formats[] = {
 static bool begin_source(void *self, const kp_source *source) {
     kprof *engine = self;
     engine->source_path = source->path ? source->path : source->name;
-    if (engine->gate.begin) {
-        engine->gate.begin(engine->gate.self, source);
+    if (engine->selection) {
+        kp_selection_begin(engine->selection, source);
     }
     return engine->error.status == KPROF_OK &&
            kp_tracer_begin(engine->tracer, kp_text_of(source->name), source->stem);
@@ -22,12 +22,13 @@ static bool begin_source(void *self, const kp_source *source) {
 
 static bool take_record(void *self, const kp_record *record) {
     kprof *engine = self;
-    if (!engine->gate.pass) {
+    if (!engine->selection) {
         return kp_tracer_add(engine->tracer, record);
     }
-    kp_record changed = *record;
-    return engine->gate.pass(engine->gate.self, &changed) ? kp_tracer_add(engine->tracer, &changed)
-                                                          : engine->error.status == KPROF_OK;
+    kp_record marked = *record;
+    kp_selection_mark(engine->selection, &marked);
+    engine->profile.stretch = engine->selection->stretch;
+    return engine->error.status == KPROF_OK && kp_tracer_add(engine->tracer, &marked);
 }
 
 static bool end_source(void *self) {

@@ -7,7 +7,7 @@
 /* Scripts and saved profiles know facts by these names. Times are nanoseconds. */
 /* clang-format off */
 #define KP_FACTS(X) \
-    X(RUNS, "runs") X(REQUESTS, "requests") \
+    X(RUNS, "runs") X(REQUESTS, "requests") X(SERIALS, "serials") \
     X(TIMED_LINES, "timed_lines") X(UNTIMED_LINES, "untimed_lines") \
     X(STARTUP, "startup_ns") X(IDLE, "idle_ns") X(BUSY_WALL, "busy_wall_ns") \
     /* disorder */ \

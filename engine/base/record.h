@@ -39,6 +39,9 @@ typedef struct kp_record {
     uint64_t line;   /* where it starts, from 1 */
     uint32_t bytes;  /* as the server wrote it: without prefixes, CRs or indentation added since */
     uint32_t server; /* the process id where one file mixes several servers' output; else 0 */
+    /* Narrowing drops no line, since what is inferred would change. It marks those */
+    bool other_request; /* of a request that is not wanted, */
+    bool other_context; /* and those that fit no pattern. */
 } kp_record;
 
 #endif

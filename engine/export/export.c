@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "export/note.h"
 #include "export/writer.h"
 
 /* About what a node takes in a file, with its logging. */
@@ -110,8 +109,11 @@ kp_export *kp_export_new(kp_profile *profile, kprof_export_format format) {
         return NULL;
     }
     *export = (kp_export){.format = format, .max_bytes = KP_EXPORT_USUAL_BYTES, .profile = profile};
-    kp_listener listener = {
-        .self = export, .ends = KP_ALL_KINDS, .end = take_span, .release = release};
+    kp_listener listener = {.self = export,
+                            .ends = KP_ALL_KINDS,
+                            .adds_time = true,
+                            .end = take_span,
+                            .release = release};
     return kp_profile_listen(profile, &listener) ? export : NULL;
 }
 

@@ -2,6 +2,7 @@
 #ifndef KP_EXPORT_EXPORT_H
 #define KP_EXPORT_EXPORT_H
 
+#include "export/layout.h"
 #include "export/prune.h"
 #include "model/profile.h"
 
@@ -37,5 +38,15 @@ kp_export *kp_export_new(kp_profile *profile, kprof_export_format format);
 
 /* Fills `out` and `note`, once the profile has finished. */
 bool kp_export_render(kp_export *export);
+
+/* note.c: what an export tells its user. */
+
+void kp_export_write_note(kp_export *export, const kp_layout *layout);
+
+/* Adds what a report's preface would say of damaged input. */
+void kp_export_add_caveats(kp_export *export);
+
+/* Says why there is nothing to export, and returns false. */
+bool kp_export_fail_empty(kp_export *export);
 
 #endif

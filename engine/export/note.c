@@ -1,4 +1,4 @@
-#include "export/note.h"
+#include "export/export.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -50,7 +50,8 @@ bool kp_moment_parse(const char *text, kp_moment *moment, kp_error *error) {
     return true;
 }
 
-int kp_moment_compare(kp_moment moment, int64_t start, int64_t stamp) {
-    int64_t own = moment.kind == KP_MOMENT_OFFSET ? stamp - start : stamp;
-    return (own > moment.nanoseconds) - (own < moment.nanoseconds);
+int64_t kp_moment_resolve(kp_moment moment, int64_t start, int64_t otherwise) {
+    return moment.kind == KP_MOMENT_NONE
+               ? otherwise
+               : moment.nanoseconds + (moment.kind == KP_MOMENT_OFFSET ? start : 0);
 }

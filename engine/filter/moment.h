@@ -14,7 +14,7 @@ typedef struct kp_moment {
 /* Reads "90", "1.5s", "2m30s" or "250ms" as an offset, and a log's own timestamp as a stamp. */
 bool kp_moment_parse(const char *text, kp_moment *moment, kp_error *error);
 
-/* Below 0 if `stamp` lies before the moment, 0 at it, else above. `start` is the log's first. */
-int kp_moment_compare(kp_moment moment, int64_t start, int64_t stamp);
+/* As a stamp, for a log that begins at `start`; `otherwise` if no moment was given. */
+int64_t kp_moment_resolve(kp_moment moment, int64_t start, int64_t otherwise);
 
 #endif

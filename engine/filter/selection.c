@@ -46,26 +46,25 @@ void kp_selection_begin(kp_selection *selection, const kp_source *source) {
     replace(&selection->current, source->stem);
 }
 
-static void find_request(kp_selection *selection, const kp_record *record, kp_standing *standing) {
+/* Whether the line names it or not; empty in a server's start-up and shutdown. */
+static kp_text request_of(kp_selection *selection, const kp_record *record) {
     kp_message_match said = {0};
     if (record->request.size == 0 && record->depth == 1 &&
         record->context[0].word == KP_WORD_PROXY) {
         said = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
     }
-    standing->announces = said.meaning == KP_SAYS_PROCESSING;
-    if (standing->announces) {
+    bool announces = selection->announced = said.meaning == KP_SAYS_PROCESSING;
+    if (announces) {
         replace(&selection->current, kp_text_trim(said.rest));
     }
-    if (standing->announces || record->request.size > 0) {
+    if (announces || record->request.size > 0) {
         selection->outside = false;
     } else if (said.meaning == KP_SAYS_LOADING || said.meaning == KP_SAYS_SHUTDOWN) {
         selection->outside = true;
     }
-    standing->of_server = selection->outside;
-    if (!standing->of_server) {
-        standing->request =
-            record->request.size > 0 ? record->request : kp_buffer_text(&selection->current);
-    }
+    return selection->outside         ? KP_NO_TEXT
+           : record->request.size > 0 ? record->request
+                                      : kp_buffer_text(&selection->current);
 }
 
 static bool wants_request(kp_selection *selection, kp_text request) {
@@ -83,53 +82,54 @@ static bool wants_request(kp_selection *selection, kp_text request) {
     return selection->judged_wanted;
 }
 
-static bool wants_time(const kp_selection *selection, int64_t stamp) {
-    int64_t start = selection->first_stamp;
-    return (!selection->from.kind || kp_moment_compare(selection->from, start, stamp) >= 0) &&
-           (!selection->to.kind || kp_moment_compare(selection->to, start, stamp) <= 0);
-}
-
-bool kp_selection_place(kp_selection *selection, const kp_record *record, kp_standing *standing) {
+static void follow_time(kp_selection *selection, const kp_record *record) {
     if (record->stamp == KP_NO_STAMP && (selection->from.kind || selection->to.kind)) {
-        return kp_fail(selection->error, KPROF_ERROR_INPUT,
-                       "%s:%" PRIu64 ": --from and --to need timestamps, and this line has none: "
-                       "log with --log-timestamps",
-                       selection->source, record->line);
-    }
-    if (selection->first_stamp == KP_NO_STAMP) {
+        kp_fail(selection->error, KPROF_ERROR_INPUT,
+                "%s:%" PRIu64 ": --from and --to need timestamps, and this line has none: "
+                "log with --log-timestamps",
+                selection->source, record->line);
+    } else if (selection->first_stamp == KP_NO_STAMP) {
         selection->first_stamp = record->stamp;
+        selection->stretch =
+            (kp_stretch){kp_moment_resolve(selection->from, record->stamp, INT64_MIN),
+                         kp_moment_resolve(selection->to, record->stamp, INT64_MAX)};
     }
-    *standing = (kp_standing){0};
-    find_request(selection, record, standing);
-    standing->wanted =
-        wants_request(selection, standing->request) && wants_time(selection, record->stamp);
-    return (!selection->current.failed && !selection->judged.failed) ||
-           kp_fail_memory(selection->error);
+    if (selection->current.failed || selection->judged.failed) {
+        kp_fail_memory(selection->error);
+    }
 }
 
-static bool check_memory(const kp_selection *selection, const kp_pattern *pattern) {
-    return !pattern->scratch.failed || kp_fail_memory(selection->error);
-}
-
-bool kp_selection_matches(kp_selection *selection, kp_text request, const kp_record *record) {
-    for (size_t i = 0; i < selection->pattern_count; i++) {
+/* Whether a pattern matches the line's context below `request`, or without a line, could match any
+ * line of the request. */
+static bool matches(kp_selection *selection, kp_text request, const kp_record *record) {
+    bool found = selection->pattern_count == 0;
+    for (size_t i = 0; i < selection->pattern_count && !found; i++) {
         kp_pattern *pattern = selection->patterns[i];
-        bool matches =
-            kp_pattern_matches(pattern, selection->names, request, record->context, record->depth);
-        if (!check_memory(selection, pattern) || matches) {
-            return matches;
+        found = record ? kp_pattern_matches(pattern, selection->names, request, record->context,
+                                            record->depth)
+                       : kp_pattern_admits(pattern, request);
+        if (pattern->scratch.failed) {
+            kp_fail_memory(selection->error);
         }
     }
-    return selection->pattern_count == 0;
+    return found;
 }
 
-bool kp_selection_admits(kp_selection *selection, kp_text request) {
-    for (size_t i = 0; i < selection->pattern_count; i++) {
-        kp_pattern *pattern = selection->patterns[i];
-        bool admits = kp_pattern_admits(pattern, request);
-        if (!check_memory(selection, pattern) || admits) {
-            return admits;
-        }
-    }
-    return selection->pattern_count == 0;
+bool kp_selection_has(kp_selection *selection, const kp_record *record) {
+    bool wanted = wants_request(selection, request_of(selection, record));
+    follow_time(selection, record);
+    return wanted && kp_stretch_has(selection->stretch, record->stamp) &&
+           matches(selection, record->request, record);
+}
+
+void kp_selection_mark(kp_selection *selection, kp_record *record) {
+    kp_text request = request_of(selection, record);
+    bool unnamed = record->request.size == 0;
+    record->other_context = !matches(selection, request, record) &&
+                            !(unnamed && matches(selection, KP_NO_TEXT, record));
+    /* Where no line names its request, patterns need not either. */
+    bool named = !unnamed || selection->announced;
+    record->other_request =
+        !wants_request(selection, request) || (named && !matches(selection, request, NULL));
+    follow_time(selection, record);
 }

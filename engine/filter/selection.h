@@ -17,19 +17,13 @@ typedef struct kp_selection {
     /* Of the source being read. */
     const char *source;
     int64_t first_stamp;
-    bool outside;      /* its server is starting up or shutting down */
-    kp_buffer current; /* the request that lines without an entry for one belong to */
-    kp_buffer judged;  /* the last request that was looked up in `requests` */
+    kp_stretch stretch; /* that `from` and `to` come to */
+    bool announced;     /* the last line was the proxy's "Processing request" */
+    bool outside;       /* its server is starting up or shutting down */
+    kp_buffer current;  /* the request that lines without an entry for one belong to */
+    kp_buffer judged;   /* the last request that was looked up in `requests` */
     bool judged_wanted;
 } kp_selection;
-
-/* Where a line stands, apart from what the patterns say of it. */
-typedef struct kp_standing {
-    kp_text request; /* whether the line names it or not; empty outside requests */
-    bool of_server;  /* part of a server's start-up or shutdown */
-    bool announces;  /* the proxy's "Processing request" */
-    bool wanted;     /* by the requests and times asked for */
-} kp_standing;
 
 bool kp_selection_add_pattern(kp_selection *selection, const char *pattern);
 bool kp_selection_add_request(kp_selection *selection, const char *id);
@@ -37,13 +31,9 @@ void kp_selection_free(kp_selection *selection);
 
 void kp_selection_begin(kp_selection *selection, const kp_source *source);
 
-/* Takes each line of a source in turn. False on failure. */
-bool kp_selection_place(kp_selection *selection, const kp_record *record, kp_standing *standing);
-
-/* Whether a pattern matches the line's context below `request`, or there is no pattern. */
-bool kp_selection_matches(kp_selection *selection, kp_text request, const kp_record *record);
-
-/* Whether a pattern could match any line of the request. */
-bool kp_selection_admits(kp_selection *selection, kp_text request);
+/* These two take each line of a source in turn, and fill the error on failure. The first says
+ * whether the line is selected as it stands. The second marks it for the building of spans. */
+bool kp_selection_has(kp_selection *selection, const kp_record *record);
+void kp_selection_mark(kp_selection *selection, kp_record *record);
 
 #endif

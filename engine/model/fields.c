@@ -6,7 +6,6 @@
 #include "base/message.h"
 #include "kore/tree.h"
 #include "model/profile.h"
-#include "model/stack.h"
 
 enum { LONGEST_TEXT = 2000 };
 

@@ -10,7 +10,7 @@ enum { MOST_NOTES = 100, LONGEST_NOTE = 1024 };
 const char *const kp_fact_names[KP_FACT_COUNT] = {KP_FACTS(FACT_NAME)};
 
 bool kp_profile_init(kp_profile *profile, kp_error *error) {
-    *profile = (kp_profile){.error = error};
+    *profile = (kp_profile){.error = error, .stretch = {INT64_MIN, INT64_MAX}};
     return kp_vocabulary_seed(&profile->names) || kp_fail_memory(error);
 }
 
@@ -60,7 +60,8 @@ bool kp_profile_start(kp_profile *profile, const kprof_span *span) {
 bool kp_profile_emit(kp_profile *profile, const kprof_span *span) {
     for (size_t i = 0; i < profile->listener_count; i++) {
         const kp_listener *listener = &profile->listeners[i];
-        if ((listener->ends & KP_KIND_BIT(span->kind)) && !listener->end(listener->self, span)) {
+        if ((listener->ends & KP_KIND_BIT(span->kind)) &&
+            (!span->continued || listener->adds_time) && !listener->end(listener->self, span)) {
             return false;
         }
     }

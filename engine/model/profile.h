@@ -19,6 +19,7 @@ typedef struct kp_listener {
     void *self;
     kp_kinds starts; /* the kinds that `start` wants */
     kp_kinds ends;
+    bool adds_time;       /* so it wants the spans that are `continued` too */
     bool ignores_results; /* it does not read what an applied rewrite gave */
     bool (*start)(void *self, const kprof_span *span);
     bool (*end)(void *self, const kprof_span *span);
@@ -26,6 +27,27 @@ typedef struct kp_listener {
     bool (*finish)(void *self); /* all spans have ended */
     void (*release)(void *self);
 } kp_listener;
+
+/* Names the proof and node of a request as it begins. `ordinal` counts a server's requests from 1;
+ * 0 stands for the server's own time. False leaves the request out. */
+typedef struct kp_labeller {
+    void *self;
+    bool (*label)(void *self, kp_origin *origin, uint64_t ordinal, int64_t stamp);
+} kp_labeller;
+
+/* A stretch of time, with both its ends. */
+typedef struct kp_stretch {
+    int64_t from, to;
+} kp_stretch;
+
+static inline bool kp_stretch_has(kp_stretch stretch, int64_t time) {
+    return time >= stretch.from && time <= stretch.to;
+}
+
+static inline int64_t kp_stretch_overlap(kp_stretch stretch, int64_t start, int64_t end) {
+    int64_t from = kp_most(start, stretch.from), to = kp_least(end, stretch.to);
+    return to > from ? to - from : 0;
+}
 
 typedef struct kp_overlay kp_overlay;
 
@@ -49,8 +71,10 @@ struct kp_profile {
     kp_names texts;
     kp_input_row *inputs;
     size_t input_count, input_capacity;
-    kp_text definition; /* its path; empty if none is loaded */
-    kp_buffer narrowed; /* the options that left lines out */
+    kp_text definition;   /* its path; empty if none is loaded */
+    kp_buffer narrowed;   /* the options that left lines out */
+    kp_stretch stretch;   /* of the log being read, that they leave in */
+    kp_labeller labeller; /* its function may be NULL */
     bool raw_times;
     bool strict;
     kp_overlay *overlay; /* what eventlogs and perf add to context logs; may be NULL */

@@ -1,6 +1,5 @@
-#include "model/stack.h"
-
 #include "model/fields.h"
+
 #include "model/rules.h"
 
 enum { DEEPEST = 24 };

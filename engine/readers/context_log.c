@@ -73,7 +73,8 @@ static bool reject(context_log *log, kp_verdict verdict, uint64_t first, uint64_
     }
 }
 
-static inline bool emit(context_log *log, const kp_record *record) {
+static inline bool emit(context_log *log, kp_record *record) {
+    record->other_request = record->other_context = false;
     kp_reader *reader = &log->reader;
     const kp_sink *sink = &reader->settings->sink;
     if (reader->account.records++ == 0) {

@@ -45,3 +45,15 @@ void kp_saved_line_free(kp_saved_line *line) {
         kp_buffer_free(&line->texts[i]);
     }
 }
+
+kp_text kp_saved_text_of(kp_saved_line *line, const char *member) {
+    return kp_saved_text(line, kp_saved_member(line, member));
+}
+
+int64_t kp_saved_count_of(kp_saved_line *line, const char *member) {
+    return kp_saved_count(line, kp_saved_member(line, member));
+}
+
+bool kp_saved_flag_of(kp_saved_line *line, const char *member) {
+    return kp_saved_flag(line, kp_saved_member(line, member));
+}

@@ -34,6 +34,11 @@ static inline int64_t kp_saved_count(kp_saved_line *line, kp_text value) {
 
 kp_value kp_saved_value(kp_saved_line *line, kp_text value);
 
+/* The same for a member of the line's object. */
+kp_text kp_saved_text_of(kp_saved_line *line, const char *member);
+int64_t kp_saved_count_of(kp_saved_line *line, const char *member);
+bool kp_saved_flag_of(kp_saved_line *line, const char *member);
+
 /* Adds the line's row to the tally; `serials` is added to the serial numbers of requests in it.
  * NULL when out of memory. */
 kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials);
@@ -48,5 +53,27 @@ bool kp_saved_add_condition(kp_saved_line *line, kp_selector *selector, kp_text 
 kp_kinds kp_saved_kinds(kp_text list);
 
 void kp_saved_line_free(kp_saved_line *line);
+
+/* version1.c: reading version 1, which knew a tally by the text of its declaration, and kept the
+ * bytes that the logger wrote in place of its time. Such a profile is settled here, by its own
+ * facts. */
+
+typedef struct kp_version1 {
+    double term_rate, short_rate; /* nanoseconds a byte */
+    double resolution;
+} kp_version1;
+
+/* Call it for the `profile` line. */
+kp_version1 kp_version1_rates(kp_saved_line *line);
+
+/* Completes what kp_saved_declaration read, on the same terms. */
+bool kp_version1_declaration(kp_saved_line *line, kp_tally_spec *spec);
+
+/* Call it for a row that has just been read from `line`. */
+void kp_version1_settle_row(const kp_version1 *rates, kp_saved_line *line,
+                            const kp_tally_spec *spec, kp_row *row);
+
+/* Call it when all the profile's tallies are read. */
+void kp_version1_finish(kp_profile *profile, const kp_tally_list *tallies);
 
 #endif

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "saved/line.h"
 #include "saved/saved.h"
-#include "saved/version1.h"
-#include "tally/view.h"
+#include "tally/tally.h"
 
 enum { MOST_TALLIES = 1000 };
 
@@ -53,20 +53,8 @@ static bool refuse(const kp_saved_reader *reader, const char *cause) {
                    reader->name, reader->line_number, cause);
 }
 
-static kp_text text_member(kp_saved_line *line, const char *name) {
-    return kp_saved_text(line, kp_saved_member(line, name));
-}
-
-static uint64_t count_member(kp_saved_line *line, const char *name) {
-    return (uint64_t)kp_saved_count(line, kp_saved_member(line, name));
-}
-
 static uint32_t place_member(kp_saved_line *line, const char *name) {
     return (uint32_t)kp_saved_integer(line, kp_saved_member(line, name), 0, UINT32_MAX);
-}
-
-static bool flag_member(kp_saved_line *line, const char *name) {
-    return kp_saved_flag(line, kp_saved_member(line, name));
 }
 
 static bool read_version(kp_saved_reader *reader) {
@@ -84,13 +72,13 @@ static bool read_version(kp_saved_reader *reader) {
     reader->checksum = 0;
     reader->begun = true;
     reader->ended = false;
-    reader->earlier_requests = reader->line.profile->facts[KP_FACT_REQUESTS];
+    reader->earlier_requests = reader->line.profile->facts[KP_FACT_SERIALS];
     return true;
 }
 
 static void add_narrowing(kp_saved_line *line) {
     kp_buffer *narrowed = &line->profile->narrowed;
-    kp_text options = text_member(line, "narrowed");
+    kp_text options = kp_saved_text_of(line, "narrowed");
     if (options.size > 0 && !kp_text_find(kp_buffer_text(narrowed), options)) {
         kp_buffer_add(narrowed, narrowed->size > 0 ? KP_TEXT("; ") : KP_NO_TEXT);
         kp_buffer_add(narrowed, options);
@@ -108,6 +96,8 @@ static bool read_profile(kp_saved_reader *reader) {
         line->wrong |= profile->facts[i] > INT64_MAX / 2; /* logs may still add to it */
     }
     if (reader->version == 1) {
+        kp_sum_add(&profile->facts[KP_FACT_SERIALS],
+                   kp_saved_count(line, kp_json_member(facts, KP_TEXT("requests"))));
         reader->rates = kp_version1_rates(line);
     }
     add_narrowing(line);
@@ -117,7 +107,7 @@ static bool read_profile(kp_saved_reader *reader) {
             return false;
         }
     }
-    kp_text definition = text_member(line, "definition");
+    kp_text definition = kp_saved_text_of(line, "definition");
     if (!reader->state->definition_given && definition.size > 0) {
         if (!kp_profile_text(profile, &definition)) {
             return false;
@@ -129,14 +119,14 @@ static bool read_profile(kp_saved_reader *reader) {
 
 static bool read_input(kp_saved_reader *reader) {
     kp_saved_line *line = &reader->line;
-    kp_input_row row = {.files = count_member(line, "files"),
-                        .lines = count_member(line, "lines"),
-                        .bytes = count_member(line, "bytes"),
-                        .records = count_member(line, "records"),
-                        .skipped_lines = count_member(line, "skipped_lines")};
-    row.name = text_member(line, "name");
-    row.format = text_member(line, "format");
-    row.partial = text_member(line, "partial");
+    kp_input_row row = {.files = (uint64_t)kp_saved_count_of(line, "files"),
+                        .lines = (uint64_t)kp_saved_count_of(line, "lines"),
+                        .bytes = (uint64_t)kp_saved_count_of(line, "bytes"),
+                        .records = (uint64_t)kp_saved_count_of(line, "records"),
+                        .skipped_lines = (uint64_t)kp_saved_count_of(line, "skipped_lines")};
+    row.name = kp_saved_text_of(line, "name");
+    row.format = kp_saved_text_of(line, "format");
+    row.partial = kp_saved_text_of(line, "partial");
     kp_text skipped = kp_saved_member(line, "skipped");
     kp_text cause;
     for (size_t i = 0; i < KP_SKIPPED_SHOWN && kp_json_next_element(&skipped, &cause); i++) {
@@ -148,19 +138,19 @@ static bool read_input(kp_saved_reader *reader) {
 
 static bool read_rule(kp_saved_reader *reader) {
     kp_saved_line *line = &reader->line;
-    kp_text key = text_member(line, "key");
-    kp_text id = text_member(line, "id");
-    kp_kind kind = kp_kind_named(text_member(line, "kind"));
+    kp_text key = kp_saved_text_of(line, "key");
+    kp_text id = kp_saved_text_of(line, "id");
+    kp_kind kind = kp_kind_named(kp_saved_text_of(line, "kind"));
     kp_defined_rule known = {.line = place_member(line, "line"),
                              .column = place_member(line, "column"),
                              .end_line = place_member(line, "end_line")};
-    known.label = text_member(line, "label");
-    known.file = text_member(line, "file");
-    known.module = text_member(line, "module");
-    known.head = text_member(line, "head");
-    known.attributes = text_member(line, "attributes");
-    bool defined = flag_member(line, "defined");
-    bool attempted = flag_member(line, "attempted");
+    known.label = kp_saved_text_of(line, "label");
+    known.file = kp_saved_text_of(line, "file");
+    known.module = kp_saved_text_of(line, "module");
+    known.head = kp_saved_text_of(line, "head");
+    known.attributes = kp_saved_text_of(line, "attributes");
+    bool defined = kp_saved_flag_of(line, "defined");
+    bool attempted = kp_saved_flag_of(line, "attempted");
     line->wrong |= key.size == 0 || kind == KP_KIND_COUNT;
     if (line->wrong || line->failed) {
         return true;

@@ -65,15 +65,10 @@ static void read_values(kp_saved_line *line, const char *name, const kp_columns 
 
 static void read_buckets(kp_saved_line *line, kp_text list, kp_measure *measure) {
     for (kp_text pair; !line->wrong && kp_json_next_element(&list, &pair);) {
-        if (!KP_GROW(&measure->buckets, &measure->bucket_capacity, measure->bucket_count + 1)) {
-            line->failed = true;
-            return;
-        }
-        kp_bucket *bucket = &measure->buckets[measure->bucket_count++];
-        int64_t least = measure->bucket_count > 1 ? bucket[-1].index + 1 : -LARGEST_BUCKET;
-        bucket->index =
-            (int32_t)kp_saved_integer(line, next_of(line, &pair), least, LARGEST_BUCKET);
-        bucket->count = kp_saved_count(line, next_of(line, &pair));
+        int64_t index =
+            kp_saved_integer(line, next_of(line, &pair), -LARGEST_BUCKET, LARGEST_BUCKET);
+        kp_bucket bucket = {(int32_t)index, kp_saved_count(line, next_of(line, &pair))};
+        line->failed |= !kp_measure_add_bucket(measure, bucket);
     }
 }
 
@@ -95,9 +90,9 @@ static void read_cost(kp_saved_line *line, kp_text list, kp_cost *cost) {
 }
 
 static void read_amounts(kp_saved_line *line, const kp_tally_spec *spec, kp_row *row) {
-    row->count = kp_saved_count(line, kp_saved_member(line, "count"));
-    row->spans = kp_saved_count(line, kp_saved_member(line, "spans"));
-    row->timed = kp_saved_count(line, kp_saved_member(line, "timed"));
+    row->count = kp_saved_count_of(line, "count");
+    row->spans = kp_saved_count_of(line, "spans");
+    row->timed = kp_saved_count_of(line, "timed");
     for (int part = 0; part < KP_PART_COUNT; part++) {
         kp_text list = kp_saved_member(line, kp_saved_part_names[part]);
         if (list.size > 0) {

@@ -33,17 +33,16 @@ static void read_columns(kp_saved_line *line, const char *member, kp_columns *co
 }
 
 bool kp_saved_declaration(kp_saved_line *line, kp_tally_spec *spec) {
-    *spec =
-        (kp_tally_spec){.fed = kp_saved_text(line, kp_saved_member(line, "fed")),
-                        .limit = (size_t)kp_saved_count(line, kp_saved_member(line, "limit")),
-                        .by_time = kp_saved_flag(line, kp_saved_member(line, "keep_longest")),
-                        .own_time = kp_saved_flag(line, kp_saved_member(line, "own_time")),
-                        .each = kp_saved_flag(line, kp_saved_member(line, "each")),
-                        .percentiles = kp_saved_flag(line, kp_saved_member(line, "percentiles")),
-                        .base = kp_saved_flag(line, kp_saved_member(line, "base"))};
+    *spec = (kp_tally_spec){.fed = kp_saved_text_of(line, "fed"),
+                            .limit = (size_t)kp_saved_count_of(line, "limit"),
+                            .by_time = kp_saved_flag_of(line, "keep_longest"),
+                            .own_time = kp_saved_flag_of(line, "own_time"),
+                            .each = kp_saved_flag_of(line, "each"),
+                            .percentiles = kp_saved_flag_of(line, "percentiles"),
+                            .base = kp_saved_flag_of(line, "base")};
     line->failed |= !kp_profile_text(line->profile, &spec->fed);
-    spec->selector.kinds = kp_saved_kinds(kp_saved_text(line, kp_saved_member(line, "of")));
-    spec->selector.inside = kp_saved_kinds(kp_saved_text(line, kp_saved_member(line, "inside")));
+    spec->selector.kinds = kp_saved_kinds(kp_saved_text_of(line, "of"));
+    spec->selector.inside = kp_saved_kinds(kp_saved_text_of(line, "inside"));
     read_columns(line, "by", &spec->by);
     read_columns(line, "measure", &spec->measures);
     read_columns(line, "example", &spec->examples);

@@ -1,4 +1,4 @@
-#include "saved/version1.h"
+#include "saved/line.h"
 
 #include "time/clock.h"
 
@@ -81,7 +81,7 @@ static bool read_conditions(kp_saved_line *line, kp_text list, kp_selector *sele
 }
 
 bool kp_version1_declaration(kp_saved_line *line, kp_tally_spec *spec) {
-    kp_text name = kp_saved_text(line, kp_saved_member(line, "name"));
+    kp_text name = kp_saved_text_of(line, "name");
     kp_text kinds = section(name, KP_TEXT("of("));
     line->wrong |= name.size == 0;
     spec->fed = kp_text_starts(name, KP_TEXT("fed(")) ? section(name, KP_TEXT("fed(")) : KP_NO_TEXT;
@@ -111,7 +111,7 @@ static int64_t fit(kp_cost *cost, int64_t room) {
 void kp_version1_settle_row(const kp_version1 *rates, kp_saved_line *line,
                             const kp_tally_spec *spec, kp_row *row) {
     static const double LONGEST = 1e18;
-    double ticks = (double)kp_saved_count(line, kp_saved_member(line, "ticks"));
+    double ticks = (double)kp_saved_count_of(line, "ticks");
     kp_cost *total = &row->cost[KP_PART_TOTAL];
     for (kp_cost *cost = total; cost < total + KP_PART_COUNT; cost++) {
         /* The last two members were the bytes of large terms, and all other bytes. */

@@ -1,7 +1,7 @@
 #include "spans/lines.h"
 
 #include "base/message.h"
-#include "model/stack.h"
+#include "model/fields.h"
 
 static kp_kind kind_of(uint32_t word) {
     return word == KP_WORD_REWRITE    ? KP_KIND_REWRITE

@@ -1,8 +1,7 @@
-#include "spans/calls.h"
-
-#include "model/stack.h"
-#include "spans/join.h"
 #include "spans/lines.h"
+
+#include "model/fields.h"
+#include "spans/join.h"
 
 kp_method kp_method_of(uint32_t word) {
     switch (word) {

@@ -1,8 +1,5 @@
 #include "spans/lines.h"
 
-#include "spans/calls.h"
-#include "spans/timing.h"
-
 #define RULE_WORDS (KP_HAS(REWRITE) | KP_HAS(FUNCTION) | KP_HAS(SIMPLIFICATION))
 #define CALL_WORDS                                                                                 \
     (KP_HAS(BOOSTER) | KP_HAS(KORE) | KP_HAS(EXECUTE) | KP_HAS(IMPLIES) | KP_HAS(GET_MODEL) |      \

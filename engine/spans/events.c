@@ -1,7 +1,5 @@
 #include "spans/lines.h"
 
-#include "spans/calls.h"
-
 static kp_frame *open_event(kp_request *request, kp_kind kind) {
     kp_frame *frame = kp_span_open(request, kind, 0);
     frame->span.end_line = request->line;

@@ -74,6 +74,9 @@ kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor) {
     span->kind = (uint8_t)kind;
     span->phase = (uint8_t)phase_of(kind, outer);
     span->counted = true;
+    frame->early_or_late = !kp_stretch_has(request->profile->stretch, request->time.stamp);
+    span->continued = outer && (frame->early_or_late ||
+                                (request->other_context && !(KP_KIND_BIT(kind) & KP_CALL_KINDS)));
     if (outer) {
         span->parent = &outer->span;
         span->depth = outer->span.depth + 1;
@@ -93,7 +96,8 @@ kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor) {
 
 void kp_span_announce(kp_request *request, const kp_frame *frame) {
     kp_profile *profile = request->profile;
-    if ((profile->starts & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
+    if ((profile->starts & KP_KIND_BIT(frame->span.kind)) && !frame->span.continued &&
+        !request->left_out && profile->error->status == KPROF_OK) {
         kp_profile_start(profile, &frame->span);
     }
 }
@@ -103,6 +107,7 @@ void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time
     const kprof_span *call = request->call ? &request->call->span : NULL;
     request->previous_line = request->line;
     request->line = line->line;
+    request->other_context = line->other_context;
     if (request->origin.timed) {
         kp_cost_add(&time->owed,
                     &(kp_cost){.logging = time->line.logging, .variance = time->line.variance});
@@ -134,13 +139,16 @@ void kp_request_charge_whole(kp_request *request, int64_t until) {
     bool timed = request->origin.timed;
     int64_t *logging =
         timed || span->method != KP_METHOD_EXECUTE ? &time->owed.logging : &time->owed_by_execute;
-    kp_cost gap = {.raw = kp_most(0, until - time->charged), .variance = time->owed.variance};
-    gap.logging = timed || span->engine == KP_ENGINE_BOOSTER ? kp_least(gap.raw, *logging) : 0;
+    int64_t start = time->charged, end = kp_most(start, until);
+    int64_t paid = timed || span->engine == KP_ENGINE_BOOSTER ? kp_least(end - start, *logging) : 0;
+    kp_cost gap = {.raw = kp_stretch_overlap(request->profile->stretch, start, end),
+                   .logging = kp_stretch_overlap(request->profile->stretch, start, start + paid),
+                   .variance = time->owed.variance};
     gap.ticks = gap.raw > gap.logging ? time->owed.ticks : 0;
-    *logging -= gap.logging;
+    *logging -= paid;
     time->owed.ticks -= gap.ticks;
     time->owed.variance = 0;
-    time->charged += gap.raw;
+    time->charged = end;
     kp_cost_add(&span->cost[KP_PART_OWN], &gap);
 }
 
@@ -203,20 +211,46 @@ static void hand_up(const kp_frame *frame, kp_frame *outer) {
         kp_cost_add(&sum[KP_PART_CONDITION], &cost[KP_PART_CONDITION]);
     }
     kp_cost_add(&outer->nested, &frame->nested);
+    outer->holds_wanted = true;
     outer->span.attempts += frame->span.attempts;
     outer->span.fallbacks += frame->span.fallbacks;
+}
+
+static void narrow(const kp_request *request, kp_frame *frame) {
+    kprof_span *span = &frame->span;
+    kp_cost *own = &span->cost[KP_PART_OWN];
+    kp_stretch stretch = request->profile->stretch;
+    kp_cost_take(own, kp_most(0, own->raw - kp_stretch_overlap(stretch, span->start, span->end)));
+    span->start = kp_least(kp_most(span->start, stretch.from), span->end);
+    /* Its verdict selects it too. */
+    span->continued &=
+        frame->early_or_late || request->other_context || span->end_line != request->line;
+    if (span->continued) {
+        span->attempts -= frame->attempt == frame && span->counted;
+        span->fallbacks -= span->kind == KP_KIND_FALLBACK;
+        span->steps = kp_least(span->steps, 0);
+    }
+    bool selected = !span->continued && !frame->early_or_late;
+    frame->wanted = !request->left_out &&
+                    (selected || frame->holds_wanted || (frame->early_or_late && own->raw > 0));
 }
 
 kp_frame *kp_span_detach(kp_request *request) {
     kp_frame *frame = request->top;
     frame->span.end = request->time.charged;
+    frame->wanted = true;
+    if (request->profile->narrowed.size > 0 || request->left_out) {
+        narrow(request, frame);
+    }
     if (frame->span.end_line == 0) {
         frame->span.end_line =
             request->previous_line > frame->span.line ? request->previous_line : frame->span.line;
     }
     cut_into_parts(frame);
-    if (frame->outer) {
+    if (frame->outer && frame->wanted) {
         hand_up(frame, frame->outer);
+    } else if (frame->outer) {
+        kp_cost_add(&frame->outer->span.cost[KP_PART_OWN], &frame->span.cost[KP_PART_TOTAL]);
     }
     /* A later line with the same entry opens a span anew. */
     if (frame->anchor > 0 && frame->anchor <= request->path_depth) {
@@ -228,7 +262,8 @@ kp_frame *kp_span_detach(kp_request *request) {
 
 void kp_span_deliver(kp_request *request, kp_frame *frame) {
     kp_profile *profile = request->profile;
-    if ((profile->ends & KP_KIND_BIT(frame->span.kind)) && profile->error->status == KPROF_OK) {
+    if ((profile->ends & KP_KIND_BIT(frame->span.kind)) && frame->wanted &&
+        profile->error->status == KPROF_OK) {
         kp_profile_emit(profile, &frame->span);
     }
     put_back(request->pool, frame);

@@ -1,8 +1,12 @@
-/* One request's lines: its stack of open spans and its clock.
+/* One request's lines: its stack of open spans and its place in time.
  *
  * Each gap between two lines is charged once, to the span on top of the stack at that moment, so
  * spans' own times add up to the request. Nothing here returns an error: frames are reserved before
- * each line, and any other failure stays in the profile's error, which the caller checks. */
+ * each line, and any other failure stays in the profile's error, which the caller checks.
+ *
+ * Narrowing changes nothing in how spans are built, only what is delivered. A span that begins on a
+ * line that is not selected is `continued`: it is delivered, for its time alone, if it holds a
+ * selected span or reaches into the selected stretch. Time outside that stretch is not charged. */
 #ifndef KP_SPANS_FRAMES_H
 #define KP_SPANS_FRAMES_H
 
@@ -21,11 +25,14 @@ struct kp_frame {
     int64_t lead;      /* a call's time before its first line */
     bool awaits_line;  /* nothing inside it was logged yet, so the next gap is its own */
     bool match_logged;
-    bool saw_false;  /* the last thing its condition evaluated to was `false` */
-    bool refuted;    /* its last SMT query showed the condition to be false */
-    bool unwound;    /* a loop or limit ended it */
-    bool registered; /* in the request's count of open rules */
-    bool finished;   /* a pass or fallback that only waits for lines that comment on it */
+    bool saw_false;     /* the last thing its condition evaluated to was `false` */
+    bool refuted;       /* its last SMT query showed the condition to be false */
+    bool unwound;       /* a loop or limit ended it */
+    bool registered;    /* in the request's count of open rules */
+    bool finished;      /* a pass or fallback that only waits for lines that comment on it */
+    bool early_or_late; /* it began outside the stretch that narrowing leaves in */
+    bool holds_wanted;  /* a span in it was delivered */
+    bool wanted;        /* set when it ends */
     /* These outlive the span, as the frame is used again. */
     kp_buffer kept_message, kept_term, kept_reason;
 };
@@ -67,17 +74,12 @@ typedef struct kp_stepping {
     kp_buffer kept;
 } kp_stepping;
 
-/* A stretch before a `timing` line that Booster may turn out to have spent executing. */
-typedef struct kp_claim {
-    int64_t start, end;
-} kp_claim;
-
-/* What the proxy's `timing` lines are to be squared with. */
+/* What calls were charged since the proxy's last `timing` line; see timing.c. */
 typedef struct kp_ledger {
     int64_t booster, kore; /* in calls since the last such line */
     bool booster_called;
     int64_t executing; /* in Booster's execute calls */
-    kp_claim *claims;
+    kp_stretch *claims;
     size_t claim_count, claim_capacity;
     /* A SimplifyM line, until the next shows whether the proxy or the client asked for it. */
     bool postponed;
@@ -115,6 +117,9 @@ typedef struct kp_request {
     kp_request_time time;
     uint64_t line, previous_line;
     uint32_t term_hash;
+    bool left_out;                        /* by narrowing, as a whole */
+    bool other_context;                   /* as in the current line */
+    int64_t steps_early, steps_in_time;   /* made before the stretch, and up to its end */
     bool announced;                       /* by "Processing request" */
     bool unnamed;                         /* no line has given its id */
     bool narrated;                        /* the proxy tells what it does */

@@ -83,4 +83,69 @@ void kp_event_on_line(kp_request *request, const kp_record *record, const kp_sha
 void kp_proxy_on_line(kp_request *request, const kp_record *record, kp_words words,
                       const kp_message_match *said);
 
+/* calls.c: the spans above an engine's own contexts: calls, simplification passes and fallbacks.
+ * The proxy announces them where its lines are logged; elsewhere they follow from the engines'
+ * lines. */
+
+/* Ends the spans above `frame`. The gap goes to the innermost if that is still waiting for a line.
+ * `how` is for the step, should one be among them. */
+void kp_close_above(kp_request *request, const kp_frame *frame, kp_step_end how);
+
+/* Ends the span on top, whatever its kind. */
+void kp_close_top(kp_request *request, kp_step_end how);
+
+/* The innermost of the open pass, fallback and request. */
+kp_frame *kp_call_holder(const kp_request *request);
+
+/* Makes sure that a call of this engine is open, ending and beginning what that implies. */
+void kp_call_enter(kp_request *request, kp_engine engine, kp_method method);
+
+/* Opens a call on top, and nothing else. */
+kp_frame *kp_call_open(kp_request *request, kp_engine engine, kp_method method, bool counted);
+
+void kp_pass_open(kp_request *request);
+
+/* Opens a fallback. If a pass is on top, that was its first part. */
+void kp_fallback_open(kp_request *request);
+
+/* Notes a method seen in the request. Execute outranks the simplifications inside it. */
+void kp_request_learn_method(kp_request *request, kp_method method);
+
+kp_method kp_method_of(uint32_t word);
+
+/* timing.c: durations that the server measured itself. They outrank gaps, and in a log without
+ * timestamps they are all that moves the clock. */
+
+/* The nanoseconds that an LLVM `timing` line reports, which are kept out of the gap before it; -1
+ * for any other line. */
+int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words words);
+
+/* Reads one of the proxy's `timing` lines. */
+void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words words,
+                       const kp_timing *timing);
+
+/* Accounts for a postponed SimplifyM line, now that the request is known to be of `method`. */
+void kp_timing_resume(kp_request *request, kp_method method);
+
+/* At the end of a request: what no `timing` line has settled is taken as Booster's. */
+void kp_timing_finish(kp_request *request);
+
+/* request.c: a request from its first line to its last. */
+
+/* Begins a request at `first`, which the caller then passes to kp_request_follow. NULL on failure.
+ */
+kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const kp_origin *origin,
+                             uint64_t ordinal, const kp_record *first);
+bool kp_request_rename(kp_request *request, kp_text id);
+
+/* `said` is what a line of the proxy's says, and NULL for any other line. */
+bool kp_request_follow(kp_request *request, const kp_record *record, kp_line_time time,
+                       const kp_message_match *said);
+
+/* Whether the request may well be over, although no line says so. */
+bool kp_request_is_at_rest(const kp_request *request);
+
+/* Ends all its spans. `outlived` says that the log goes on to other things after its last line. */
+bool kp_request_end(kp_request *request, bool outlived);
+
 #endif

@@ -1,8 +1,5 @@
 #include "spans/lines.h"
 
-#include "spans/calls.h"
-#include "spans/timing.h"
-
 /* The gap before a line of the proxy's belongs to the engine that has just returned. */
 static void end_call(kp_request *request, kp_step_end how) {
     kp_close_above(request, request->call ? request->call : kp_call_holder(request), how);

@@ -1,10 +1,6 @@
-#include "spans/request.h"
+#include "spans/lines.h"
 
 #include <stdlib.h>
-
-#include "spans/calls.h"
-#include "spans/lines.h"
-#include "spans/timing.h"
 
 bool kp_request_rename(kp_request *request, kp_text id) {
     request->origin.request =
@@ -13,7 +9,7 @@ bool kp_request_rename(kp_request *request, kp_text id) {
 }
 
 kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const kp_origin *origin,
-                             const kp_record *first) {
+                             uint64_t ordinal, const kp_record *first) {
     kp_request *request = calloc(1, sizeof *request);
     if (!request) {
         kp_fail_memory(pool->profile->error);
@@ -23,7 +19,7 @@ kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const k
     request->profile = pool->profile;
     request->evidence = evidence;
     request->origin = *origin;
-    request->origin.serial = (uint64_t)++pool->profile->facts[KP_FACT_REQUESTS];
+    request->origin.serial = (uint64_t)++pool->profile->facts[KP_FACT_SERIALS];
     request->origin.timed = first->stamp != KP_NO_STAMP;
     request->time.stamp = request->time.latest = request->time.charged =
         request->origin.timed ? first->stamp : 0;
@@ -34,6 +30,10 @@ kp_request *kp_request_begin(kp_frame_pool *pool, kp_evidence *evidence, const k
         kp_request_free(request);
         return NULL;
     }
+    const kp_labeller *labeller = &pool->profile->labeller;
+    request->left_out = first->other_request ||
+                        (labeller->label &&
+                         !labeller->label(labeller->self, &request->origin, ordinal, first->stamp));
     request->root = kp_span_open(request, KP_KIND_REQUEST, 0);
     request->root->span.engine = KP_ENGINE_PROXY;
     kp_span_announce(request, request->root);
@@ -75,7 +75,12 @@ bool kp_request_follow(kp_request *request, const kp_record *record, kp_line_tim
         request->term_hash = 0;
         kp_proxy_on_line(request, record, shape.words, said);
     }
-    if (profile->wants_lines && profile->error->status == KPROF_OK) {
+    int64_t steps = kp_most(0, request->stepping.before) + request->stepping.in_call;
+    request->steps_early = record->stamp < profile->stretch.from ? steps : request->steps_early;
+    request->steps_in_time = record->stamp <= profile->stretch.to ? steps : request->steps_in_time;
+    bool selected = !request->left_out && !record->other_context &&
+                    kp_stretch_has(profile->stretch, record->stamp);
+    if (profile->wants_lines && selected && profile->error->status == KPROF_OK) {
         kp_line line = {record, &request->origin, &request->top->span, shape.words};
         kp_profile_line(profile, &line);
     }
@@ -121,9 +126,11 @@ bool kp_request_end(kp_request *request, bool outlived) {
     const kp_stepping *stepping = &request->stepping;
     bool may_step = span->method == KP_METHOD_EXECUTE || span->method == KP_METHOD_NONE;
     bool told = stepping->before >= 0 && !request->mixed;
-    span->steps = told ? stepping->before + stepping->in_call : may_step ? -1 : 0;
+    span->steps = told ? request->steps_in_time - request->steps_early : may_step ? -1 : 0;
+    kp_frame *root = kp_span_detach(request);
+    request->evidence->facts[KP_FACT_REQUESTS] += root->wanted;
     kp_sum_add(&request->evidence->facts[KP_FACT_LOGGING],
-               span->cost[KP_PART_TOTAL].logging + span->cost[KP_PART_OWN].logging);
-    kp_span_close(request);
+               root->wanted ? span->cost[KP_PART_TOTAL].logging : 0);
+    kp_span_deliver(request, root);
     return request->profile->error->status == KPROF_OK;
 }

@@ -4,9 +4,7 @@
 
 #include "base/limits.h"
 #include "base/message.h"
-#include "spans/calls.h"
 #include "spans/lines.h"
-#include "spans/request.h"
 
 /* Without `timing` lines nothing marks a request's end, so requests stay open until this many later
  * ones have begun. Finished ones stay a little, for the lines that comment on them. */
@@ -30,14 +28,14 @@ struct kp_run {
     uint64_t begun;
     bool started, shut_down;
     int64_t first_stamp;
-    kp_claim *busy; /* when each ended request ran */
+    kp_stretch *busy; /* when each ended request ran */
     size_t busy_count, busy_capacity;
 };
 
 static void reset(kp_run *run) {
     run->evidence = (kp_evidence){0};
     run->clock = kp_clock_start(run->evidence.facts);
-    run->count = run->busy_count = 0;
+    run->count = run->busy_count = run->begun = 0;
     run->sweep_at = FIRST_SWEEP;
     run->latest = run->current = KP_ABSENT;
     run->started = run->shut_down = false;
@@ -74,8 +72,11 @@ static bool end_request(kp_run *run, uint32_t at, bool outlived) {
     if (!KP_GROW(&run->busy, &run->busy_capacity, run->busy_count + 1)) {
         return kp_fail_memory(run->profile->error);
     }
-    if (request->origin.timed) {
-        run->busy[run->busy_count++] = (kp_claim){request->root->span.start, request->time.latest};
+    kp_stretch stretch = run->profile->stretch;
+    kp_stretch busy = {kp_most(request->root->span.start, stretch.from),
+                       kp_least(request->time.latest, stretch.to)};
+    if (request->origin.timed && !request->left_out && busy.from <= busy.to) {
+        run->busy[run->busy_count++] = busy;
     }
     uint64_t hash = kp_text_hash(request->origin.request);
     if (kp_index_get(&run->by_id, hash) == at) {
@@ -137,7 +138,8 @@ static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) 
         return KP_ABSENT;
     }
     kp_origin origin = {.file = run->setting->file, .server = run->setting->file, .request = id};
-    kp_request *request = kp_request_begin(run->setting->pool, &run->evidence, &origin, record);
+    kp_request *request =
+        kp_request_begin(run->setting->pool, &run->evidence, &origin, run->begun + 1, record);
     if (!request) {
         return KP_ABSENT;
     }
@@ -281,8 +283,8 @@ bool kp_run_follow(kp_run *run, const kp_record *record) {
 }
 
 static int by_start(const void *left, const void *right) {
-    int64_t a = ((const kp_claim *)left)->start;
-    int64_t b = ((const kp_claim *)right)->start;
+    int64_t a = ((const kp_stretch *)left)->from;
+    int64_t b = ((const kp_stretch *)right)->from;
     return (a > b) - (a < b);
 }
 
@@ -293,15 +295,15 @@ static void count_idle_time(kp_run *run) {
     }
     int64_t *facts = run->profile->facts;
     qsort(run->busy, run->busy_count, sizeof *run->busy, by_start);
-    int64_t reached = run->busy[0].start;
-    for (const kp_claim *busy = run->busy; busy < run->busy + run->busy_count; busy++) {
-        if (busy->start > reached) {
-            kp_sum_add(&facts[KP_FACT_IDLE], busy->start - reached);
-            reached = busy->start;
+    int64_t reached = run->busy[0].from;
+    for (const kp_stretch *busy = run->busy; busy < run->busy + run->busy_count; busy++) {
+        if (busy->from > reached) {
+            kp_sum_add(&facts[KP_FACT_IDLE], busy->from - reached);
+            reached = busy->from;
         }
-        if (busy->end > reached) {
-            kp_sum_add(&facts[KP_FACT_BUSY_WALL], busy->end - reached);
-            reached = busy->end;
+        if (busy->to > reached) {
+            kp_sum_add(&facts[KP_FACT_BUSY_WALL], busy->to - reached);
+            reached = busy->to;
         }
     }
 }

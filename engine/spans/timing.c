@@ -11,9 +11,8 @@
  *
  * With timestamps no call gets more than the gaps have room for, so a request still runs from its
  * first line to its last. */
-#include "spans/timing.h"
+#include "spans/lines.h"
 
-#include "spans/calls.h"
 #include "spans/join.h"
 
 enum { MOST_CLAIMS = 65536 };
@@ -21,10 +20,6 @@ enum { MOST_CLAIMS = 65536 };
 /* No measured duration is believed beyond this, nor a request's clock beyond the second. */
 static const double LONGEST_SECONDS = 1e7;
 static const int64_t LATEST = ((int64_t)1 << 62) + ((int64_t)1 << 60);
-
-static int64_t at_least_zero(int64_t value) {
-    return value > 0 ? value : 0;
-}
 
 /* Until July 2024 durations were in microseconds, and the proxy's lines had no request entry. A log
  * folder's have none either, but it does not announce its requests. */
@@ -42,8 +37,7 @@ static bool looks_like_microseconds(const kp_request *request, const kp_record *
 static int64_t nanoseconds(kp_request *request, double time) {
     double seconds = request->evidence->microseconds ? time / 1e6 : time;
     seconds = seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS;
-    return kp_least((int64_t)(seconds * 1e9 + 0.5),
-                    at_least_zero(LATEST - request->time.charged) / 2);
+    return kp_least((int64_t)(seconds * 1e9 + 0.5), kp_most(0, LATEST - request->time.charged) / 2);
 }
 
 static void find_unit(kp_request *request, const kp_record *record, double time) {
@@ -65,9 +59,9 @@ int64_t kp_timing_of_llvm(kp_request *request, const kp_record *record, kp_words
 
 /* How much of `wanted` the gap before the current line has room for. */
 static int64_t room_for(const kp_request *request, int64_t wanted) {
-    wanted = at_least_zero(wanted);
+    wanted = kp_most(0, wanted);
     return request->origin.timed
-               ? kp_least(wanted, at_least_zero(request->time.until - request->time.charged))
+               ? kp_least(wanted, kp_most(0, request->time.until - request->time.charged))
                : wanted;
 }
 
@@ -84,9 +78,9 @@ static void fit_call(kp_request *request, int64_t time, int64_t reserved) {
     kp_frame *call = request->call;
     kp_close_above(request, call, KP_STEP_UNTOLD);
     int64_t missing = time - (request->time.charged - call->span.start);
-    int64_t added = at_least_zero(room_for(request, at_least_zero(missing) + reserved) - reserved);
+    int64_t added = kp_most(0, room_for(request, kp_most(0, missing) + reserved) - reserved);
     kp_request_charge_to(request, request->time.charged + added);
-    trim_lead(call, at_least_zero(-missing));
+    trim_lead(call, kp_most(0, -missing));
     call->span.measured = true;
     kp_close_top(request, KP_STEP_UNTOLD);
 }
@@ -107,10 +101,10 @@ static void square(kp_request *request, kp_method method, int64_t booster, int64
     if (request->call && request->call->span.engine == KP_ENGINE_KORE) {
         fit_call(request, kore - ledger->kore, 0);
     } else if (request->call) {
-        fit_call(request, booster - ledger->booster, at_least_zero(kore - ledger->kore));
+        fit_call(request, booster - ledger->booster, kp_most(0, kore - ledger->kore));
     }
     int64_t for_kore = room_for(request, kore - ledger->kore);
-    int64_t for_booster = room_for(request, for_kore + at_least_zero(booster - ledger->booster));
+    int64_t for_booster = room_for(request, for_kore + kp_most(0, booster - ledger->booster));
     add_call(request, KP_ENGINE_BOOSTER, method, for_booster - for_kore, !ledger->booster_called);
     add_call(request, KP_ENGINE_KORE, method, for_kore, ledger->kore == 0);
     ledger->booster = ledger->kore = 0;
@@ -130,7 +124,7 @@ static void claim_stretch(kp_request *request, int64_t until) {
         return;
     }
     if (KP_GROW(&ledger->claims, &ledger->claim_capacity, ledger->claim_count + 1)) {
-        ledger->claims[ledger->claim_count++] = (kp_claim){start, request->time.charged};
+        ledger->claims[ledger->claim_count++] = (kp_stretch){start, request->time.charged};
     } else {
         kp_fail_memory(request->profile->error);
     }
@@ -149,15 +143,15 @@ static void grant_claims(kp_request *request, int64_t time) {
     kp_ledger *ledger = &request->ledger;
     int64_t claimed = 0;
     for (size_t i = 0; i < ledger->claim_count; i++) {
-        claimed += ledger->claims[i].end - ledger->claims[i].start;
+        claimed += ledger->claims[i].to - ledger->claims[i].from;
     }
-    double share = claimed > time ? (double)at_least_zero(time) / (double)claimed : 1;
+    double share = claimed > time ? (double)kp_most(0, time) / (double)claimed : 1;
     int64_t now = request->time.charged;
     bool counted = ledger->executing == 0;
     for (size_t i = 0; i < ledger->claim_count; i++) {
-        int64_t length = ledger->claims[i].end - ledger->claims[i].start;
+        int64_t length = ledger->claims[i].to - ledger->claims[i].from;
         int64_t granted = kp_least(length, (int64_t)(share * (double)length));
-        request->time.charged = ledger->claims[i].start;
+        request->time.charged = ledger->claims[i].from;
         kp_frame *call = kp_call_open(request, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE, false);
         call->span.counted = counted && i == 0;
         call->span.measured = true;
@@ -222,7 +216,7 @@ void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words wo
     request->evidence->timing = true;
     find_unit(request, record, timing->time);
     int64_t kore = nanoseconds(request, timing->kore_time);
-    int64_t booster = at_least_zero(nanoseconds(request, timing->time) - kore);
+    int64_t booster = kp_most(0, nanoseconds(request, timing->time) - kore);
     kp_method method = kp_method_of(timing->method);
     if (words & KP_HAS(KORE)) {
         on_kore_step(request, kore + booster);

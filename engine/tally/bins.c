@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "base/facts.h"
-#include "model/rules.h"
 
-enum { MOST_BINS = 8192, CACHE_LINE = 64, USUAL_LINES = 4 };
+enum { MOST_BINS = 8192 };
 
 /* With a row, the bin's sum goes there. Without, the tally has to see each span. */
 typedef struct target {
@@ -15,9 +14,6 @@ typedef struct target {
 } target;
 
 struct kp_bin {
-    uint64_t hash;
-    kp_bin *next; /* that was used after this one, last time */
-    const kp_rule *rule;
     size_t singly; /* the first targets: those without a row */
     size_t target_count;
     bool timed;
@@ -86,8 +82,6 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
         return false;
     }
     bins->all[bins->count++] = bin;
-    bin->hash = hash;
-    bin->rule = span->rule;
     bin->timed = kp_span_is_timed(span);
     for (size_t i = 0; i < count; i++) {
         if (interest_of(tallies[i], span) == IN_EACH) {
@@ -105,36 +99,13 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
     return true;
 }
 
-/* Rules are tried in the same order again and again, and the log streaming by has pushed their bins
- * out of the cache each time. So the bins to come are guessed, and fetched early. */
-static kp_bin *find(kp_bins *bins, uint64_t hash) {
-    kp_bin *bin = bins->last ? bins->last->next : NULL;
-    if (!bin || bin->hash != hash) {
-        uint32_t at = kp_index_get(&bins->index, hash);
-        if (at == KP_ABSENT) {
-            return NULL;
-        }
-        bin = bins->all[at];
-        if (bins->last) {
-            bins->last->next = bin;
-        }
-    }
-    const kp_bin *soon = bin->next ? bin->next->next : NULL;
-    if (soon) {
-        for (size_t line = 0; line < USUAL_LINES; line++) {
-            __builtin_prefetch((const char *)soon + line * CACHE_LINE);
-        }
-        __builtin_prefetch(bin->next->rule ? &bin->next->rule->hash : NULL);
-    }
-    return bins->last = bin;
-}
-
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
     uint64_t hash = likeness(span, bins->labelled);
-    kp_bin *bin = find(bins, hash);
-    if (!bin) {
+    uint32_t at = kp_index_get(&bins->index, hash);
+    if (at == KP_ABSENT) {
         return open_bin(bins, hash, span, tallies, count);
     }
+    kp_bin *bin = bins->all[at];
     bin->spans++;
     for (int part = 0; part < (span->has_inner_parts ? KP_PART_COUNT : KP_PART_CONDITION); part++) {
         kp_cost_add(&bin->cost[part], &span->cost[part]);
@@ -164,7 +135,6 @@ void kp_bins_empty(kp_bins *bins) {
         kp_index_clear(&bins->index);
     }
     bins->count = 0;
-    bins->last = NULL;
 }
 
 void kp_bins_free(kp_bins *bins) {

@@ -19,7 +19,6 @@ typedef struct kp_bins {
     size_t count, capacity;
     kp_index index;
     bool labelled; /* some tally tells the labels on origins apart */
-    kp_bin *last;  /* that was added to */
 } kp_bins;
 
 /* Counts a span in each of `tallies` that wants it. False when out of memory. */

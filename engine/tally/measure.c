@@ -21,7 +21,7 @@ static double value_of(int32_t index) {
     return index == 0 ? 0 : index < 0 ? -size : size;
 }
 
-static bool add_to_bucket(kp_measure *measure, kp_bucket more) {
+bool kp_measure_add_bucket(kp_measure *measure, kp_bucket more) {
     size_t low = 0;
     for (size_t high = measure->bucket_count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -59,7 +59,7 @@ bool kp_measure_merge(kp_measure *measure, const kp_measure *later) {
     measure->max = later->max > measure->max ? later->max : measure->max;
     measure->last = later->last;
     for (size_t i = 0; i < later->bucket_count; i++) {
-        if (!add_to_bucket(measure, later->buckets[i])) {
+        if (!kp_measure_add_bucket(measure, later->buckets[i])) {
             return false;
         }
     }
@@ -69,7 +69,7 @@ bool kp_measure_merge(kp_measure *measure, const kp_measure *later) {
 bool kp_measure_add(kp_measure *measure, double value, bool percentiles) {
     kp_measure one = {1, value, value, value, value, value, NULL, 0, 0};
     return kp_measure_merge(measure, &one) &&
-           (!percentiles || add_to_bucket(measure, (kp_bucket){index_of(value), 1}));
+           (!percentiles || kp_measure_add_bucket(measure, (kp_bucket){index_of(value), 1}));
 }
 
 double kp_measure_percentile(const kp_measure *measure, double share) {

@@ -23,6 +23,7 @@ typedef struct kp_measure {
 
 /* These return false when out of memory. `value` must be finite. */
 bool kp_measure_add(kp_measure *measure, double value, bool percentiles);
+bool kp_measure_add_bucket(kp_measure *measure, kp_bucket more);
 bool kp_measure_merge(kp_measure *measure, const kp_measure *later);
 
 /* The value that `share` of the numbers do not exceed. */

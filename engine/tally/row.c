@@ -1,4 +1,4 @@
-#include "tally/row.h"
+#include "tally/spec.h"
 
 #include <stdlib.h>
 

@@ -45,7 +45,8 @@ static bool add_span(void *self, const kprof_span *span) {
     kp_tallies *tallies = self;
     const kp_tally_list *list = &tallies->of_kind[span->kind];
     bool added = true;
-    if ((KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source == KP_SOURCE_LOG) {
+    if ((KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source == KP_SOURCE_LOG &&
+        !span->continued) {
         added = kp_bins_add(&tallies->bins, span, list->all, list->count);
     } else {
         for (size_t i = 0; i < list->count && added; i++) {
@@ -83,8 +84,11 @@ static bool reads_results(const kp_tally_spec *spec) {
 }
 
 bool kp_tallies_listen(kp_tallies *tallies) {
-    kp_listener listener = {
-        .self = tallies, .end = add_span, .finish = empty_bins, .ignores_results = true};
+    kp_listener listener = {.self = tallies,
+                            .end = add_span,
+                            .finish = empty_bins,
+                            .adds_time = true,
+                            .ignores_results = true};
     for (size_t i = 0; i < tallies->list.count; i++) {
         kp_tally *tally = tallies->list.all[i];
         kp_kinds kinds = tally->spec.selector.kinds;

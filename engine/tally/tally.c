@@ -188,7 +188,7 @@ bool kp_tally_offer(kp_tally *tally, const kprof_span *span) {
     if (!row) {
         return false;
     }
-    kp_sum_add(&row->count, 1);
+    kp_sum_add(&row->count, !span->continued);
     kp_row_add_times(row, span->cost, 1, kp_span_is_timed(span), kp_tally_nests(tally, span));
     for (size_t i = 0; i < spec->measures.count; i++) {
         kp_value value = kp_field_value(span, spec->measures.fields[i]);

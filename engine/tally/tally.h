@@ -3,7 +3,7 @@
 #define KP_TALLY_TALLY_H
 
 #include "base/index.h"
-#include "tally/row.h"
+#include "tally/spec.h"
 
 /* A set of kp_part. */
 typedef unsigned kp_parts;
@@ -49,5 +49,9 @@ kp_row *kp_tally_row_of(const kp_tally *tally, const kprof_span *span);
 static inline bool kp_tally_nests(const kp_tally *tally, const kprof_span *span) {
     return kp_is_nested(tally->nests_in[span->kind], span->inside, span->recursion > 0);
 }
+
+/* Adds what `sources` hold of the view's spans, and marks in it what they cannot give. False when
+ * out of memory. */
+bool kp_view_fill(kp_tally *view, const kp_tally_list *sources);
 
 #endif

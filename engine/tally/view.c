@@ -6,7 +6,7 @@
  * Counts, own time and self time add up under any grouping. The other parts of a time leave out
  * nested spans, and which those are depends on the grouping. So they are given only if the source
  * left out the same ones, or is the base table, which left out none and has the keys to tell. */
-#include "tally/view.h"
+#include "tally/tally.h"
 
 #include "base/facts.h"
 

@@ -282,7 +282,9 @@ kp_line_time kp_clock_read(kp_clock *clock, const kp_record *line) {
     bool works = holds_work(kind_of_gap(line, next_of_server(line)));
     double logging = is_large(line) ? plan->rate * line->bytes : plan->speed * nominal_cost(line);
     double variance = (works ? plan->variance : 0) + (last ? plan->doubt : 0);
-    kp_line_time read = {.time = line->stamp + plan->passed,
+    kp_line_time read = {.time =
+                             line->stamp + plan->passed / 1000 * 1000, /* as coarse as stamps are */
+
                          .logging = (int64_t)(logging + (last ? plan->pause : 0)),
                          .variance = (int64_t)(variance / 1e6)};
     plan->passed += plan->spread ? read.logging + (works ? (int64_t)plan->share : 0) : 0;

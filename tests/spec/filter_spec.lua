@@ -85,6 +85,37 @@ describe("narrowing", function()
     assert.equal(attempts(whole), attempts(early) + attempts(late))
   end)
 
+  it("by time adds up to the whole, wherever the stretches are cut", function()
+    local function totals(...)
+      local tables, sums = command.tables("-s", "rules", "-s", "requests", "-s", "time", LOG, ...), {}
+      for _, name in ipairs { "steps", "fallbacks", "raw_seconds", "seconds" } do
+        sums[name] = command.sum(tables.requests, name)
+      end
+      for _, row in ipairs(tables.time) do sums[row.phase] = (sums[row.phase] or 0) + row.seconds end
+      for _, name in ipairs { "attempts", "applied", "no_match", "condition_false", "self_seconds" } do
+        sums[name] = command.sum(tables.rules, name)
+      end
+      return sums
+    end
+    local expected = totals()
+    for seed = 1, 6 do
+      math.randomseed(seed)
+      local first, second = math.random(1000, 4000) / 1000, math.random(4001, 8000) / 1000
+      local stretches = { totals("--to", first), totals("--from", ("%.3f000001"):format(first), "--to", second),
+        totals("--from", ("%.3f000001"):format(second)) }
+      for name, sum in pairs(expected) do
+        for _, stretch in ipairs(stretches) do sum = sum - (stretch[name] or 0) end
+        assert.near(0, sum, 1e-6, ("%s, seed %d"):format(name, seed))
+      end
+    end
+  end)
+
+  it("does not change what is inferred", function()
+    local lean = "examples/tally/before/noterms.jsonl.zst"
+    local function rewrites(...) return counts(command.rows(command.tables(lean, ...).rules, { kind = "rewrite" })) end
+    assert.same(rewrites(), rewrites("--context", "*>rewrite*"))
+  end)
+
   it("by context gives a rule its own time, and not that of the lines left out", function()
     local wanted = { engine = "booster", name = "TALLY-LEMMAS.xor-absorb" }
     local narrowed = command.tables("--context", "*>" .. XOR, LOG)
