@@ -23,10 +23,10 @@
 static const double LINE_COST = 34e3, TEXT_BYTE_COST = 105;
 static const double FIRST_WORK = 60e3, MOST_USUAL_WORK = 150e3;
 
-/* Until it is measured, the speed is guessed at 1, or as near as keeps the logger's share of a run
- * of matches within these bounds. The guess counts as much as idle gaps of GUESS_WEIGHT
- * nanoseconds. */
-static const double LEAST_SHARE = 0.47, MOST_SHARE = 0.57, MOST_GUESSED_SPEED = 2;
+/* A match takes at least LEAST_MATCH times as long as writing its rule's line, which caps the
+ * speed. Until the speed is measured it is guessed: 1, or as near as lies between LEAST_GUESS of
+ * that cap and the cap. The guess counts as much as idle gaps of GUESS_WEIGHT nanoseconds. */
+static const double LEAST_MATCH = 0.75, LEAST_GUESS = 0.82, MOST_GUESS = 2;
 static const double GUESS_WEIGHT = 0.4e9;
 
 /* The clock moves most readily when the logger flushes, so idle gaps, which follow the longer
@@ -36,6 +36,9 @@ static const double LANDING_FACTOR = 1.12, LANDING_POWER = 0.092;
 
 /* Where the clock moved in work, that gap is likelier a long one, and the others get this much. */
 static const double SHARE_BESIDE_WORK = 0.7;
+
+/* The work between two of Kore's lines, against that between two of Booster's. */
+static const double KORE_GAP = 16;
 
 static const double SHORTEST_PAUSE = 5e6, LONGEST_PAUSE = 1e9, LONGEST_TICK = 50e6;
 
@@ -52,10 +55,11 @@ typedef enum gap_kind {
 typedef struct tick {
     size_t lines;
     double working_gaps, match_gaps, idle_gaps;
-    double nominal, idle_nominal; /* of the short lines */
+    double nominal, match_nominal, idle_nominal; /* of the short lines */
     double short_bytes, term_bytes;
     double length;     /* to the next stamp; 0 if there is none yet */
     gap_kind last_gap; /* in which the clock moved */
+    bool in_kore;      /* that gap is */
     bool one_request;  /* and none of its proxy's lines, whose stamps must stand */
 } tick;
 
@@ -126,11 +130,13 @@ static tick survey(const kp_record *first) {
             double nominal = nominal_cost(line);
             found.short_bytes += line->bytes;
             found.nominal += nominal;
+            found.match_nominal += found.last_gap == GAP_MATCH ? nominal : 0;
             found.idle_gaps += found.last_gap == GAP_IDLE;
             found.idle_nominal += found.last_gap == GAP_IDLE ? nominal : 0;
         }
         found.one_request &= next && kp_text_equal(next->request, first->request);
         if (!next || next->stamp != first->stamp) {
+            found.in_kore = has_word(line, 0, KP_WORD_KORE);
             found.length =
                 next && next->stamp > first->stamp ? (double)(next->stamp - first->stamp) : 0;
             return found;
@@ -149,14 +155,15 @@ static void follow(kp_usual *usual, double sample, double least, double most) {
 /* Earlier lines were charged at earlier estimates, and some ticks were too short to pay. The
  * difference is made up over the next lines, so that the run's total follows the best estimate. */
 static double speed_of(const kp_clock *clock) {
-    double guess =
-        fmin(fmax(1, LEAST_SHARE * clock->matching.value), MOST_SHARE * clock->matching.value);
+    double cap = clock->cap.value;
+    double guess = fmin(fmax(1, fmin(LEAST_GUESS * cap, MOST_GUESS)), cap);
     if (clock->idle_ticks < ENOUGH_SAMPLES) {
         return guess;
     }
     double moved = clock->idle_ticks / clock->idle_gaps;
     double measured = LANDING_FACTOR * pow(moved, LANDING_POWER) * clock->idle_time;
     double speed = (measured + guess * GUESS_WEIGHT) / (clock->idle_nominal + GUESS_WEIGHT);
+    speed = clock->cap.samples < ENOUGH_SAMPLES ? speed : fmin(speed, cap);
     double arrears =
         (speed * clock->nominal - clock->charged) / fmax(clock->nominal / 8, GUESS_WEIGHT);
     return fmin(fmax(speed + arrears, speed / 2), 2 * speed);
@@ -196,9 +203,9 @@ static void learn(kp_clock *clock, const tick *now, double work) {
         clock->facts[KP_FACT_CLOCK_TICKS]++;
         clock->facts[KP_FACT_CLOCK_LOGARITHMS] += (int64_t)(1000 * log(now->length));
         follow(&clock->work, work / fmax(1, now->working_gaps), 5e3, MOST_USUAL_WORK);
-        if (now->match_gaps > 0.75 * (double)now->lines) {
-            follow(&clock->matching, now->length / now->nominal, 0.1,
-                   MOST_GUESSED_SPEED / LEAST_SHARE);
+        if (now->match_gaps + now->idle_gaps > 0.75 * (double)now->lines) {
+            follow(&clock->cap, now->length / (now->nominal + LEAST_MATCH * now->match_nominal),
+                   0.1, 100);
         }
     }
     if (now->one_request && now->term_bytes == 0) {
@@ -224,19 +231,18 @@ static void add_to_facts(kp_clock *clock, const tick *now) {
         clock->rate.samples >= ENOUGH_SAMPLES ? (int64_t)now->term_bytes : 0;
 }
 
-/* As if each tick were a sample of where the server is. A long match may also be a pause, and a
- * pause found there may be a long match. */
+/* Each tick is taken for a sample of where the server is. A long match may also be a pause, and a
+ * pause found there a long match. Kore's gaps are long, so the rest may belong to any of them. */
 static void estimate_error(kp_clock *clock, const tick *now, double rest) {
     static const double LEAST_SAMPLED = 1e6;
     double gap = 2 * LINE_COST + clock->work.value;
     double sampled = fmin(now->length, gap * (double)now->lines) + LEAST_SAMPLED;
     clock->plan.variance = now->lines > 1 || clock->idle_ticks > 0 ? sampled * gap / 4 : 0;
-    double unsure =
-        now->last_gap == GAP_MATCH && rest > SHORTEST_PAUSE ? fmin(rest, LONGEST_PAUSE) : 0;
-    clock->plan.doubt =
-        (double)clock->facts[KP_FACT_CLOCK_TICKS] + clock->idle_ticks >= ENOUGH_SAMPLES
-            ? unsure * unsure / 4
-            : 0;
+    bool is_sample =
+        (double)clock->facts[KP_FACT_CLOCK_TICKS] + clock->idle_ticks >= ENOUGH_SAMPLES;
+    bool doubtful = now->in_kore ? now->lines > 1 && rest < LONGEST_TICK
+                                 : is_sample && now->last_gap == GAP_MATCH && rest > SHORTEST_PAUSE;
+    clock->plan.doubt = doubtful ? pow(fmin(rest, LONGEST_PAUSE) / 2, 2) : 0;
 }
 
 static void divide(kp_clock *clock, const tick *now) {
@@ -259,10 +265,8 @@ static void divide(kp_clock *clock, const tick *now) {
 }
 
 kp_clock kp_clock_start(int64_t facts[KP_FACT_COUNT]) {
-    return (kp_clock){.facts = facts,
-                      .matching.value = 2 / (LEAST_SHARE + MOST_SHARE),
-                      .work.value = FIRST_WORK,
-                      .rate.value = KP_TERM_BYTE_COST};
+    return (kp_clock){
+        .facts = facts, .cap.value = 1, .work.value = FIRST_WORK, .rate.value = KP_TERM_BYTE_COST};
 }
 
 kp_line_time kp_clock_read(kp_clock *clock, const kp_record *line) {
@@ -281,7 +285,8 @@ kp_line_time kp_clock_read(kp_clock *clock, const kp_record *line) {
     bool last = --plan->lines_left == 0;
     bool works = holds_work(kind_of_gap(line, next_of_server(line)));
     double logging = is_large(line) ? plan->rate * line->bytes : plan->speed * nominal_cost(line);
-    double variance = (works ? plan->variance : 0) + (last ? plan->doubt : 0);
+    double gaps = !works ? 0 : has_word(line, 0, KP_WORD_KORE) ? KORE_GAP : 1;
+    double variance = gaps * plan->variance + (last ? plan->doubt : 0);
     kp_line_time read = {.time =
                              line->stamp + plan->passed / 1000 * 1000, /* as coarse as stamps are */
 

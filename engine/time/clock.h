@@ -41,10 +41,10 @@ typedef struct kp_clock {
     double idle_time, idle_nominal, idle_gaps, idle_ticks; /* see GAP_IDLE */
     double nominal, charged;                               /* of all short lines so far */
     double pause_credit;
-    kp_usual matching; /* a tick of matches alone, over its nominal time */
-    kp_usual work;     /* in one gap */
-    kp_usual rate;     /* for large terms */
-    int64_t *facts;    /* the run's, to which it adds its account */
+    kp_usual cap;   /* on the logger's speed */
+    kp_usual work;  /* in one gap */
+    kp_usual rate;  /* for large terms */
+    int64_t *facts; /* the run's, to which it adds its account */
 } kp_clock;
 
 kp_clock kp_clock_start(int64_t facts[KP_FACT_COUNT]);

@@ -126,11 +126,12 @@ describe("narrowing", function()
     assert.same({}, command.rows(narrowed.rules, { name = "TALLY-LEMMAS.wrap-id" }))
   end)
 
-  it("by context counts what a log of just those lines has", function()
+  it("by context counts the attempts of a log of just those lines, with their true outcomes", function()
     for _, pattern in ipairs { "request*,booster", "*>!(kore-term|substitution).", "*>detail|success|failure" } do
       command.output("filter", pattern, "proxy", "*,proxy", "-o", scratch("filtered"), LOG)
-      assert.same(counts(command.tables(scratch("filtered")).rules),
-        counts(command.tables("--context", pattern, LOG).rules), pattern)
+      local expected, truth = counts(command.tables(scratch("filtered")).rules), counts(whole.rules)
+      for key, count in pairs(expected) do count[2] = truth[key][2] end
+      assert.same(expected, counts(command.tables("--context", pattern, LOG).rules), pattern)
     end
   end)
 
