@@ -36,4 +36,12 @@ int kp_write_report(kprof *engine, const kp_command_line *line);
 /* Writes a finished profile, compressed unless it goes to standard output or a JSON file. */
 int kp_save_profile(kprof *engine, const char *path);
 
+/* From now on the first SIGINT or SIGTERM only sets what kp_interrupted tells. */
+void kp_catch_interrupts(void);
+bool kp_interrupted(void);
+
+/* Between these two, the engine shows how far it has read, and stops reading at an interrupt. */
+void kp_progress_begin(kprof *engine);
+void kp_progress_end(void);
+
 #endif

@@ -2,7 +2,6 @@
 #include <kprof/saved.h>
 
 #include "cli/commands.h"
-#include "cli/progress.h"
 
 enum { BEFORE, AFTER, RUNS };
 

@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 /* A kprof_export_format, or -1. */
 static int format_of(const kp_given *chosen, const char *path) {

@@ -11,7 +11,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/process.h"
-#include "cli/progress.h"
 
 enum { LOOK_MILLISECONDS = 100, RENEW_SECONDS = 2, MOST_TIME_SHARE = 4 };
 enum { BLOCK = 1024 * 1024, PIPE_WAIT_MILLISECONDS = 5, PIPE_READS = 200 };

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/record/wrapper.h"
+#include "cli/record/recording.h"
 
 static const struct command {
     const char *name;

@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 int kp_save_profile(kprof *engine, const char *path) {
     const char *text = NULL;

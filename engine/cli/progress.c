@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/commands.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/process.h"
-#include "cli/progress.h"
 
 /* Only a regular file is looked into: reading a pipe would take its bytes. */
 static bool is_perf_data(const char *path) {

@@ -1,7 +1,6 @@
 /* `kprof [options] LOG... [-- script options]` */
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 int kp_write_report(kprof *engine, const kp_command_line *line) {
     const char *text = NULL;

@@ -1,9 +1,7 @@
-#include "cli/record/prover.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/record/wrapper.h"
+#include "cli/record/recording.h"
 
 #define COMMAND_OPTION "--kore-rpc-command"
 

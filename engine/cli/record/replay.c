@@ -11,8 +11,6 @@
 
 #include "cli/process.h"
 #include "cli/record/logs.h"
-#include "cli/record/replay_server.h"
-#include "cli/record/wrapper.h"
 
 enum { STOP_SECONDS = 10, POLL_MILLISECONDS = 100, BLOCK = 64 * 1024 };
 

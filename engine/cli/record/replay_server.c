@@ -1,4 +1,4 @@
-#include "cli/record/replay_server.h"
+#include "cli/record/recording.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "cli/process.h"
-#include "cli/record/prover.h"
 #include "cli/record/unwrapped.h"
-#include "cli/record/wrapper.h"
 
 static void mention_own_log_file(const kp_recording *recording, const kp_strings *given) {
     kp_strings words = {0};

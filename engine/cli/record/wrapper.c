@@ -1,4 +1,6 @@
-#include "cli/record/wrapper.h"
+/* The wrapper stands in for a server: it picks a log file of its own and becomes the server. It
+ * keeps the process id, because pyk finds the server's port by it. */
+#include "cli/record/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
