@@ -1,6 +1,6 @@
 /* Definitions: the one that the user gives, or those that the logs name. */
 #include "api/engine.h"
-#include "input/definition_file.h"
+#include "input/input.h"
 
 static bool define(void *self, const kp_defined_rule *rule) {
     kprof *engine = self;

@@ -3,7 +3,7 @@
 #include "join/overlay.h"
 #include "readers/context_log.h"
 #include "readers/haskell.h"
-#include "spans/join.h"
+#include "spans/lines.h"
 
 static const kp_format *const formats[] = {
     &kp_saved_format,     &kp_eventlog_format,    &kp_prof_text_format,

@@ -4,6 +4,7 @@
 #define KP_BASE_JSON_H
 
 #include "base/buffer.h"
+#include "base/record.h"
 
 /* Takes one value, and the white space before it, off the front of `text`. */
 bool kp_json_take_value(kp_text *text, kp_text *value);
@@ -24,5 +25,16 @@ void kp_json_unescape(kp_buffer *out, kp_text body);
 
 /* Adds `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void kp_json_quote(kp_buffer *out, kp_text text);
+
+/* The message without JSON's escapes. Where it has any, the text lies in `scratch`. */
+static inline kp_text kp_message_text(kp_message message, kp_buffer *scratch) {
+    if (message.form != KP_MESSAGE_ESCAPED || message.text.size == 0 ||
+        !memchr(message.text.at, '\\', message.text.size)) {
+        return message.text;
+    }
+    kp_buffer_truncate(scratch, 0);
+    kp_json_unescape(scratch, message.text);
+    return kp_buffer_text(scratch);
+}
 
 #endif

@@ -3,7 +3,7 @@
 #define KP_EXPORT_EXPORT_H
 
 #include "export/layout.h"
-#include "export/prune.h"
+#include "export/tree.h"
 #include "model/profile.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "export/frames.h"
+#include "export/tree.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "export/prune.h"
+#include "export/tree.h"
 
 #include <stdlib.h>
 

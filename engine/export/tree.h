@@ -3,7 +3,46 @@
 #ifndef KP_EXPORT_TREE_H
 #define KP_EXPORT_TREE_H
 
-#include "export/frames.h"
+#include <kprof/export.h>
+
+#include "base/buffer.h"
+#include "base/names.h"
+#include "model/span.h"
+
+/* frames.c: the names that an export gives to spans. */
+
+typedef struct kp_export_frame {
+    const kp_rule *rule; /* its name may still improve, so it is read late */
+    kp_text name;        /* these two count only without a rule */
+    kp_text location;
+    uint8_t kind; /* of its spans */
+} kp_export_frame;
+
+/* Zero-initialised is empty. */
+typedef struct kp_export_frames {
+    kp_export_frame *items;
+    size_t count;
+    size_t capacity;
+    kp_index index;
+    kp_names texts;
+    kp_buffer scratch;
+} kp_export_frames;
+
+/* These give a frame's number, or KP_ABSENT when out of memory. Equal kinds and names are one
+ * frame, with the first location that came. */
+uint32_t kp_export_frames_of_span(kp_export_frames *frames, const kprof_span *span);
+uint32_t kp_export_frames_named(kp_export_frames *frames, kp_kind kind, kp_text name,
+                                kp_text location);
+
+kp_text kp_export_frame_name(const kp_export_frame *frame);
+kp_text kp_export_frame_location(const kp_export_frame *frame);
+const char *kp_export_frame_kind(const kp_export_frame *frame);
+
+/* Splits the location into its file and its line, which is 0 where there is none. */
+kp_text kp_export_frame_file(const kp_export_frame *frame, int64_t *line);
+void kp_export_frames_free(kp_export_frames *frames);
+
+/* tree.c */
 
 #define KP_NO_START INT64_MIN
 
@@ -59,5 +98,26 @@ void kp_span_tree_free(kp_span_tree *tree);
 static inline uint64_t kp_span_node_key(const kp_span_node *node) {
     return kp_hash_mix(kp_hash_mix(0, (uint64_t)node->parent << 32 | node->frame), node->track);
 }
+
+/* prune.c: makes an export's tree smaller, by the user's filters and by folding its lightest nodes.
+ * Both may run while spans are still open. */
+
+typedef struct kp_export_filters {
+    kp_names texts[KPROF_EXPORT_NOT_MATCHING_CHILDREN + 1]; /* by kprof_export_filter_kind */
+    bool collapse_recursion;
+} kp_export_filters;
+
+/* What has been folded so far. */
+typedef struct kp_folding {
+    uint64_t nodes;
+    int64_t heaviest;
+    kp_cost roots; /* of those that had no parent to go to */
+} kp_folding;
+
+bool kp_export_filters_keep(const kp_export_filters *filters, kp_text name);
+
+/* These return false when out of memory, and the tree can then only be freed. */
+bool kp_prune_filter(kp_span_tree *tree, const kp_export_filters *filters);
+bool kp_prune_fold(kp_span_tree *tree, size_t keep, kp_folding *folding);
 
 #endif

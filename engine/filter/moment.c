@@ -1,4 +1,4 @@
-#include "filter/moment.h"
+#include "filter/selection.h"
 
 #include "readers/context_stamp.h"
 

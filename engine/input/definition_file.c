@@ -1,4 +1,4 @@
-#include "input/definition_file.h"
+#include "input/input.h"
 
 #include <sys/stat.h>
 

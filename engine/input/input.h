@@ -4,6 +4,7 @@
 #define KP_INPUT_INPUT_H
 
 #include "input/reader.h"
+#include "kore/definition.h"
 
 /* Reads files, folders, archives and "-". */
 bool kp_input_read(const kp_input_settings *settings, size_t count, const char *const *paths);
@@ -15,5 +16,15 @@ kp_feeding *kp_feeding_new(const kp_input_settings *settings, const char *name);
 bool kp_feeding_add(kp_feeding *fed, kp_text bytes);
 bool kp_feeding_finish(kp_feeding *fed);
 void kp_feeding_free(kp_feeding *fed);
+
+/* definition_file.c: finds and unpacks a definition.kore. */
+
+/* Calls back for each rule of a definition: a file, compressed or not, or a kompiled folder. */
+bool kp_definition_read(const char *path, kp_defined_rule_callback callback, void *self,
+                        kp_error *error);
+
+/* Looks for the definition that a log names, beside the log at `log_path` (may be NULL) and from
+ * the working folder. Puts its path in `found`; false if it is not there. */
+bool kp_definition_locate(kp_text named, const char *log_path, kp_buffer *found);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/message.h"
+#include "base/json.h"
 #include "kore/tree.h"
 #include "model/profile.h"
 
@@ -245,10 +245,6 @@ bool kp_field_is_bounded(kp_field field) {
 
 bool kp_field_is_fixed(kp_field field) {
     return fields[field].bounded && fields[field].type != TEXT && field != KP_FIELD_STACK;
-}
-
-bool kp_field_is_label(kp_field field) {
-    return fields[field].type == LABEL;
 }
 
 const char *const *kp_field_choices(kp_field field, size_t *count) {

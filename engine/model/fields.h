@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 #include "model/span.h"
-#include "model/value.h"
 
 #define KP_FIELD_CONSTANT(constant, name, type, range) KP_FIELD_##constant,
 typedef enum kp_field { KP_FIELDS(KP_FIELD_CONSTANT) KP_FIELD_COUNT } kp_field;
@@ -26,7 +25,6 @@ void kp_kinds_write(kp_kinds kinds, kp_buffer *out);
 
 /* Whether its values are few, so that it is a key of the base table. */
 bool kp_field_is_bounded(kp_field field);
-bool kp_field_is_label(kp_field field);
 
 /* Bounded, and no text that an input could make up without end. */
 bool kp_field_is_fixed(kp_field field);

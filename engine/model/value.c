@@ -1,4 +1,4 @@
-#include "model/value.h"
+#include "model/span.h"
 
 #include <stdlib.h>
 

@@ -8,10 +8,9 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "input/detection.h"
 #include "readers/context_json.h"
 #include "readers/context_text.h"
-#include "readers/decoration.h"
-#include "readers/objects.h"
 
 /* A server's last text entry. */
 typedef struct held_entry {

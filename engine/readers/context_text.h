@@ -26,4 +26,15 @@ bool kp_text_opens_entry(kp_text_reader *reader, kp_text line, kp_text_opening *
 kp_verdict kp_text_read_record(kp_text_reader *reader, kp_text entry,
                                const kp_text_opening *opening, kp_record *record);
 
+/* decoration.c: what terminals, CI services and pyk add to a server's lines. */
+
+/* The line without terminal escape sequences, in `scratch` if it had any. */
+kp_text kp_without_colours(kp_text line, kp_buffer *scratch);
+
+/* Takes all up to pyk's "[PID=n][stde] " off the line. Returns n, or 0 if it is not there. */
+uint32_t kp_take_server_prefix(kp_text *line);
+
+/* Takes the time that a CI service wrote before the line. False if there is none. */
+bool kp_take_clock_prefix(kp_text *line);
+
 #endif

@@ -1,4 +1,5 @@
-#include "readers/decoration.h"
+#include "input/detection.h"
+#include "readers/context_text.h"
 
 enum { LONGEST_PREFIX = 256, LONGEST_CLOCK = 40 };
 

@@ -4,7 +4,7 @@
 #define KP_READERS_EVENTLOG_H
 
 #include "readers/eventlog_spool.h"
-#include "readers/prof_centres.h"
+#include "readers/prof_tree.h"
 
 /* GHC's numbers for the events that kprof looks into. */
 typedef enum kp_event_type {

@@ -1,4 +1,4 @@
-#include "readers/objects.h"
+#include "readers/context_json.h"
 
 bool kp_objects_abandon(kp_objects *objects) {
     bool open = objects->depth > 0;

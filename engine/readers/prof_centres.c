@@ -1,4 +1,4 @@
-#include "readers/prof_centres.h"
+#include "readers/prof_tree.h"
 
 #include <stdlib.h>
 

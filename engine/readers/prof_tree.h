@@ -2,7 +2,31 @@
 #ifndef KP_READERS_PROF_TREE_H
 #define KP_READERS_PROF_TREE_H
 
-#include "readers/prof_centres.h"
+#include "readers/haskell.h"
+
+/* prof_centres.c: gHC's cost centres, as .prof files and eventlogs define them. */
+
+typedef struct kp_cost_centre {
+    kp_text name; /* given as the label; kept and returned as "Module.label" */
+    kp_text module;
+    kp_text location;
+} kp_cost_centre;
+
+/* Cost centres by their ids. Zero-initialised is empty. */
+typedef struct kp_cost_centres {
+    kp_cost_centre *items;
+    size_t count, capacity;
+    kp_index by_id;
+    kp_names texts;
+    kp_buffer scratch;
+} kp_cost_centres;
+
+bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint64_t id,
+                         const kp_cost_centre *centre);
+
+/* A stand-in if the id was never added. */
+kp_cost_centre kp_cost_centres_get(const kp_cost_centres *centres, uint64_t id);
+void kp_cost_centres_free(kp_cost_centres *centres);
 
 /* A stack's own costs, without those of the stacks below it. */
 typedef struct kp_cost_node {

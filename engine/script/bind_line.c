@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "script/bind_term.h"
 #include "script/state.h"
 
 #define LINE_TYPE "kprof.line"

@@ -1,5 +1,4 @@
 /* What is known of the input as a whole, and the shipped reports, for scripts. */
-#include "script/bind_term.h"
 #include "script/state.h"
 #include "time/clock.h"
 

@@ -1,10 +1,9 @@
-#include "script/bind_term.h"
+#include "script/state.h"
 
 #include "base/json.h"
 #include "kore/cells.h"
 #include "kore/symbol.h"
 #include "kore/tree.h"
-#include "script/state.h"
 
 #define TERM "kprof.term"
 #define SCRATCH "kprof.term.scratch"

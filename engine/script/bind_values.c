@@ -1,6 +1,5 @@
 /* Rules, messages and other values between C and Lua. */
-#include "base/message.h"
-#include "script/bind_term.h"
+#include "base/json.h"
 #include "script/state.h"
 
 #define RULE_TYPE "kprof.rule"

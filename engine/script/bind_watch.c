@@ -6,7 +6,6 @@
 #include "kore/cells.h"
 #include "kore/symbol.h"
 #include "kore/tree.h"
-#include "script/bind_term.h"
 #include "script/state.h"
 
 #define WATCH "kprof.watch"

@@ -1,6 +1,6 @@
 #include "spans/lines.h"
 
-#include "base/message.h"
+#include "base/json.h"
 #include "model/fields.h"
 
 static kp_kind kind_of(uint32_t word) {

@@ -1,7 +1,6 @@
 #include "spans/lines.h"
 
 #include "model/fields.h"
-#include "spans/join.h"
 
 kp_method kp_method_of(uint32_t word) {
     switch (word) {

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#include "spans/join.h"
+#include "spans/lines.h"
 
 enum { LARGEST_SPARE_BUFFER = 64 * 1024 };
 

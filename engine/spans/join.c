@@ -1,4 +1,4 @@
-#include "spans/join.h"
+#include "spans/lines.h"
 
 #include <time.h>
 

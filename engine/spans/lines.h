@@ -1,4 +1,4 @@
-/* What each sort of line does to a request's spans. */
+/* What each sort of line does to a request's spans, file by file. */
 #ifndef KP_SPANS_LINES_H
 #define KP_SPANS_LINES_H
 
@@ -147,5 +147,19 @@ bool kp_request_is_at_rest(const kp_request *request);
 
 /* Ends all its spans. `outlived` says that the log goes on to other things after its last line. */
 bool kp_request_end(kp_request *request, bool outlived);
+
+/* join.c: lays eventlogs and perf's samples over a request's time. */
+
+/* Charges the time up to `until` to the span on top, less the GC pauses and Kore's solver calls in
+ * it, which become its children. The samples in that time are delivered with where they fell. */
+void kp_join_charge(kp_request *request, int64_t until);
+
+/* Where the stretch that starts at the clock ends: where the next pause or solver call begins or
+ * ends, else at `until`. */
+int64_t kp_join_next_edge(const kp_request *request, int64_t until);
+
+/* After the last log: delivers the samples outside all requests, and says what could not be joined.
+ * It does nothing for a profile without an overlay. */
+bool kp_join_finish(kp_profile *profile);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/limits.h"
-#include "base/message.h"
 #include "spans/lines.h"
 
 /* Without `timing` lines nothing marks a request's end, so requests stay open until this many later

@@ -13,8 +13,6 @@
  * first line to its last. */
 #include "spans/lines.h"
 
-#include "spans/join.h"
-
 enum { MOST_CLAIMS = 65536 };
 
 /* No measured duration is believed beyond this, nor a request's clock beyond the second. */

@@ -5,7 +5,6 @@
 
 #include "base/limits.h"
 #include "spans/run.h"
-#include "spans/window.h"
 
 struct kp_tracer {
     kp_frame_pool pool;

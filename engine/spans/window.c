@@ -1,8 +1,9 @@
-/* Held lines are a list in the order of their stamps, copied into large blocks. A new line is
+/* With several runtime threads, blocks of a request's lines reach the file up to a second late.
+ * Held lines are a list in the order of their stamps, copied into large blocks. A new line is
  * placed by a walk from the end, which in an orderly log takes no step. A line leaves once a later
  * one is HELD_FOR newer, or memory is short. So whoever gets a line can look at those that follow
  * it. */
-#include "spans/window.h"
+#include "spans/run.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

@@ -1,4 +1,7 @@
-#include "tally/bins.h"
+/* Most spans differ only in their times, so those that agree in every bounded field are added up in
+ * one bin, with one look-up. A tally over such fields is a view of the bins, and gets their sums
+ * when it is read. Only other tallies see each span. */
+#include "tally/tally.h"
 
 #include <stdlib.h>
 

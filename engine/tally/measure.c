@@ -1,4 +1,4 @@
-#include "tally/measure.h"
+#include "tally/spec.h"
 
 #include <math.h>
 #include <stdlib.h>

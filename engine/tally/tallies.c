@@ -94,10 +94,9 @@ bool kp_tallies_listen(kp_tallies *tallies) {
         kp_kinds kinds = tally->spec.selector.kinds;
         listener.ends |= kinds;
         listener.ignores_results &= !reads_results(&tally->spec);
-        for (kp_field field = 0; field < KP_FIELD_COUNT && (kinds & KP_BINNED_KINDS); field++) {
-            tallies->bins.labelled |=
-                kp_field_is_label(field) && kp_field_is_bounded(field) && uses(&tally->spec, field);
-        }
+        tallies->bins.labelled |=
+            (kinds & KP_BINNED_KINDS) &&
+            (uses(&tally->spec, KP_FIELD_SERVER) || uses(&tally->spec, KP_FIELD_PROOF));
         for (; kinds != 0; kinds &= kinds - 1) {
             kp_tally_list *list = &tallies->of_kind[__builtin_ctzll(kinds)];
             if (!KP_GROW(&list->all, &list->capacity, list->count + 1)) {

@@ -3,7 +3,7 @@
 #define KP_TALLY_TALLIES_H
 
 #include "model/profile.h"
-#include "tally/bins.h"
+#include "tally/tally.h"
 
 /* Empty with only its profile set. */
 typedef struct kp_tallies {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "model/profile.h"
-#include "tally/bins.h"
 
 enum { LARGEST_KEPT_TERM = 32 * 1024, BY_VALUE = 1, BY_KEY = 2 };
 
@@ -53,18 +52,9 @@ static int commonest_first(const void *left, const void *right) {
     return order != 0 ? order : -oldest_first(left, right);
 }
 
-static int longest_first(const void *left, const void *right, kp_part part) {
-    double a = kp_cost_seconds(&(*(kp_row *const *)left)->cost[part], false);
-    double b = kp_cost_seconds(&(*(kp_row *const *)right)->cost[part], false);
+static int longest_first(const void *left, const void *right) {
+    double a = (*(kp_row *const *)left)->seconds, b = (*(kp_row *const *)right)->seconds;
     return a != b ? (a < b) - (a > b) : commonest_first(left, right);
-}
-
-static int longest_total_first(const void *left, const void *right) {
-    return longest_first(left, right, KP_PART_TOTAL);
-}
-
-static int longest_own_first(const void *left, const void *right) {
-    return longest_first(left, right, KP_PART_OWN);
 }
 
 /* Folds away a half at a time, so that the sorting costs little for each row. */
@@ -77,10 +67,12 @@ static bool fold_lightest(kp_tally *tally) {
     if (tally->bins) {
         kp_bins_empty(tally->bins);
     }
-    qsort(tally->rows, tally->count, sizeof(kp_row *),
-          !spec->by_time   ? commonest_first
-          : spec->own_time ? longest_own_first
-                           : longest_total_first);
+    for (size_t i = 0; i < tally->count && spec->by_time; i++) {
+        kp_row *row = tally->rows[i];
+        row->seconds =
+            kp_cost_seconds(&row->cost[spec->own_time ? KP_PART_OWN : KP_PART_TOTAL], false);
+    }
+    qsort(tally->rows, tally->count, sizeof(kp_row *), longest_first);
     bool folded = true;
     while (tally->count > spec->limit / 2) {
         kp_row *row = tally->rows[--tally->count];

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/vocabulary.h"
-#include "filter/moment.h"
 #include "filter/pattern.h"
+#include "filter/selection.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "input/definition_file.h"
+#include "input/input.h"
 #include "kore/sentences.h"
 
 #define ID(id) "UNIQUE'Unds'ID{}(\"" id "\")"

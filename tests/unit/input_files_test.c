@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "input/definition_file.h"
+#include "input/input.h"
 #include "readers/context_log.h"
 #include "support/transcript.h"
 

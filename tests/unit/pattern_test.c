@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/vocabulary.h"
-#include "filter/moment.h"
 #include "filter/pattern.h"
+#include "filter/selection.h"
 
 enum { DEEPEST = 16 };
 
