@@ -292,6 +292,7 @@ void kp_request_free(kp_request *request) {
     kp_buffer_free(&request->id);
     kp_buffer_free(&request->kept_llvm_term);
     kp_buffer_free(&request->stepping.kept);
+    kp_buffer_free(&request->ledger.kept_message);
     kp_index_free(&request->open_rules);
     free(request->ledger.claims);
     free(request->path);

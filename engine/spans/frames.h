@@ -30,6 +30,9 @@ struct kp_frame {
     bool unwound;       /* a loop or limit ended it */
     bool registered;    /* in the request's count of open rules */
     bool finished;      /* a pass or fallback that only waits for lines that comment on it */
+    kp_text obstacle;
+    bool queried;
+    uint32_t kore_rewrites;
     bool early_or_late; /* it began outside the stretch that narrowing leaves in */
     bool holds_wanted;  /* a span in it was delivered */
     bool wanted;        /* set when it ends */
@@ -43,6 +46,7 @@ typedef struct kp_evidence {
     bool chatter; /* lines that only a broad filter has */
     bool failures, kore_failures;
     bool rewrite_successes, equation_successes, kore_successes;
+    bool rewrite_matches, rewrite_mismatches;
     bool microseconds;
     int64_t facts[KP_FACT_COUNT];
 } kp_evidence;
@@ -72,6 +76,9 @@ typedef struct kp_stepping {
     kp_rule *blocker;  /* and the last equation that left a function unevaluated */
     kp_message reason; /* of the abort; its text is in `kept` */
     kp_buffer kept;
+    kp_rule *guarded;
+    size_t result_passes;
+    bool result_changed;
 } kp_stepping;
 
 /* What calls were charged since the proxy's last `timing` line; see timing.c. */
@@ -85,6 +92,8 @@ typedef struct kp_ledger {
     bool postponed;
     int64_t postponed_stamp, postponed_booster, postponed_kore;
     kp_text postponed_reason;
+    kp_message postponed_message;
+    kp_buffer kept_message;
 } kp_ledger;
 
 /* A request's place in time. Only frames.c and timing.c move it. */
@@ -129,6 +138,9 @@ typedef struct kp_request {
     kp_rule *recent[KP_RECENT_EQUATIONS]; /* the equations applied last */
     uint64_t recent_ids[KP_RECENT_EQUATIONS];
     size_t recent_count;
+    kp_rule *kore_applied, *added_lemma;
+    uint32_t kore_applied_id;
+    bool several_added;
     kp_message llvm_term;
     kp_buffer kept_llvm_term;
     kp_stepping stepping;

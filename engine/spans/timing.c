@@ -247,6 +247,7 @@ void kp_timing_resume(kp_request *request, kp_method method) {
     kp_request_learn_method(request, method);
     on_simplification(request, ledger->postponed_booster, ledger->postponed_kore);
     request->pass->span.reason = ledger->postponed_reason;
+    request->pass->span.message = ledger->postponed_message;
 }
 
 void kp_timing_finish(kp_request *request) {
