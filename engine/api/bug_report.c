@@ -274,6 +274,10 @@ static const char *unescaped(kprof_bug_report *report, kp_text value) {
     return kp_buffer_text(&report->text).at;
 }
 
+const char *kprof_bug_report_program(kprof_bug_report *report) {
+    return unescaped(report, kp_json_member(kp_buffer_text(&report->instance), KP_TEXT("exe")));
+}
+
 const char *kprof_bug_report_module(kprof_bug_report *report) {
     return unescaped(report, kp_json_member(kp_buffer_text(&report->instance), KP_TEXT("module")));
 }
@@ -311,14 +315,4 @@ const char *kprof_bug_report_request(kprof_bug_report *report, size_t number, co
 
 size_t kprof_bug_report_count(const kprof_bug_report *report) {
     return report->count;
-}
-
-const char *kprof_json_member(const char *object, size_t object_size, const char *name,
-                              size_t *size) {
-    kp_text rest = {object, object_size};
-    kp_text whole;
-    bool is_whole = object && kp_json_take_value(&rest, &whole) && kp_text_trim(rest).size == 0;
-    kp_text member = is_whole ? kp_json_member(whole, kp_text_of(name)) : KP_NO_TEXT;
-    *size = member.size;
-    return member.size > 0 ? member.at : NULL;
 }

@@ -43,6 +43,9 @@ struct kprof {
 
 extern const kp_format kp_saved_format;
 
+/* All that kprof reads, in the order of trying. */
+extern const kp_format *const kp_formats[];
+
 /* Begins a public call, which is allowed up to `latest`. False if it must fail. Until one of the
  * next two ends the call, the thread is in the C locale, so that numbers have decimal points. */
 bool kp_api_enter(kprof *engine, kp_stage latest, const char *function);

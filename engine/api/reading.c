@@ -5,7 +5,7 @@
 #include "readers/haskell.h"
 #include "spans/lines.h"
 
-static const kp_format *const formats[] = {
+const kp_format *const kp_formats[] = {
     &kp_saved_format,     &kp_eventlog_format,    &kp_prof_text_format,
     &kp_prof_json_format, &kp_perf_script_format, &kp_perf_stat_format,
     &kp_log_array_format, &kp_log_format,         NULL};
@@ -76,7 +76,7 @@ bool kp_api_start_reading(kprof *engine) {
     engine->input.sink = (kp_sink){engine,    begin_source, take_record,  end_source,
                                    take_span, take_extent,  take_account, report_progress};
     engine->input.profile = &engine->profile;
-    engine->input.formats = formats;
+    engine->input.formats = kp_formats;
     engine->tracer = kp_tracer_new(&engine->profile, kp_api_definition_named, engine);
     return engine->tracer || kp_fail_memory(&engine->error);
 }

@@ -8,13 +8,17 @@
 /* Each gets a new engine. */
 int kp_command_report(kprof *engine, kp_command_line *line);
 int kp_command_record(kprof *engine, kp_command_line *line);
-int kp_command_diff(kprof *engine, kp_command_line *line);
+int kp_command_try(kprof *engine, kp_command_line *line);
+int kp_command_diff(kprof *baseline, kp_command_line *line);
 int kp_command_merge(kprof *engine, kp_command_line *line);
 int kp_command_filter(kprof *engine, kp_command_line *line);
 int kp_command_export(kprof *engine, kp_command_line *line);
 
 /* Gives the engine the line's settings, criteria and markers. */
 kprof_status kp_apply_settings(kprof *engine, const kp_command_line *line);
+
+/* Checks, before a long run depends on it, that the outputs can be written and destroy nothing. */
+int kp_check_outputs(const kp_command_line *line);
 
 /* Checks the line's outputs, and sets the engine up as the line says. If the line names no script,
  * the shipped report `usual_script` is loaded. With NULL, no script is. */
@@ -35,6 +39,9 @@ int kp_write_report(kprof *engine, const kp_command_line *line);
 
 /* Writes a finished profile, compressed unless it goes to standard output or a JSON file. */
 int kp_save_profile(kprof *engine, const char *path);
+
+/* In seconds, by a clock that never steps back. */
+double kp_now(void);
 
 /* From now on the first SIGINT or SIGTERM only sets what kp_interrupted tells. */
 void kp_catch_interrupts(void);

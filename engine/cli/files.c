@@ -35,6 +35,20 @@ bool kp_folder_make(const char *path) {
     return mkdir(path, 0777) == 0 || errno == EEXIST || kp_cannot("make the folder", path);
 }
 
+bool kp_temporary_folder_make(kp_path path) {
+    const char *temporary = getenv("TMPDIR");
+    /* The path goes into lists that are split on white space or colons, and into a glob. */
+    if (!temporary || temporary[0] != '/' || strpbrk(temporary, " \t\n\r\f\v:'\"\\*?[")) {
+        temporary = "/tmp";
+    }
+    kp_path_printf(path, "%s/kprof-XXXXXX", temporary);
+    if (!mkdtemp(path)) {
+        path[0] = '\0';
+        return kp_cannot("make a folder in", temporary);
+    }
+    return true;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
     (void)status, (void)type, (void)walk;
     remove(path);

@@ -20,6 +20,9 @@ static inline bool kp_same_file(const struct stat *a, const struct stat *b) {
 /* Makes a folder and those above it. */
 bool kp_folder_make(const char *path);
 
+/* Makes a private folder, whose path has no white space. After a failure the path is "". */
+bool kp_temporary_folder_make(kp_path path);
+
 /* Removes a folder and all in it, without following links. */
 void kp_folder_remove(const char *path);
 

@@ -24,7 +24,7 @@ static int print_lines(kprof *engine, const kp_command_line *line, bool by_patte
                                        (const char *const *)line->operands.at, print_line, &lines);
     if (status == KPROF_OK && !lines.printed) {
         kp_say("no line matches%s", by_pattern ? ". A pattern starts at the outermost entry: put "
-                                                 "'*>' before it to match at any depth"
+                                                 "*> before it to match at any depth"
                                                : "");
     }
     bool written = kp_output_close(&lines.output, status == KPROF_OK);

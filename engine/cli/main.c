@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdlib.h>
 
 #include "cli/commands.h"
@@ -13,7 +14,7 @@ static const struct command {
 } commands[] = {
     {"", KP_REPORT, kp_command_report, NULL,
      "kprof [OPTION]... LOG... [-- SCRIPT OPTION...]\n"
-     "       kprof record|diff|merge|filter|export ...\n"
+     "       kprof record|try|diff|merge|filter|export ...\n"
      "\n"
      "Profiles a K proof from the log of its Haskell backend. LOG is a file, a folder, an archive\n"
      "or - for standard input. GHC eventlogs, .prof files and perf data can stand beside it."},
@@ -23,6 +24,12 @@ static const struct command {
      "\n"
      "Runs kontrol, kevm, kmir or a server with logging on, keeps every server's log and\n"
      "prints the profile. The exit status is the command's."},
+    {"try", KP_TRY, kp_command_try, "replay a bug report under other flags, and measure them",
+     "kprof try [OPTION]... BUG-REPORT.tar [-- SERVER...]\n"
+     "\n"
+     "Replays a bug report's requests on kore-rpc-booster, or SERVER: as recorded, under each\n"
+     "flag that could save time, and under those together. Reports Kore's calls, the time, and\n"
+     "whether the answers stayed the same."},
     {"diff", KP_DIFF, kp_command_diff, "compare two runs",
      "kprof diff [OPTION]... BEFORE AFTER [-- SCRIPT OPTION...]\n"
      "\n"
@@ -84,6 +91,14 @@ static int run(const struct command *command, kp_command_line *line) {
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], KP_WRAPPER_OPTION) == 0) {
         return kp_wrapper_run(argc - 2, argv + 2);
+    }
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < KP_LENGTH(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            action.sa_handler = kp_end_by_signal;
+            sigaction(endings[i], &action, NULL);
+        }
     }
     const struct command *command = &commands[0];
     for (size_t i = 1; argc > 1 && i < KP_LENGTH(commands); i++) {

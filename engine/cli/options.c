@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    REPORTING = KP_REPORT | KP_RECORD | KP_DIFF,
+    REPORTING = KP_REPORT | KP_RECORD | KP_DIFF | KP_TRY,
     NARROWING = KP_REPORT | KP_DIFF | KP_FILTER | KP_EXPORT,
     EVERY_COMMAND = REPORTING | NARROWING | KP_MERGE
 };
@@ -35,6 +35,7 @@ static const struct row {
      KP_RECORD, KP_OPTION_PRESET, 0, 0},
     {"eventlog", NULL, "also keep a GHC eventlog for each server", KP_RECORD, KP_OPTION_EVENTLOG, 0,
      0},
+    {"perf", NULL, "also sample each server with perf", KP_RECORD, KP_OPTION_PERF, 0, 0},
     {"print-flags", NULL, "print the recipe for recording by hand, and run nothing", KP_RECORD,
      KP_OPTION_PRINT_FLAGS, 0, 0},
     {"bug-report", "FILE", "replay this tarball's requests on kore-rpc-booster, or SERVER",
@@ -42,6 +43,12 @@ static const struct row {
     {"report", "FILE", "write the report there; .html and .json pick the format", KP_RECORD,
      KP_OPTION_OUTPUT, 0, 0},
     {"no-report", NULL, "only record", KP_RECORD, KP_OPTION_NO_REPORT, 0, 0},
+
+    {"with", "FLAGS", "try these flags, in place of the promising ones; repeatable", KP_TRY,
+     KP_OPTION_WITH, 0, 0},
+    {"definition", "FILE|DIR", "try this edited definition, likewise", KP_TRY, KP_OPTION_EDITED, 0,
+     0},
+    {"repeat", "N", "replays of each (3)", KP_TRY, KP_OPTION_REPEAT, 0, 0},
 
     {"fail-on", "WHAT[:N]",
      "exit with 1 if WHAT rose by more than N, which is a number\n"
@@ -82,7 +89,7 @@ static const struct row {
     {"list", NULL, "describe the shipped reports", KP_REPORT, KP_OPTION_LIST, 0, 0},
     {"print-script", "NAME", "print a shipped report, to copy and change", KP_REPORT,
      KP_OPTION_PRINT_SCRIPT, 0, 0},
-    {"output", "FILE", "write there; .html and .json pick the format", KP_REPORT | KP_DIFF,
+    {"output", "FILE", "write there; .html and .json pick the format", KP_REPORT | KP_DIFF | KP_TRY,
      KP_OPTION_OUTPUT, 0, 'o'},
     {"format", "md|html|json", "", REPORTING, KP_OPTION_FORMAT, 0, 0},
     {"definition", "FILE|DIR", "a definition.kore or kompiled folder, for labels and sources",

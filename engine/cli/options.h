@@ -5,7 +5,15 @@
 #include "cli/strings.h"
 
 /* Bits, so that an option can name all the commands that take it. */
-enum { KP_REPORT = 1, KP_RECORD = 2, KP_DIFF = 4, KP_MERGE = 8, KP_FILTER = 16, KP_EXPORT = 32 };
+enum {
+    KP_REPORT = 1,
+    KP_RECORD = 2,
+    KP_DIFF = 4,
+    KP_MERGE = 8,
+    KP_FILTER = 16,
+    KP_EXPORT = 32,
+    KP_TRY = 64
+};
 
 typedef enum kp_option {
     /* These go to the engine as they are, each with its row's code. */
@@ -29,9 +37,13 @@ typedef enum kp_option {
     KP_OPTION_FOLDER,
     KP_OPTION_PRESET,
     KP_OPTION_EVENTLOG,
+    KP_OPTION_PERF,
     KP_OPTION_PRINT_FLAGS,
     KP_OPTION_BUG_REPORT,
     KP_OPTION_NO_REPORT,
+    KP_OPTION_WITH,
+    KP_OPTION_EDITED,
+    KP_OPTION_REPEAT,
     KP_OPTION_HELP,
     KP_OPTION_VERSION
 } kp_option;

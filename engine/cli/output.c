@@ -6,6 +6,16 @@
 #include <strings.h>
 #include <unistd.h>
 
+static const char *volatile unfinished;
+
+void kp_end_by_signal(int number) {
+    if (unfinished) {
+        unlink(unfinished);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 static bool is_standard_output(const char *path) {
     return !path || strcmp(path, "-") == 0;
 }
@@ -21,8 +31,10 @@ static FILE *open_beside(kp_output *output, mode_t mode) {
     const char *name = kp_base_name(output->path);
     kp_path_printf(output->temporary, "%.*s.%s.XXXXXX", (int)(name - output->path), output->path,
                    name);
+    unfinished = output->temporary;
     int descriptor = mkstemp(output->temporary);
     if (descriptor < 0) {
+        unfinished = NULL;
         return NULL;
     }
     fchmod(descriptor, mode);
@@ -71,6 +83,7 @@ bool kp_output_close(kp_output *output, bool keep) {
     if (output->temporary[0] && (!keep || output->failure != 0)) {
         unlink(output->temporary);
     }
+    unfinished = NULL;
     errno = output->failure;
     return errno == 0 || errno == EPIPE ||
            kp_cannot("write", is_file ? output->path : "to standard output");
@@ -98,28 +111,6 @@ bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compr
         output.failure = errno ? errno : EIO;
     }
     return kp_output_close(&output, true);
-}
-
-bool kp_output_check(const char *path, const kp_strings *inputs) {
-    struct stat target;
-    if (is_standard_output(path)) {
-        return true;
-    }
-    bool exists = stat(path, &target) == 0;
-    if (exists && !S_ISREG(target.st_mode) && !S_ISDIR(target.st_mode)) {
-        return true;
-    }
-    for (size_t i = 0; i < inputs->count && exists; i++) {
-        struct stat input;
-        bool found = is_standard_output(inputs->at[i]) ? fstat(STDIN_FILENO, &input) == 0
-                                                       : stat(inputs->at[i], &input) == 0;
-        if (found && kp_same_file(&input, &target)) {
-            kp_say("cannot write %s: it is an input too, and would be lost", path);
-            return false;
-        }
-    }
-    kp_output output;
-    return kp_output_open(&output, path) && kp_output_close(&output, false);
 }
 
 bool kp_output_format(const kp_command_line *line, kprof_format *format) {

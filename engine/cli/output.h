@@ -28,8 +28,8 @@ int kp_output_whole(const char *path, const void *bytes, size_t size);
 int kp_output_text(const char *path, const char *text);
 bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compression);
 
-/* Checks that `path` can be written and is none of the inputs, before a long run depends on it. */
-bool kp_output_check(const char *path, const kp_strings *inputs);
+/* Removes an unfinished output, and ends the process by this signal. It serves as a handler. */
+void kp_end_by_signal(int number);
 
 /* Sets `format` from --format, else from the output's ending. False if --format names none. */
 bool kp_output_format(const kp_command_line *line, kprof_format *format);

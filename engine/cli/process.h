@@ -13,12 +13,16 @@ typedef struct kp_child {
     int status; /* as a shell gives it, once the child has ended or failed to start */
 } kp_child;
 
-/* Between these two, the signals that would end kprof go to its child. */
+/* Between these two, the signals that would end kprof go to its child, unless they were sent to
+ * the whole process group and have reached it already. */
 void kp_signals_catch(void);
 void kp_signals_restore(void);
 
 /* The last signal caught, or 0. */
 int kp_signals_caught(void);
+
+/* A pipe that commands do not inherit. */
+bool kp_pipe(int ends[2]);
 
 /* Starts a command found on PATH, with its standard output at the descriptor `output`. After a
  * failure errno says why. */
@@ -27,7 +31,7 @@ bool kp_child_start(kp_child *child, char *const *words, int output);
 /* Starts a command, and returns a descriptor to read its output from, or -1. */
 int kp_child_read(kp_child *child, char *const *words);
 
-/* Whether the child has ended. It does not wait. */
+/* Whether the child has ended. It does not wait, but it passes signals on. */
 bool kp_child_ended(kp_child *child);
 
 /* Waits for the child's end, and returns its status. */

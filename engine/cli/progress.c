@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/output.h"
+
 enum { BAR_WIDTH = 30, INSISTING_TENTHS = 5 };
 static const double FIRST_AFTER = 0.5;
 static const double AGAIN_AFTER = 0.1;
@@ -17,7 +19,7 @@ static struct {
     double began, due;
 } bar;
 
-static double now(void) {
+double kp_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
@@ -25,12 +27,11 @@ static double now(void) {
 
 /* A wrapper that forwards Ctrl-C makes it come twice at once. Only a later one ends the process. */
 static void note_interrupt(int signal_number) {
-    sig_atomic_t tenths = (sig_atomic_t)((int64_t)(now() * 10) % 1000000 + 1);
+    sig_atomic_t tenths = (sig_atomic_t)((int64_t)(kp_now() * 10) % 1000000 + 1);
     if (interrupted == 0) {
         interrupted = tenths;
     } else if (tenths - interrupted >= INSISTING_TENTHS || tenths < interrupted) {
-        signal(signal_number, SIG_DFL);
-        raise(signal_number);
+        kp_end_by_signal(signal_number);
     }
 }
 
@@ -62,7 +63,7 @@ static void draw(double time, uint64_t done, uint64_t total) {
 
 static bool show_progress(void *user, uint64_t done, uint64_t total) {
     (void)user;
-    double time = bar.on_terminal ? now() : 0;
+    double time = bar.on_terminal ? kp_now() : 0;
     if (bar.on_terminal && time >= bar.due) {
         draw(time, done, total);
         bar.shown = true;
@@ -73,7 +74,7 @@ static bool show_progress(void *user, uint64_t done, uint64_t total) {
 
 void kp_progress_begin(kprof *engine) {
     bar.on_terminal = isatty(STDERR_FILENO);
-    bar.began = now();
+    bar.began = kp_now();
     bar.due = bar.began + FIRST_AFTER;
     kp_catch_interrupts();
     kprof_on_progress(engine, show_progress, NULL);

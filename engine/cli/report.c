@@ -43,7 +43,8 @@ static int print_script(const kp_command_line *line, const char *name) {
         kp_say("no shipped report is called '%s'; see 'kprof --list'", name);
         return KP_EXIT_USAGE;
     }
-    return kp_output_text(kp_option_value(line, KP_OPTION_OUTPUT), source);
+    int status = kp_check_outputs(line);
+    return status ? status : kp_output_text(kp_option_value(line, KP_OPTION_OUTPUT), source);
 }
 
 static int describe(kprof *engine, kprof_status (*ask)(kprof *, const char **)) {

@@ -66,7 +66,6 @@ static kprof_status load_scripts(kprof *engine, const kp_command_line *line, con
 }
 
 int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_script) {
-    const char *output = kp_option_value(line, KP_OPTION_OUTPUT);
     const char *save = kp_option_value(line, KP_OPTION_SAVE);
     const char *definition = kp_option_value(line, KP_OPTION_DEFINITION);
     kprof_format format;
@@ -74,8 +73,9 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
         return kp_wrong_usage(line, "--format is md, html or json, not '%s'",
                               kp_option_value(line, KP_OPTION_FORMAT));
     }
-    if (save && strcmp(save, output ? output : "-") == 0) {
-        return kp_wrong_usage(line, "--save and the report would both go to %s", save);
+    int refusal = kp_check_outputs(line);
+    if (refusal != KP_EXIT_OK) {
+        return refusal;
     }
     kprof_status status = kp_apply_settings(engine, line);
     if (status == KPROF_OK && usual_script) {
@@ -84,12 +84,8 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
     if (status == KPROF_OK && (save || line->command == KP_MERGE)) {
         status = kprof_prepare_save(engine);
     }
-    if (status != KPROF_OK) {
-        return kp_exit_status(engine, status);
+    if (status == KPROF_OK && definition) {
+        status = kprof_load_definition(engine, definition);
     }
-    if (!kp_output_check(output, &line->operands) || !kp_output_check(save, &line->operands)) {
-        return KP_EXIT_FAILURE;
-    }
-    return definition ? kp_exit_status(engine, kprof_load_definition(engine, definition))
-                      : KP_EXIT_OK;
+    return kp_exit_status(engine, status);
 }

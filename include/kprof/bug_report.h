@@ -20,9 +20,10 @@ KPROF_API void kprof_bug_report_free(kprof_bug_report *report);
 /* Why a call failed; NULL if none has. */
 KPROF_API const char *kprof_bug_report_error(const kprof_bug_report *report);
 
-/* Each text from the next three functions lives until the next call of any of them. */
+/* Each text from the next four functions lives until the next call of any of them. */
 
-/* The main module that the server was given; "" if the tarball does not say. */
+/* The server's program, and its main module; "" if the tarball does not say. */
+KPROF_API const char *kprof_bug_report_program(kprof_bug_report *report);
 KPROF_API const char *kprof_bug_report_module(kprof_bug_report *report);
 
 /* A word of the server's further arguments, counting from 0; NULL past the last. */
@@ -39,6 +40,14 @@ KPROF_API size_t kprof_bug_report_count(const kprof_bug_report *report);
  * not one whole JSON object. */
 KPROF_API const char *kprof_json_member(const char *object, size_t object_size, const char *name,
                                         size_t *size);
+
+/* Answers to one request agree in what their digests agree in. What only tells how an answer came
+ * about, such as its logs, is left out. Digests may differ between releases. */
+typedef struct kprof_answer_digest {
+    uint64_t outcome; /* why and where it stopped, its verdict, or its error */
+    uint64_t state;   /* all else */
+} kprof_answer_digest;
+KPROF_API kprof_answer_digest kprof_digest_answer(const char *answer, size_t size);
 
 #ifdef __cplusplus
 }

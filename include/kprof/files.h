@@ -24,8 +24,24 @@ KPROF_API kprof_status kprof_compress(kprof_compression compression, FILE *from,
 typedef void (*kprof_file_callback)(void *user, const char *path, bool in_folder);
 KPROF_API kprof_status kprof_list_files(const char *path, kprof_file_callback callback, void *user);
 
-/* Whether this line of a JSON log is the one with which a server starts. */
+/* How much of a name is left without the ending of a compression, such as .zst. */
+KPROF_API size_t kprof_uncompressed_name_size(const char *name);
+
+typedef enum kprof_file_kind {
+    KPROF_FILE_OTHER = 0,     /* a report, an export, anything else, or nothing readable */
+    KPROF_FILE_LOG = 1,       /* a context log */
+    KPROF_FILE_RECORDING = 2, /* another input, such as an eventlog */
+    KPROF_FILE_PROFILE = 3,   /* a saved profile */
+    KPROF_FILE_PROVERS = 4    /* a definition, a bug report or a prover's output */
+} kprof_file_kind;
+
+/* What a file is by its content, compressed or not. An archive is what its first known member is.
+ */
+KPROF_API kprof_file_kind kprof_identify_file(const char *path);
+
+/* Whether a line of a JSON log is the one with which a server starts, or shuts down in order. */
 KPROF_API bool kprof_line_starts_server(const char *line);
+KPROF_API bool kprof_line_stops_server(const char *line);
 
 /* Makes a file's name, or other foreign text, safe to print on a terminal. Control characters other
  * than newline and tab, and bytes that are not UTF-8, become '?'. */

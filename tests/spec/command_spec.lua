@@ -101,13 +101,71 @@ describe("-o", function()
     local result = command.shell("ulimit -f 1; " .. command.line("-o", path, TALLY))
     assert.matches("cannot write .*report.md: File too large", result.err)
     assert.same({ 1, "earlier" }, { result.status, command.read(path) })
-    assert.equal("report.md\n", command.shell("ls " .. command.scratch "kept").out)
+    assert.equal("report.md\n", command.shell("ls -A " .. command.scratch "kept").out)
   end)
 
   it("does not overwrite the log", function()
     local log = command.write(command.scratch "log.zst", command.read(TALLY))
     assert.matches("it is an input too", command.run("-o", log, log).err)
     assert(command.read(log) == command.read(TALLY))
+  end)
+
+  it("and --save replace no log or recording, in any command", function()
+    local text = command.shell("zstd -dc " .. TALLY .. " | head -n 40").out
+    local perf = "server 7 100.000001: 1000 cycles:\n\t4005d0 main (/bin/server)\n\n"
+    for name, content in pairs {
+      ["a.jsonl"] = text, ["a.zst"] = command.read(TALLY), ["titled.md"] = "# Tuesday\n" .. text,
+      ["a.txt"] = "starting\n[proxy] Processing request 1\n[request 1][proxy] Starting execute request\n",
+      ["a.eventlog"] = "hdrbhetbhetehdredatb\xff\xff", ["perf.txt"] = perf, ["perf.data"] = "PERFILE2",
+      ["a.kore"] = "[]\nmodule A\nendmodule []\n",
+    } do
+      local path = command.write(command.scratch(name), content)
+      for _, words in ipairs {
+        { "--save", path, TALLY }, { "-o", path, TALLY }, { "diff", "-o", path, TALLY, TALLY },
+        { "merge", "-o", path, TALLY }, { "filter", "-o", path, "proxy", TALLY },
+        { "export", "--to", "folded", "-o", path, TALLY }, { "--print-script", "rules", "-o", path },
+        { "record", "-o", command.scratch "unused", "--report", path, "true" }, { "try", "-o", path, "bug.tar" },
+      } do
+        local result = command.run(table.unpack(words))
+        assert.equal(1, result.status, table.concat(words, " "))
+        assert.matches("would be lost", result.err)
+        assert(command.read(path) == content)
+      end
+    end
+  end)
+
+  it("replaces neither the script nor the saved profile, however they are spelt", function()
+    local folder = command.scratch "spelt"
+    command.shell("mkdir " .. folder)
+    local script = command.write(folder .. "/mine.lua", command.output("--print-script", "time"))
+    assert.matches("an input too", command.run("-s", script, "-o", folder .. "/./mine.lua", TALLY).err)
+    assert.equal(2, command.run("--save", folder .. "/a", "-o", folder .. "/../spelt/a", TALLY).status)
+    command.output("merge", "-o", folder .. "/a", TALLY)
+    assert.matches("an input too", command.run("merge", "-o", folder .. "/a", folder).err)
+    assert.matches("it is a saved profile", command.run("-o", folder .. "/a", TALLY).err)
+  end)
+
+  it("replaces its own earlier output, in the logs' folder too", function()
+    local folder = command.scratch "again"
+    command.shell(("mkdir %s && cp examples/tally/before/noterms.jsonl.zst %s"):format(folder, folder))
+    for _, words in ipairs {
+      { "a.md" }, { "a.html" }, { "a.json" }, { "a.speedscope.json", "export" }, { "a.trace.json", "export" },
+      { "a.folded", "export" }, { "a.pb.gz", "export" },
+    } do
+      for _ = 1, 2 do command.output(words[2] or "--raw-times", "-o", folder .. "/" .. words[1], folder) end
+      os.remove(folder .. "/" .. words[1])
+    end
+  end)
+
+  it("leaves no temporary file when a signal ends the command", function()
+    local folder, pipe = command.scratch "ended", command.scratch "slow"
+    command.shell(("mkdir %s; mkfifo %s"):format(folder, pipe))
+    for _, signal in ipairs { "TERM", "HUP" } do
+      local result = command.shell(("%s <%s & { zstd -dc %s; kill -%s $!; wait $!; } >%s"):format(
+        command.line("filter", "-o", folder .. "/out", "*", "-"), pipe, TALLY, signal, pipe))
+      assert(result.status > 128)
+      assert.equal("", command.shell("ls -A " .. folder).out)
+    end
   end)
 end)
 

@@ -60,7 +60,7 @@ describe("kprof filter", function()
     local result = command.run("filter", "booster>(smt", LOG)
     assert.equal(2, result.status)
     assert.matches("expected '%)' at column 13", result.err)
-    assert.matches("no line matches.*'%*>'", command.run("filter", "smt", LOG).err)
+    assert.matches("no line matches.*put %*> before", command.run("filter", "smt", LOG).err)
     assert.equal(2, command.run("filter", LOG).status)
   end)
 end)
@@ -128,6 +128,7 @@ describe("narrowing", function()
 
   it("by context counts the attempts of a log of just those lines, with their true outcomes", function()
     for _, pattern in ipairs { "request*,booster", "*>!(kore-term|substitution).", "*>detail|success|failure" } do
+      os.remove(scratch("filtered"))
       command.output("filter", pattern, "proxy", "*,proxy", "-o", scratch("filtered"), LOG)
       local expected, truth = counts(command.tables(scratch("filtered")).rules), counts(whole.rules)
       for key, count in pairs(expected) do count[2] = truth[key][2] end

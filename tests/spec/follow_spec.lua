@@ -10,6 +10,11 @@ local whole = command.tables(command.write(scratch("whole.jsonl"), text))
 -- In the middle of a line, inside a solver query for wrap-id.
 local middle = select(2, text:find('"860a29c%x+"},"smt"%],"message":"Checking %d[^\n]*\n')) + 20
 
+-- The same run, some years on.
+local function later(years)
+  return (text:gsub('("timestamp":")(%d%d%d%d)', function(key, year) return key .. math.tointeger(year + years) end))
+end
+
 local function write(path, content, mode)
   local file <close> = assert(io.open(path, mode or "wb"))
   assert(file:write(content))
@@ -74,6 +79,41 @@ describe("--follow", function()
     write(folder .. "/c.jsonl", text)
     live.await(requests(66))
     assert.equal(66, #live.stop().requests)
+  end)
+
+  -- Two logs are there from the start, so one of them is not the one that is being fed.
+  for change, script in pairs {
+    ["are deleted"] = "rm a.jsonl b.jsonl",
+    ["are renamed"] = "mv a.jsonl a.1.jsonl; mv b.jsonl b.old",
+    ["are compressed"] = "gzip a.jsonl; xz b.jsonl",
+    ["are renamed and compressed"] = "for log in a b; do mv $log.jsonl old-$log; zstd -q --rm old-$log; done",
+    ["get stray neighbours"] = [[echo '{"a": 1}' >0.jsonl; echo x >1.jsonl.zst; : >2.jsonl]],
+  } do
+    it("counts logs once that " .. change, function()
+      local folder = scratch(change)
+      command.shell("mkdir " .. quote(folder))
+      write(folder .. "/a.jsonl", text)
+      write(folder .. "/b.jsonl", later(1))
+      local live <close> = follow(folder)
+      live.await(requests(44))
+      assert.equal(0, command.shell("cd " .. quote(folder) .. " && " .. script).status)
+      write(folder .. "/c.jsonl", later(2))
+      live.await(function(tables) return #tables.requests >= 66 end)
+      local last = live.stop()
+      assert.equal(66, #last.requests)
+      assert.equal(3 * command.sum(whole.rules, "attempts"), command.sum(last.rules, "attempts"))
+    end)
+  end
+
+  it("takes a log that is written over for a new one", function()
+    local path = scratch("overwritten.jsonl")
+    write(path, text)
+    local live <close> = follow(path)
+    live.await(requests(22))
+    write(path, later(1) .. later(2), "r+b")
+    live.await(function(tables) return #tables.requests > 22 end)
+    local last = live.stop()
+    assert.same({ 66, 0 }, { #last.requests, command.sum(last.input, "skipped_lines") })
   end)
 
   it("ends with its pipe", function()

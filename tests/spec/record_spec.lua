@@ -4,7 +4,9 @@ local command = require "support.command"
 local standin = require "support.standin"
 local quote = command.quote
 
-local LEAN = "--log-context *>!(kore-term|substitution). --log-context proxy"
+local LEAN = "--log-context *>!(kore-term|substitution|detail). --log-context *>!proxy,detail."
+local CLOCK = "-V0.0002 -C0.0002"
+local on_linux = command.shell("uname").out == "Linux\n" and it or pending
 
 -- Every proof has a log of its own, with its three requests and no others.
 local function assert_lossless(run, proofs)
@@ -16,6 +18,7 @@ local function assert_lossless(run, proofs)
     for id in text:gmatch("Processing request ([%d-]+)") do ids[#ids + 1] = id end
     found[#found + 1] = table.concat(ids, " ")
     assert.equal(1, select(2, text:gsub("Loading definition", "")))
+    assert.matches("Server shutting down", text)
   end
   table.sort(found)
   local expected = {}
@@ -32,13 +35,34 @@ describe("kprof record", function()
 
   it("keeps the logs of eight servers in a row without the wrapper, 50 times over", function()
     for _ = 1, 50 do
-      local run = standin.record("--no-report -- nix-kmir prove --proofs 8")
+      local run = standin.record("--no-report -- nix-kmir prove --proofs 8 --stop INT")
       assert_lossless(run, 8)
       assert.truthy(run.notes:find("/new.jsonl", 1, true))
     end
   end)
 
-  it("reaches the wrapper through PATH", function()
+  on_linux("gets whole logs after SIGTERM from servers that missed the wrapper", function()
+    if command.shell("grep -qs '^[23]' /proc/sys/kernel/yama/ptrace_scope").status == 0 then
+      return pending("skipped: ptrace is forbidden")
+    end
+    local run = standin.record("--no-report -- nix-kmir prove --proofs 2", { environment = "STANDIN_LINGER=500" })
+    assert_lossless(run, 2)
+  end)
+
+  it("has a stand-in that loses the end of its log on SIGTERM", function()
+    local log = command.scratch("by-hand.jsonl")
+    local server = ("%s --log-format json --log-timestamps --log-file %s"):format(standin.server, log)
+    command.shell(("%s/standin/prover prove --kore-rpc-command %s"):format(command.build, quote(server)))
+    assert.matches("^[^\n]*Loading definition[^\n]*\n$", command.read(log))
+  end)
+
+  it("says so when the logs of servers that missed the wrapper are cut", function()
+    local run = standin.record("--no-report -- nix-kmir prove --proofs 2 --stop KILL")
+    assert.matches("last lines unwritten %(logs cut: 2%)", run.err)
+    assert.is_nil(standin.logs(run.folder)[1]:find("Processing request"))
+  end)
+
+  on_linux("reaches the wrapper through PATH", function()
     local run = standin.record("--no-report -- kmir prove --proofs 8 --workers 8")
     assert_lossless(run, 8)
     assert.is_nil(run.notes:find("/new.jsonl", 1, true))
@@ -68,14 +92,14 @@ describe("kprof record", function()
     assert.matches("already holds logs", second.err)
   end)
 
-  for _, prover in ipairs { "kontrol", "nix-kmir" } do
+  for prover, stop in pairs { kontrol = "", ["nix-kmir"] = " --stop INT" } do
     it("keeps the user's options and adds an eventlog under " .. prover, function()
-      local run = standin.record("--no-report --eventlog -- " .. prover .. " prove --proofs 2", {
+      local run = standin.record("--no-report --eventlog -- " .. prover .. " prove --proofs 2" .. stop, {
         environment = "GHCRTS=-A64m KORE_RPC_OPTS='--smt-timeout 7 --log-file mine.log --log-timestamps'",
       })
       assert_lossless(run, 2)
       assert.matches("^%-%-smt%-timeout 7 ", run.notes)
-      assert.matches("\nGHCRTS=%-N1 %-A64m %-l %-ol/%S+%.eventlog\n", run.notes)
+      assert.matches("\nGHCRTS=%-N1 %-A64m %-V0.0002 %-C0.0002 %-l %-ol/%S+%.eventlog\n", run.notes)
       assert.matches("in place of %-%-log%-file mine.log", run.err)
       assert.equal(2, #standin.logs(run.folder, "eventlog"))
     end)
@@ -98,12 +122,93 @@ describe("kprof record", function()
     end
   end)
 
-  it("does not override the server command in kontrol.toml", function()
-    local file = command.write(command.scratch("kontrol.toml"), "[prove.default]\nkore-rpc-command = 'x'\n")
-    local run = standin.record("--no-report -- kontrol prove --config-file " .. quote(file))
+  local function configured(toml, words, file)
+    local folder = command.scratch("project")
+    command.shell(("rm -rf %s; mkdir %s"):format(folder, folder))
+    command.write(folder .. "/" .. (file or "kontrol.toml"), toml)
+    return standin.record("--no-report -- " .. words, { from = folder })
+  end
+
+  it("keeps the server command of the prover's own file and profile", function()
+    local toml = [[
+      [prove.default]
+      # kore-rpc-command = 'kore-rpc'
+      kore-rpc-command = "kore-rpc-booster --usual" # or 'kore-rpc'
+      [ prove.quick ]
+      kore_rpc_command = 'kore-rpc-booster --quick'
+      [prove.other]
+      workers = 2
+      [show.default]
+      use-booster = false
+    ]]
+    for words, flag in pairs {
+      ["kontrol prove"] = "--usual", ["kontrol prove --config-profile quick"] = "--quick",
+      ["kontrol prove --config-profile other"] = "--usual", ["kontrol prove --config-profile absent"] = "standin.kore",
+      ["kontrol prove --kore-rpc-command 'kore-rpc-booster --mine'"] = "--mine", ["kevm prove"] = "standin.kore",
+      ["kevm prove --config-file kontrol.toml"] = "--usual",
+    } do
+      local run = configured(toml, words)
+      assert_lossless(run, 1)
+      assert.equal(flag, run.notes:match("%S+"), words)
+    end
+    assert.matches("^%-%-usual ", configured(toml, "kevm prove", "kevm-pyk.toml").notes)
+  end)
+
+  it("leaves alone a server command that it cannot read", function()
+    local run = configured("prove.default.kore-rpc-command = 'x'\n", "kontrol prove --stop INT")
     assert_lossless(run, 1)
     assert.matches("kontrol.toml chooses the server", run.err)
     assert.truthy(run.notes:find("/new.jsonl", 1, true))
+  end)
+
+  it("refuses a file that chooses the old server, unless the command line overrules it", function()
+    for _, line in ipairs { "use-booster = false", "no-use-booster = true", "kore-rpc-command = 'kore-rpc'" } do
+      local run = configured("[prove.default]\n" .. line, "kontrol prove")
+      assert.same({ 2, "" }, { run.status, run.notes })
+      assert.matches("writes no context log.*kontrol.toml", run.err)
+    end
+    assert_lossless(configured("[prove.default]\nuse-booster = false", "kontrol prove --use-booster"), 1)
+  end)
+
+  it("adds --kore-rpc-command only where the prover has it", function()
+    standin.program("kevm-pyk", 'echo "$@"')
+    assert.equal("section-edge 1,2\n", standin.record("-- kevm-pyk section-edge 1,2").out)
+    assert.matches("^prove %-%-kore%-rpc%-command ", standin.record("-- kevm-pyk prove").out)
+  end)
+
+  it("leaves nothing of its own in a bug report", function()
+    local far = standin.server:gsub("/", ("/."):rep(20) .. "/")
+    for _, server in ipairs { "kore-rpc-booster", far } do
+      local tarball = command.scratch("made.tar")
+      local words = "--no-report --eventlog -- kontrol prove --bug-report %s --kore-rpc-command '%s --no-smt'"
+      assert_lossless(standin.record(words:format(quote(tarball), server)), 1)
+      assert.same({ exe = server, extra_args = { "--no-smt", "--llvm-backend-library", "x.so" } },
+        cjson.decode(command.read(tarball)))
+    end
+  end)
+
+  it("speeds the clock up for rule times, but keeps the user's, and spares other Haskell programs", function()
+    local function runtime(words, environment)
+      return standin.record("--no-report " .. words, { environment = environment }).notes:match("GHCRTS=([^\n]*)")
+    end
+    assert.equal("-N1 " .. CLOCK, runtime("-- kontrol prove"))
+    assert.equal("-N1 " .. CLOCK, runtime("-- kmir prove"))
+    assert.equal("-N1 -V0.001", runtime("-- kontrol prove", "GHCRTS=-V0.001"))
+    assert.equal("-N1", runtime("--preset timing -- kontrol prove"))
+    assert.equal("\n", standin.record("-- sh -c 'echo $GHCRTS'").out)
+    assert.matches("export GHCRTS='" .. CLOCK .. "'", command.output("record", "--print-flags"), 1, true)
+  end)
+
+  it("logs no configurations of the proxy's by default, and still its verdicts", function()
+    local words, lines = { "filter" }, {}
+    for pattern in command.output("record", "--print-flags"):gmatch("%-%-log%-context (%S+)") do
+      words[#words + 1] = pattern
+    end
+    for context in ([["timing" "abort","detail" "detail"]]):gmatch("%S+") do
+      lines[#lines + 1] = ('{"context":[{"request":"1"},"proxy",%s],"message":"x"}\n'):format(context)
+    end
+    words[#words + 1] = command.write(command.scratch("proxy.jsonl"), table.concat(lines))
+    assert.equal(lines[1] .. lines[2], command.output(table.unpack(words)))
   end)
 
   it("gives each preset's filters to the server, and prints them for use by hand", function()
@@ -114,7 +219,7 @@ describe("kprof record", function()
       local recipe = command.output("record", "--print-flags", "--preset", name)
       assert.truthy(command.shell(recipe .. 'echo "$KORE_RPC_OPTS"').out:find(filters, 1, true))
     end
-    assert.matches("GHCRTS='%-l ", command.output("record", "--print-flags", "--eventlog"))
+    assert.matches("GHCRTS='[^']*%-l ", command.output("record", "--print-flags", "--eventlog"))
   end)
 
   it("lets the server answer --version without a log", function()
@@ -138,6 +243,39 @@ describe("kprof record", function()
     end)
   end
 
+  for _, words in ipairs { "kontrol prove --method hang", "kore-rpc-booster x.kore" } do
+    for _, signal in ipairs { "INT", "TERM" } do
+      on_linux(("has `%s` get one SIGINT when the whole group gets SIG%s"):format(words, signal), function()
+        local run = standin.record("--no-report -- " .. words, {
+          signal = signal, group = true, once = words:find("hang") and "request" or "GHCRTS",
+          environment = "STANDIN_LINGER=300",
+        })
+        assert.matches("Server shutting down", standin.logs(run.folder)[1])
+      end)
+    end
+  end
+
+  it("samples each server with perf, or says why it cannot", function()
+    local run = standin.record("--perf --format json -- kontrol prove --proofs 2 --workers 2",
+      { environment = "STANDIN_SPIN=1" })
+    if command.shell("perf record -k realtime -o " .. command.scratch("trial.data") .. " true").status ~= 0 then
+      assert.same({ 1, "" }, { run.status, run.notes })
+      return assert.matches("^kprof: %-%-perf", run.err:match("kprof:.*"))
+    end
+    assert_lossless(run, 2)
+    assert.equal(2, select(2, command.shell("ls " .. quote(run.folder)).out:gsub("%d%.perf%.data\n", "")))
+    assert(#command.rows(cjson.decode(run.out).tables.phase_functions, { engine = "booster" }) > 0)
+  end)
+
+  it("runs nothing if perf refuses", function()
+    standin.program("perf", "exit 1")
+    local run = standin.record("--perf -- kontrol prove")
+    os.remove(standin.bin .. "/perf")
+    assert.same({ 1, "" }, { run.status, run.notes })
+    assert.matches("kprof: %-%-perf", run.err)
+    assert.is_false(command.exists(run.folder))
+  end)
+
   it("records the server itself", function()
     local run = standin.record("--no-report -- kore-rpc-booster x.kore +RTS -N2", { signal = "INT", once = "GHCRTS" })
     assert.equal(0, run.status, run.err)
@@ -156,7 +294,6 @@ describe("kprof record", function()
     assert.matches("logs lost: 0, logs that mix servers: 1", race('echo "$0" >>$log; echo "$0" >>$log'))
   end)
 
-  local on_linux = command.shell("uname").out == "Linux\n" and it or pending
   on_linux("warns when an unwrapped server deletes another's log", function()
     assert.matches("logs lost: 1, logs that mix servers: 0", race('echo "$0" >$log; rm $log; echo "$0" >$log'))
   end)

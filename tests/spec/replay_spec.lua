@@ -4,22 +4,10 @@ local command = require "support.command"
 local standin = require "support.standin"
 local quote = command.quote
 
-local function member(name, text, link)
-  local header = string.pack("c100c8c8c8c12c12c8c1c100c8c247", name, "0000644", "0000000", "0000000",
-    ("%011o"):format(#text), ("%011o"):format(0), (" "):rep(8), link and "2" or "0", link or "", "ustar\00000", "")
-  local sum = 0
-  for i = 1, #header do sum = sum + header:byte(i) end
-  return header:sub(1, 148) .. ("%06o\0 "):format(sum) .. header:sub(157) .. text .. ("\0"):rep(-#text % 512)
-end
-
-local function request(name, id, method)
-  return member(name, cjson.encode { jsonrpc = "2.0", id = id, method = method or "simplify", params = {} })
-end
-
-local DEFINITION = member("definition.kore", "[]\nmodule BASIC\nendmodule []\nmodule LAST\nendmodule []\n")
+local member, request, DEFINITION = standin.member, standin.request, standin.definition
 
 local function replay(members, arguments, options)
-  local tarball = command.write(command.scratch("bug.tar"), table.concat(members) .. ("\0"):rep(1024))
+  local tarball = standin.tarball(members)
   local run = standin.record(("--bug-report %s %s"):format(quote(tarball), arguments or "--no-report"), options)
   run.requests = {}
   for id in run.notes:gmatch("\nrequest (%S+)") do run.requests[#run.requests + 1] = id end
@@ -57,6 +45,22 @@ describe("kprof record --bug-report", function()
     }
     assert.same({ "a", "b", "c" }, run.requests)
     assert.matches("%-%-module LAST ", run.notes)
+  end)
+
+  it("runs the tarball's kind of server with the options that it knows, or warns", function()
+    local function made_by(program, ...)
+      local instance = member("server_instance.json", cjson.encode { exe = program, extra_args = { ... } })
+      return replay { DEFINITION, instance, request("a/1_request.json", "a") }
+    end
+    local run = made_by("/nix/bin/kore-rpc-booster", "--equation-max-local-steps", "20")
+    assert.matches("--equation-max-local-steps 20 ", run.notes, 1, true)
+    assert.is_nil(run.err:find("was made with"))
+    standin.program("booster-dev", ('exec %s --as-booster-dev "$@"'):format(quote(standin.server)))
+    assert.matches("^%-%-as%-booster%-dev ", made_by("booster-dev").notes)
+    run = made_by("kore-rpc", "--smt-reset-interval", "100")
+    assert.same({ "a" }, run.requests)
+    assert.is_nil(run.notes:find("reset"))
+    assert.matches("was made with kore%-rpc%. .*leaves out the tarball's server option %-%-smt%-reset", run.err)
   end)
 
   it("builds the LLVM library when it can, and says so when it cannot", function()

@@ -3,7 +3,9 @@
  * if it writes a solver transcript.
  *
  *   prove [--kore-rpc-command WORDS] [--proofs N] [--workers N] [--method NAME] [--status N]
+ *         [--stop INT|KILL] [--bug-report FILE.tar]
  *
+ * The bug report is only the text of its server_instance.json.
  * Proof P sends the requests "P-1" to "P-3". */
 #include <arpa/inet.h>
 #include <netinet/in.h>
@@ -82,8 +84,23 @@ static void prove(char **argv, long proof) {
             require(read(connection, &byte, 1) == 1, "no answer");
         }
     }
-    kill(server, strstr(command, "--solver-transcript") ? SIGINT : SIGTERM);
+    const char *stop = option(argv, "--stop", strstr(command, "--solver-transcript") ? "INT" : "");
+    kill(server, strcmp(stop, "INT") == 0 ? SIGINT : strcmp(stop, "KILL") == 0 ? SIGKILL : SIGTERM);
     waitpid(server, NULL, 0);
+}
+
+static void write_bug_report(const char *path, const char *command) {
+    FILE *file = fopen(path, "w");
+    require(file, "cannot write the bug report");
+    char text[TEXT];
+    snprintf(text, sizeof text, "%s --llvm-backend-library x.so", command);
+    fprintf(file, "{\"exe\": \"%s\", \"extra_args\": [", strtok(text, " "));
+    const char *separator = "";
+    for (const char *word; (word = strtok(NULL, " ")); separator = ", ") {
+        fprintf(file, "%s\"%s\"", separator, word);
+    }
+    fputs("]}", file);
+    fclose(file);
 }
 
 static void await_worker(void) {
@@ -93,6 +110,10 @@ static void await_worker(void) {
 
 int main(int argc, char **argv) {
     require(argc > 1 && strcmp(argv[1], "prove") == 0, "the first word must be `prove`");
+    if (option(argv, "--bug-report", NULL)) {
+        write_bug_report(option(argv, "--bug-report", ""),
+                         option(argv, "--kore-rpc-command", "kore-rpc-booster"));
+    }
     long running = 0;
     for (long proof = 1; proof <= number(argv, "--proofs", "1"); proof++) {
         pid_t worker = fork();

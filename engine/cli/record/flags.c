@@ -3,15 +3,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The log's clock is renewed when the runtime switches threads, by default too seldom for rules. */
+static const char *const faster_clock[] = {"-V0.0002", "-C0.0002"};
+
+/* `lean` leaves out terms and the proxy's copies of configurations. */
 static const kp_preset presets[] = {
-    {"lean", "--log-context *>!(kore-term|substitution). --log-context proxy "
-             "--log-context request*>function*|simplification*|hook*|llvm,success>kore-term. "
-             "--log-context request*>llvm,term*,success>kore-term. "
-             "--log-context request*>success,cached*>kore-term."},
-    {"full", "--log-context *"},
-    {"aborts", "-l Aborts --log-context request*,booster>remainder,abort. "
-               "--log-context request*,proxy,timing"},
-    {"timing", "-l Timing"},
+    {"lean",
+     "--log-context *>!(kore-term|substitution|detail). "
+     "--log-context *>!proxy,detail. --log-context proxy "
+     "--log-context request*>function*|simplification*|hook*|llvm,success>kore-term. "
+     "--log-context request*>llvm,term*,success>kore-term. "
+     "--log-context request*>success,cached*>kore-term.",
+     true},
+    {"full", "--log-context *", false},
+    {"aborts",
+     "-l Aborts --log-context request*,booster>remainder,abort. "
+     "--log-context request*,proxy,timing",
+     false},
+    {"timing", "-l Timing", false},
 };
 
 const kp_preset *kp_preset_find(const char *name) {
@@ -50,28 +59,54 @@ void kp_flags_add_compatible(kp_strings *out, const kp_strings *words) {
     }
 }
 
-void kp_flags_export_eventlog(const char *eventlog) {
+static bool has_prefix(const kp_strings *words, const char *prefix) {
+    for (size_t i = 0; i < words->count; i++) {
+        if (kp_starts(words->at[i], prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The user's choice of a clock or of events stays. */
+static void add_runtime_options(kp_strings *options, const kp_preset *preset,
+                                const char *eventlog) {
+    bool clock_chosen = has_prefix(options, "-V") || has_prefix(options, "-C");
+    for (size_t i = 0; preset->times_rules && !clock_chosen && i < KP_LENGTH(faster_clock); i++) {
+        kp_strings_add(options, faster_clock[i]);
+    }
+    if (eventlog) {
+        kp_strings_printf(options, "%s-ol%s", has_prefix(options, "-l") ? "" : "-l ", eventlog);
+    }
+}
+
+void kp_flags_export_runtime(const kp_preset *preset, const char *eventlog) {
     kp_strings own = {0};
     kp_strings options = {0};
     kp_strings_split(&own, getenv("GHCRTS"));
-    bool events_chosen = false;
     for (size_t i = 0; i < own.count; i++) {
-        events_chosen |= kp_starts(own.at[i], "-l");
-        if (!kp_starts(own.at[i], "-ol")) {
+        if (!eventlog || !kp_starts(own.at[i], "-ol")) {
             kp_strings_add(&options, own.at[i]);
         }
     }
-    kp_strings_printf(&options, "%s-ol%s", events_chosen ? "" : "-l ", eventlog);
+    add_runtime_options(&options, preset, eventlog);
     kp_strings_export(&options, " ", "GHCRTS");
     kp_strings_free(&own);
 }
 
+static void print_export(const char *variable, kp_strings *words) {
+    char *value = kp_strings_join(words, " ");
+    if (value[0]) {
+        printf("export %s='%s'\n", variable, value);
+    }
+    free(value);
+}
+
 void kp_flags_print(const kp_preset *preset, bool eventlog) {
     kp_strings words = {0};
-    kp_flags_add(&words, preset, "run.jsonl");
-    char *flags = kp_strings_join(&words, " ");
     puts("# Each server deletes run.jsonl as it starts, so this keeps only the last one's log.");
-    printf("export KORE_RPC_OPTS='%s'\n%s", flags,
-           eventlog ? "export GHCRTS='-l -olrun.eventlog'\n" : "");
-    free(flags);
+    kp_flags_add(&words, preset, "run.jsonl");
+    print_export("KORE_RPC_OPTS", &words);
+    add_runtime_options(&words, preset, eventlog ? "run.eventlog" : NULL);
+    print_export("GHCRTS", &words);
 }

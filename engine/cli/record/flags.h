@@ -4,15 +4,15 @@
 
 #include "cli/strings.h"
 
-/* pyk stops a server with SIGINT, not SIGTERM, if its command has this option. Only then does the
- * runtime write the end of its eventlog. With this value, the wrapper takes the option out again.
- */
+/* pyk stops a server with SIGINT, not SIGTERM, if its command has this option. That serves where
+ * there is no escort. With this value, the wrapper takes the option out again. */
 #define KP_GENTLE_STOP_OPTION "--solver-transcript"
 #define KP_GENTLE_STOP_VALUE "kprof-none"
 
 typedef struct kp_preset {
     const char *name;
     const char *filters; /* split on white space */
+    bool times_rules;    /* so the server's clock has to move often */
 } kp_preset;
 
 /* NULL if no preset has that name. */
@@ -25,8 +25,8 @@ void kp_flags_add(kp_strings *out, const kp_preset *preset, const char *log);
  * --log-format or --log-timestamps. */
 void kp_flags_add_compatible(kp_strings *out, const kp_strings *words);
 
-/* Sets GHCRTS to the user's own options and those for an eventlog at `eventlog`. */
-void kp_flags_export_eventlog(const char *eventlog);
+/* Adds to the user's GHCRTS what the preset needs, and an eventlog unless that is NULL. */
+void kp_flags_export_runtime(const kp_preset *preset, const char *eventlog);
 
 /* Prints the shell commands for recording by hand. */
 void kp_flags_print(const kp_preset *preset, bool eventlog);

@@ -10,12 +10,13 @@
 
 #include "cli/output.h"
 #include "cli/process.h"
+#include "cli/record/escort.h"
 
 enum { GRACE_SECONDS = 2 };
 
-void kp_logs_add(kp_logs *logs, const char *path, pid_t server, bool eventlog) {
+void kp_logs_add(kp_logs *logs, const char *path, pid_t server, kp_recorded_kind kind) {
     logs->open = kp_allocated(realloc(logs->open, (logs->count + 1) * sizeof *logs->open));
-    logs->open[logs->count++] = (kp_recorded_log){kp_allocated(strdup(path)), server, eventlog};
+    logs->open[logs->count++] = (kp_recorded_log){kp_allocated(strdup(path)), server, kind};
 }
 
 static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char *tag) {
@@ -23,10 +24,14 @@ static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char
     pid_t server = dash ? (pid_t)strtol(dash + 1, NULL, 10) : 0;
     kp_path path;
     kp_path_printf(path, "%s/server-%s.jsonl", recording->folder, tag);
-    kp_logs_add(logs, path, server, false);
+    kp_logs_add(logs, path, server, KP_CONTEXT_LOG);
     if (recording->eventlog) {
         kp_path_printf(path, "%s/server-%s.eventlog", recording->folder, tag);
-        kp_logs_add(logs, path, server, true);
+        kp_logs_add(logs, path, server, KP_EVENTLOG);
+    }
+    if (recording->perf) {
+        kp_path_printf(path, "%s/server-%s.perf.data", recording->folder, tag);
+        kp_logs_add(logs, path, 0, KP_SAMPLES);
     }
     logs->wrapped++;
 }
@@ -67,16 +72,19 @@ static bool is_written_to(const kp_recorded_log *log) {
     return server_exists(log);
 }
 
-static bool mixes_servers(FILE *log) {
+static void inspect_unwrapped(kp_logs *logs, FILE *log) {
     char *line = NULL;
     size_t capacity = 0;
     size_t starts = 0;
-    while (starts < 2 && getline(&line, &capacity, log) > 0) {
+    size_t stops = 0;
+    while (getline(&line, &capacity, log) > 0) {
         starts += kprof_line_starts_server(line);
+        stops += kprof_line_stops_server(line);
     }
     free(line);
     rewind(log);
-    return starts > 1;
+    logs->mixed += starts > 1;
+    logs->cut += stops < starts;
 }
 
 /* Replaces the log by a compressed one at `packed`. After a failure it is as it was. */
@@ -85,7 +93,9 @@ static bool compress(kp_logs *logs, const kp_recorded_log *log, const char *pack
     if (!plain) {
         return kp_cannot("read", log->path);
     }
-    logs->mixed += log->server == 0 && !log->eventlog && mixes_servers(plain);
+    if (log->server == 0 && log->kind == KP_CONTEXT_LOG) {
+        inspect_unwrapped(logs, plain);
+    }
     bool written = kp_output_compressed(packed, plain, KPROF_ZSTD);
     fclose(plain);
     return written && unlink(log->path) == 0;
@@ -103,8 +113,11 @@ static void keep(kp_logs *logs, const kp_recorded_log *log) {
         kp_say("a server still writes to %s, which stays uncompressed", log->path);
     }
     if (status.st_size > 0) {
-        kp_strings_add(&logs->kept, !in_use && compress(logs, log, packed) ? packed : log->path);
-        logs->recorded += !log->eventlog;
+        bool stays_plain = in_use || log->kind == KP_SAMPLES; /* perf reads nothing else */
+        kp_strings_add(&logs->kept,
+                       stays_plain || !compress(logs, log, packed) ? log->path : packed);
+        logs->recorded += log->kind == KP_CONTEXT_LOG;
+        logs->sampled += log->kind == KP_SAMPLES;
     } else if (!in_use) {
         unlink(log->path);
     }
@@ -125,9 +138,9 @@ void kp_logs_tend(kp_logs *logs, const kp_recording *recording) {
     }
 }
 
-static void await_servers(const kp_logs *logs) {
+static void await_servers(const kp_logs *logs, int seconds) {
     size_t ended = 0;
-    for (int pauses = 0; ended < logs->count && pauses < GRACE_SECONDS * KP_PAUSES_A_SECOND;) {
+    for (int pauses = 0; ended < logs->count && pauses < seconds * KP_PAUSES_A_SECOND;) {
         if (is_written_to(&logs->open[ended])) {
             kp_pause();
             pauses++;
@@ -143,15 +156,15 @@ static int compare_paths(const void *a, const void *b) {
 
 void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted) {
     kp_logs_tend(logs, recording);
-    await_servers(logs);
-    if (interrupted) {
+    await_servers(logs, recording->perf ? KP_STOP_SECONDS : GRACE_SECONDS);
+    if (interrupted) { /* an escort knows whether its server has had SIGINT already */
         for (size_t i = 0; i < logs->count; i++) {
             const kp_recorded_log *log = &logs->open[i];
-            if (log->server > 0 && !log->eventlog && is_written_to(log)) {
-                kill(log->server, SIGINT);
+            if (log->server > 0 && log->kind == KP_CONTEXT_LOG && is_written_to(log)) {
+                kill(log->server, kp_escort_possible() ? SIGTERM : SIGINT);
             }
         }
-        await_servers(logs);
+        await_servers(logs, KP_STOP_SECONDS);
     }
     while (logs->count > 0) {
         close_log(logs, logs->count - 1);

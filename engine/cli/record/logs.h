@@ -6,10 +6,12 @@
 
 #include "cli/record/recording.h"
 
+typedef enum kp_recorded_kind { KP_CONTEXT_LOG, KP_EVENTLOG, KP_SAMPLES } kp_recorded_kind;
+
 typedef struct kp_recorded_log {
     char *path;
-    pid_t server; /* 0 if it missed the wrapper */
-    bool eventlog;
+    pid_t server; /* that writes it; 0 if that is unknown */
+    kp_recorded_kind kind;
 } kp_recorded_log;
 
 /* Zero-initialised is empty. */
@@ -20,9 +22,11 @@ typedef struct kp_logs {
     size_t wrapped;  /* servers that went through the wrapper */
     size_t recorded; /* context logs among those kept */
     size_t mixed;    /* of those, logs that several servers wrote to */
+    size_t cut;      /* and logs that an unwrapped server did not write to their end */
+    size_t sampled;  /* servers that perf sampled */
 } kp_logs;
 
-void kp_logs_add(kp_logs *logs, const char *path, pid_t server, bool eventlog);
+void kp_logs_add(kp_logs *logs, const char *path, pid_t server, kp_recorded_kind kind);
 
 /* Learns of new wrapped servers, and compresses the logs of those that have ended. */
 void kp_logs_tend(kp_logs *logs, const kp_recording *recording);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/process.h"
+#include "cli/record/escort.h"
 #include "cli/record/logs.h"
 
 static bool asks_for_report(const kp_command_line *line) {
@@ -19,7 +20,8 @@ static int record(kprof *engine, kp_command_line *line, kp_recording *recording,
     bool reporting = !kp_option_given(line, KP_OPTION_NO_REPORT);
     kp_logs logs = {0};
     kp_signals_catch();
-    bool opened = kp_recording_open(recording, kp_option_value(line, KP_OPTION_FOLDER));
+    bool opened = kp_recording_open(recording, kp_option_value(line, KP_OPTION_FOLDER)) &&
+                  (!recording->perf || kp_perf_works(recording->work));
     int status = opened ? kp_set_up(engine, line, reporting ? "profile" : NULL) : KP_EXIT_FAILURE;
     if (status == KP_EXIT_OK) {
         status = tarball ? kp_replay(recording, tarball, command, &logs)
@@ -31,6 +33,11 @@ static int record(kprof *engine, kp_command_line *line, kp_recording *recording,
     if (logs.recorded > 0) {
         kp_say("kept %zu log%s in %s", logs.recorded, logs.recorded == 1 ? "" : "s",
                recording->folder);
+        if (recording->perf && logs.sampled < logs.recorded) {
+            kp_say("warning: perf sampled %zu of these servers. It reaches only those that go "
+                   "through the wrapper",
+                   logs.sampled);
+        }
         kp_strings_add_all(&line->operands, logs.kept.count, logs.kept.at);
         own_status = reporting ? kp_profile_logs(engine, line) : KP_EXIT_OK;
     }
@@ -41,7 +48,8 @@ static int record(kprof *engine, kp_command_line *line, kp_recording *recording,
 int kp_command_record(kprof *engine, kp_command_line *line) {
     const char *preset = kp_option_value(line, KP_OPTION_PRESET);
     kp_recording recording = {.preset = kp_preset_find(preset ? preset : "lean"),
-                              .eventlog = kp_option_given(line, KP_OPTION_EVENTLOG)};
+                              .eventlog = kp_option_given(line, KP_OPTION_EVENTLOG),
+                              .perf = kp_option_given(line, KP_OPTION_PERF)};
     if (kp_option_given(line, KP_OPTION_PRINT_FLAGS)) {
         kp_flags_print(recording.preset, recording.eventlog);
         return fflush(stdout) == 0 || kp_cannot("write", "to standard output") ? KP_EXIT_OK

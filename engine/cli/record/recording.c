@@ -13,22 +13,6 @@ void kp_tag_make(kp_tag tag) {
     snprintf(tag + size, sizeof(kp_tag) - size, "-%ld", (long)getpid());
 }
 
-static bool make_work_folder(kp_recording *recording) {
-    const char *temporary = getenv("TMPDIR");
-    /* The path goes into lists that are split on white space or colons, and into a glob. */
-    if (!temporary || temporary[0] != '/' || strpbrk(temporary, " \t\n\r\f\v:'\"\\*?[")) {
-        temporary = "/tmp";
-    }
-    kp_path_printf(recording->work, "%s/kprof-XXXXXX", temporary);
-    if (!mkdtemp(recording->work)) {
-        recording->work[0] = '\0';
-        return kp_cannot("make a folder in", temporary);
-    }
-    kp_path started;
-    kp_path_printf(started, "%s/started", recording->work);
-    return kp_folder_make(started);
-}
-
 static void mention_earlier_logs(const kp_recording *recording) {
     kp_path pattern;
     kp_path_printf(pattern, "%s/logs/server-*.jsonl*", recording->work);
@@ -48,7 +32,7 @@ bool kp_recording_open(kp_recording *recording, const char *folder) {
         kp_path_printf(recording->folder, "kprof-logs/%s", recording->tag);
     }
     recording->new_folder = access(recording->folder, F_OK) != 0;
-    if (!kp_folder_make(recording->folder) || !make_work_folder(recording)) {
+    if (!kp_folder_make(recording->folder) || !kp_temporary_folder_make(recording->work)) {
         return false;
     }
     kp_path absolute;
@@ -58,7 +42,9 @@ bool kp_recording_open(kp_recording *recording, const char *folder) {
         return kp_cannot("link to", recording->folder);
     }
     mention_earlier_logs(recording);
-    return true;
+    kp_path started;
+    kp_path_printf(started, "%s/started", recording->work);
+    return kp_folder_make(started);
 }
 
 void kp_recording_close(kp_recording *recording) {

@@ -1,6 +1,7 @@
 /* One recording: its folders, and how its servers are led to log there.
  *
- *   FOLDER/server-TIME-ID.jsonl   a server's log, compressed once the server has ended
+ *   FOLDER/server-TIME-ID.jsonl   a server's log, compressed once the server has ended; beside it
+ *                                 its .eventlog and .perf.data
  *   FOLDER/.TAG/                  where servers that miss the wrapper write; on FOLDER's file
  *                                 system, so that their logs can be moved while open
  *   WORK/logs                     a link to FOLDER, as KORE_RPC_OPTS and GHCRTS have no quoting
@@ -17,12 +18,13 @@
 
 #define KP_SERVER "kore-rpc-booster"
 #define KP_DEVELOPERS_SERVER "booster-dev"
+#define KP_LEGACY_SERVER "kore-rpc"
 
 typedef char kp_tag[48];
 
 typedef struct kp_recording {
     const kp_preset *preset;
-    bool eventlog;
+    bool eventlog, perf;
     bool new_folder;
     kp_tag tag;
     kp_path folder; /* as the user gave it */
@@ -52,16 +54,32 @@ int kp_wrap_server(const kp_recording *recording, const kp_strings *server, kp_s
 /* Takes the arguments after KP_WRAPPER_OPTION. It returns only if it fails, with an exit status. */
 int kp_wrapper_run(int argc, char **argv);
 
-/* Fills `command` with the user's `given` command, changed to use the wrapper where that can be
- * asked for. `directed` tells whether it could. Returns an exit status. */
-int kp_prover_direct(const kp_recording *recording, const kp_strings *given, kp_strings *command,
-                     bool *directed);
+/* Zero-initialised is empty. */
+typedef struct kp_direction {
+    kp_strings command; /* the user's, changed to use the wrapper where that can be asked for */
+    bool directed;      /* it could */
+    bool is_prover;     /* the command is known to start no Haskell program but the backend's */
+    kp_path wrapper, server; /* what the prover was given, and in place of what */
+    kp_path bug_report;      /* the tarball that it will write; "" if none */
+} kp_direction;
 
-/* Where a bug report's definition for LLVM goes, in the folder `work`. */
-#define KP_LLVM_DEFINITION "%s/llvm-definition.kore"
+/* Returns an exit status. The caller frees the command. */
+int kp_prover_direct(const kp_recording *recording, const kp_strings *given,
+                     kp_direction *direction);
 
-/* Adds the definition, module, options and LLVM library to `command`, unless it has them already.
- * The library is built in the folder `work`. */
+/* Puts the server's own command back in the bug report, so that it replays anywhere. */
+void kp_prover_clean_bug_report(const kp_direction *direction);
+
+/* Opens the tarball, and writes its definition to that path. NULL, having said why, on failure. */
+kprof_bug_report *kp_replay_open(const char *tarball, const char *definition, const char *work);
+
+/* Starts `command` with the user's `given` words, or else with the name of a server: the tarball's
+ * if that can be recorded, which booster-dev can only `without_kore`. */
+void kp_replay_server_program(kprof_bug_report *report, const kp_strings *given, bool without_kore,
+                              kp_strings *command);
+
+/* Adds the module, options and LLVM library to `command`, unless it has them already. The library
+ * is built in the folder `work`. */
 bool kp_replay_server_arguments(kprof_bug_report *report, const char *definition, const char *work,
                                 kp_strings *command);
 

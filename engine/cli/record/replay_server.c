@@ -1,5 +1,3 @@
-#include "cli/record/recording.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +5,9 @@
 
 #include "cli/files.h"
 #include "cli/process.h"
+#include "cli/record/recording.h"
 
+#define LLVM_DEFINITION "%s/llvm-definition.kore"
 #define LIBRARY_OPTION "--llvm-backend-library"
 
 /* The options that change how a proof goes. A tarball comes from someone else, so no other is taken
@@ -18,12 +18,12 @@ static const struct {
 } safe_options[] = {
     {"--smt-timeout", true},
     {"--smt-retry-limit", true},
-    {"--smt-reset-interval", true},
     {"--smt-tactic", true},
     {"--fallback-on", true},
     {"--interim-simplification", true},
     {"--equation-max-iterations", true},
     {"--equation-max-recursion", true},
+    {"--equation-max-local-steps", true},
     {"--index-cells", true},
     {"--simplify-each", true},
     {"--no-post-exec-simplify", false},
@@ -109,7 +109,7 @@ static const char *build_library(const char *work, kp_path library) {
     kp_path definition;
     kp_path trees;
     kp_path output;
-    kp_path_printf(definition, KP_LLVM_DEFINITION, work);
+    kp_path_printf(definition, LLVM_DEFINITION, work);
     kp_path_printf(trees, "%s/dt", work);
     kp_path_printf(output, "%s/interpreter", work);
     if (access(definition, F_OK) != 0) {
@@ -144,9 +144,38 @@ static void add_library(const char *work, kp_strings *command) {
     kp_strings_add(command, library);
 }
 
+kprof_bug_report *kp_replay_open(const char *tarball, const char *definition, const char *work) {
+    kp_path llvm_definition;
+    kp_path_printf(llvm_definition, LLVM_DEFINITION, work);
+    kprof_bug_report *report = kprof_bug_report_open(tarball, definition, llvm_definition);
+    if (kprof_bug_report_error(report)) {
+        kp_say("%s", kprof_bug_report_error(report));
+        kprof_bug_report_free(report);
+        return NULL;
+    }
+    return report;
+}
+
+/* Only a known name is taken from the tarball, and looked up on PATH. */
+void kp_replay_server_program(kprof_bug_report *report, const kp_strings *given, bool without_kore,
+                              kp_strings *command) {
+    const char *recorded = kp_base_name(kprof_bug_report_program(report));
+    if (given->count > 0) {
+        kp_strings_add_all(command, given->count, given->at);
+    } else if (without_kore && strcmp(recorded, KP_DEVELOPERS_SERVER) == 0) {
+        kp_strings_add(command, KP_DEVELOPERS_SERVER);
+    } else {
+        kp_strings_add(command, KP_SERVER);
+        if (recorded[0] && strcmp(recorded, KP_SERVER) != 0) {
+            kp_say("warning: the tarball was made with %s. The replay runs " KP_SERVER
+                   ", and may differ from the original run",
+                   recorded);
+        }
+    }
+}
+
 bool kp_replay_server_arguments(kprof_bug_report *report, const char *definition, const char *work,
                                 kp_strings *command) {
-    kp_strings_add(command, definition);
     if (!kp_strings_has(command, "--module") && !add_module(report, definition, command)) {
         return false;
     }

@@ -17,13 +17,18 @@ static void mention_own_log_file(const kp_recording *recording, const kp_strings
     kp_strings_free(&words);
 }
 
-static void warn_of_races(const kp_unwrapped *unwrapped, const kp_logs *logs) {
+static void warn_of_losses(const kp_unwrapped *unwrapped, const kp_logs *logs) {
     if (unwrapped->lost > 0 || logs->mixed > 0) {
         kp_say(
             "warning: servers that missed the wrapper started together, so the profile is "
             "incomplete (logs lost: %zu, logs that mix servers: %zu). Record with one worker, or "
             "let the prover find " KP_SERVER " on your PATH",
             unwrapped->lost, logs->mixed);
+    }
+    if (logs->cut > 0) {
+        kp_say("warning: servers that missed the wrapper were killed with their last lines "
+               "unwritten (logs cut: %zu). Let the prover find " KP_SERVER " on your PATH",
+               logs->cut);
     }
 }
 
@@ -48,6 +53,7 @@ static void explain_silence(const kp_logs *logs, const char *program, int status
 
 static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *recording,
                   kp_logs *logs) {
+    unwrapped->command = child->pid;
     while (!kp_child_ended(child)) {
         kp_unwrapped_wait(unwrapped);
         kp_unwrapped_collect(unwrapped, recording, logs);
@@ -55,27 +61,30 @@ static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *
             kp_logs_tend(logs, recording);
         }
     }
+    unwrapped->command = 0;
     kp_unwrapped_collect(unwrapped, recording, logs);
     kp_logs_finish(logs, recording, kp_signals_caught() != 0);
 }
 
 int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs) {
-    kp_strings command = {0};
+    kp_direction direction = {0};
     kp_unwrapped unwrapped = {.watch = -1};
     kp_child child = {.status = 1};
-    bool directed = false;
     mention_own_log_file(recording, given);
-    int refusal = kp_prover_direct(recording, given, &command, &directed);
+    int refusal = kp_prover_direct(recording, given, &direction);
+    char *const *command = direction.command.at;
+    bool with_runtime = !direction.directed && (recording->eventlog || direction.is_prover);
     if (!refusal && kp_wrapper_put_on_path(recording) &&
-        kp_unwrapped_open(&unwrapped, recording, recording->eventlog && !directed) &&
-        (kp_child_start(&child, command.at, STDOUT_FILENO) || kp_cannot("run", command.at[0]))) {
+        kp_unwrapped_open(&unwrapped, recording, with_runtime) &&
+        (kp_child_start(&child, command, STDOUT_FILENO) || kp_cannot("run", command[0]))) {
         watch(&child, &unwrapped, recording, logs);
-        warn_of_races(&unwrapped, logs);
+        kp_prover_clean_bug_report(&direction);
+        warn_of_losses(&unwrapped, logs);
         if (logs->recorded == 0) {
             explain_silence(logs, given->at[0], child.status);
         }
     }
     kp_unwrapped_close(&unwrapped);
-    kp_strings_free(&command);
+    kp_strings_free(&direction.command);
     return refusal ? refusal : child.status;
 }

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/record/interception.h"
+
 #ifdef __linux__
 #include <sys/inotify.h>
 #endif
@@ -56,7 +58,7 @@ static void export_options(const kp_preset *preset, const char *log) {
     kp_strings_free(&own);
 }
 
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog) {
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_runtime) {
     *unwrapped = (kp_unwrapped){.watch = -1};
     kp_path_printf(unwrapped->folder, "%s/logs/.%s", recording->work, recording->tag);
     if (mkdir(unwrapped->folder, 0777) != 0) {
@@ -68,8 +70,8 @@ bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, b
     kp_path_printf(log, "%s/new.jsonl", unwrapped->folder);
     kp_path_printf(eventlog, "%s/new.eventlog", unwrapped->folder);
     export_options(recording->preset, log);
-    if (with_eventlog) {
-        kp_flags_export_eventlog(eventlog);
+    if (with_runtime) {
+        kp_flags_export_runtime(recording->preset, recording->eventlog ? eventlog : NULL);
     }
     return true;
 }
@@ -89,7 +91,10 @@ static void move_aside(kp_unwrapped *unwrapped, const kp_recording *recording, k
                    unwrapped->moved[eventlog] + 1, ending);
     if (rename(from, to) == 0) {
         unwrapped->moved[eventlog]++;
-        kp_logs_add(logs, to, 0, eventlog);
+        kp_logs_add(logs, to, 0, eventlog ? KP_EVENTLOG : KP_CONTEXT_LOG);
+        if (!eventlog) {
+            kp_intercept_termination(unwrapped->command, to);
+        }
     }
 }
 

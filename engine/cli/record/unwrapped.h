@@ -7,13 +7,15 @@
 
 typedef struct kp_unwrapped {
     kp_path folder;
+    pid_t command;   /* once it runs */
     int watch;       /* wakes us when the folder changes; -1 where the system cannot */
     size_t moved[2]; /* logs, then eventlogs */
     size_t lost;     /* logs that the next server deleted before they could be moved */
 } kp_unwrapped;
 
-/* Sets the environment. `with_eventlog` also sets GHCRTS, which every Haskell program reads. */
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_eventlog);
+/* Sets the environment. `with_runtime` also sets GHCRTS, which every Haskell program reads, and
+ * most refuse. */
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_runtime);
 
 /* Waits a moment for something to appear. */
 void kp_unwrapped_wait(const kp_unwrapped *unwrapped);

@@ -10,8 +10,16 @@
 #include <unistd.h>
 
 #include "cli/process.h"
+#include "cli/record/escort.h"
 
-enum { ARGUMENT_WORK, ARGUMENT_PRESET, ARGUMENT_EVENTLOG, ARGUMENT_SERVER, ARGUMENT_COUNT };
+enum {
+    ARGUMENT_WORK,
+    ARGUMENT_PRESET,
+    ARGUMENT_EVENTLOG,
+    ARGUMENT_PERF,
+    ARGUMENT_SERVER,
+    ARGUMENT_COUNT
+};
 
 /* So that a shell reads it back unchanged. */
 static void write_word(FILE *script, const char *word) {
@@ -29,7 +37,12 @@ static bool write_wrapper(const kp_recording *recording, const char *folder, con
     if (!kp_own_path(program) || !kp_folder_make(wrapper)) {
         return false;
     }
-    kp_path_printf(wrapper, "%s/%s/%s", recording->work, folder, kp_base_name(server));
+    /* No shorter than the server's own path, which takes its place in a bug report. */
+    size_t size = strlen(wrapper);
+    while (size < strlen(server) && size + 1 < sizeof(kp_path)) {
+        wrapper[size++] = '/';
+    }
+    snprintf(wrapper + size, sizeof(kp_path) - size, "/%s", kp_base_name(server));
     FILE *script = fopen(wrapper, "w");
     if (!script) {
         return kp_cannot("write", wrapper);
@@ -39,6 +52,7 @@ static bool write_wrapper(const kp_recording *recording, const char *folder, con
                            recording->work,
                            recording->preset->name,
                            recording->eventlog ? "eventlog" : "",
+                           recording->perf ? "perf" : "",
                            server};
     fputs("#!/bin/sh\nexec", script);
     for (size_t i = 0; i < KP_LENGTH(words); i++) {
@@ -122,15 +136,17 @@ static bool announce(const char *work, const char *tag) {
     return (file >= 0 && close(file) == 0) || kp_cannot("write", path);
 }
 
-/* Gives the server a log, and an eventlog if asked for, that no other server has. */
+/* Gives the server a log, an escort and what else was asked for, all its own. */
 static bool add_logging(char **argv, const kp_preset *preset, const kp_strings *given,
                         kp_strings *command) {
     kp_tag tag;
     kp_path log;
     kp_path eventlog;
+    kp_path samples;
     kp_tag_make(tag);
     kp_path_printf(log, "%s/logs/server-%s.jsonl", argv[ARGUMENT_WORK], tag);
     kp_path_printf(eventlog, "%s/logs/server-%s.eventlog", argv[ARGUMENT_WORK], tag);
+    kp_path_printf(samples, "%s/logs/server-%s.perf.data", argv[ARGUMENT_WORK], tag);
     kp_strings kept = {0};
     kp_flags_add_compatible(&kept, given);
     size_t runtime = kp_strings_find(&kept, "+RTS"); /* what follows may all be the runtime's */
@@ -140,9 +156,8 @@ static bool add_logging(char **argv, const kp_preset *preset, const kp_strings *
         kp_strings_add(command, kept.at[i]);
     }
     kp_strings_free(&kept);
-    if (argv[ARGUMENT_EVENTLOG][0]) {
-        kp_flags_export_eventlog(eventlog);
-    }
+    kp_flags_export_runtime(preset, argv[ARGUMENT_EVENTLOG][0] ? eventlog : NULL);
+    kp_escort_start(argv[ARGUMENT_PERF][0] ? samples : NULL);
     return announce(argv[ARGUMENT_WORK], tag);
 }
 

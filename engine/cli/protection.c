@@ -1,0 +1,100 @@
+/* No output may replace what the run reads, or a recording that took hours to make. */
+#include <kprof/files.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+
+typedef struct search {
+    struct stat target;
+    bool found;
+    bool is_profile; /* of a folder's files, only those that kprof reads are inputs */
+} search;
+
+static void compare(void *user, const char *path, bool in_folder) {
+    search *self = user;
+    struct stat status;
+    bool exists =
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0;
+    self->found |=
+        exists && (!in_folder || self->is_profile) && kp_same_file(&status, &self->target);
+}
+
+static bool is_input(const kp_command_line *line, search *wanted) {
+    for (size_t i = 0; i < line->operands.count; i++) {
+        kprof_list_files(line->operands.at[i], compare, wanted);
+    }
+    for (size_t i = 0; i < line->count; i++) {
+        kp_option option = line->given[i].option;
+        if (option == KP_OPTION_SCRIPT || option == KP_OPTION_DEFINITION ||
+            option == KP_OPTION_EDITED || option == KP_OPTION_BUG_REPORT) {
+            compare(wanted, line->given[i].value, false);
+        }
+    }
+    return wanted->found;
+}
+
+/* Why the file at `path` must stay; NULL if there is none, or it may go. */
+static const char *objection(const kp_command_line *line, const char *path, bool is_for_profile) {
+    search wanted = {0};
+    if (stat(path, &wanted.target) != 0 || !S_ISREG(wanted.target.st_mode)) {
+        return NULL;
+    }
+    kprof_file_kind kind = kprof_identify_file(path);
+    wanted.is_profile = kind == KPROF_FILE_PROFILE;
+    if (is_input(line, &wanted)) {
+        return "it is an input too";
+    }
+    switch (kind) {
+    case KPROF_FILE_LOG: return "it is a log";
+    case KPROF_FILE_RECORDING: return "it is a recording";
+    case KPROF_FILE_PROVERS: return "it is a prover's or a compiler's file";
+    case KPROF_FILE_PROFILE: return is_for_profile ? NULL : "it is a saved profile";
+    default: return NULL;
+    }
+}
+
+static bool can_write(const kp_command_line *line, const char *path, bool is_for_profile) {
+    struct stat status;
+    if (!path || strcmp(path, "-") == 0) {
+        return true;
+    }
+    const char *reason = objection(line, path, is_for_profile);
+    if (reason) {
+        kp_say("cannot write %s: %s, and would be lost. Remove it first, or name another file",
+               path, reason);
+        return false;
+    }
+    /* Opening a pipe would wait for its reader, and closing it would end that. */
+    bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    kp_output output;
+    return special || (kp_output_open(&output, path) && kp_output_close(&output, false));
+}
+
+/* One spelling for a file that may not be there yet. */
+static void resolve(const char *path, kp_path resolved) {
+    kp_path folder;
+    kp_path real;
+    kp_path_printf(folder, "%.*s.", (int)(kp_base_name(path) - path), path);
+    if (strcmp(path, "-") == 0 || !realpath(path, resolved)) {
+        kp_path_printf(resolved, "%s/%s", realpath(folder, real) ? real : folder,
+                       kp_base_name(path));
+    }
+}
+
+int kp_check_outputs(const kp_command_line *line) {
+    const char *output = kp_option_value(line, KP_OPTION_OUTPUT);
+    const char *save = kp_option_value(line, KP_OPTION_SAVE);
+    if (save) {
+        kp_path places[2];
+        resolve(output ? output : "-", places[0]);
+        resolve(save, places[1]);
+        if (strcmp(places[0], places[1]) == 0) {
+            return kp_wrong_usage(line, "--save and the report would both go to %s", save);
+        }
+    }
+    return can_write(line, output, line->command == KP_MERGE) && can_write(line, save, true)
+               ? KP_EXIT_OK
+               : KP_EXIT_FAILURE;
+}
