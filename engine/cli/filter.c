@@ -27,6 +27,9 @@ static int print_lines(kprof *engine, const kp_command_line *line, bool by_patte
                                                  "*> before it to match at any depth"
                                                : "");
     }
+    if (lines.output.temporary[0]) {
+        kp_mark_filtered(lines.output.file);
+    }
     bool written = kp_output_close(&lines.output, status == KPROF_OK);
     return written ? kp_exit_status(engine, status) : KP_EXIT_FAILURE;
 }

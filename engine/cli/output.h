@@ -28,6 +28,9 @@ int kp_output_whole(const char *path, const void *bytes, size_t size);
 int kp_output_text(const char *path, const char *text);
 bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compression);
 
+/* Lets a later `kprof filter` replace the file, which has been written to its end. */
+void kp_mark_filtered(FILE *file);
+
 /* Removes an unfinished output, and ends the process by this signal. It serves as a handler. */
 void kp_end_by_signal(int number);
 

@@ -2,9 +2,37 @@
 #include <kprof/files.h>
 #include <stdlib.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include "cli/commands.h"
 #include "cli/output.h"
+
+/* What `filter` writes is a log too, but the same command must be able to run again. So the file
+ * gets an attribute, where its file system has them, with the size that it was left at. */
+#ifdef __linux__
+#define FILTERED "user.kprof.filtered"
+
+void kp_mark_filtered(FILE *file) {
+    off_t size = ftello(file);
+    fsetxattr(fileno(file), FILTERED, &size, sizeof size, 0);
+}
+
+static bool is_filtered(const char *path, off_t size) {
+    off_t marked = 0;
+    return getxattr(path, FILTERED, &marked, sizeof marked) == sizeof marked && marked == size;
+}
+#else
+void kp_mark_filtered(FILE *file) {
+    (void)file;
+}
+
+static bool is_filtered(const char *path, off_t size) {
+    (void)path, (void)size;
+    return false;
+}
+#endif
 
 typedef struct search {
     struct stat target;
@@ -45,6 +73,9 @@ static const char *objection(const kp_command_line *line, const char *path, bool
     wanted.is_profile = kind == KPROF_FILE_PROFILE;
     if (is_input(line, &wanted)) {
         return "it is an input too";
+    }
+    if (line->command == KP_FILTER && is_filtered(path, wanted.target.st_size)) {
+        return NULL;
     }
     switch (kind) {
     case KPROF_FILE_LOG: return "it is a log";

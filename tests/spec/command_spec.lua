@@ -157,6 +157,19 @@ describe("-o", function()
     end
   end)
 
+  it("lets filter alone replace what filter wrote, while that is unchanged", function()
+    local path = command.scratch "filtered.jsonl"
+    local system = command.shell("stat -f -c %T " .. command.scratch "").out
+    if not system:find("^ext") and system ~= "xfs\n" and system ~= "overlayfs\n" then
+      return pending("skipped: the file system may lack extended attributes")
+    end
+    for _ = 1, 2 do command.output("filter", "-o", path, "proxy", TALLY) end
+    assert.matches("it is a log", command.run("-o", path, TALLY).err)
+    assert.matches("an input too", command.run("filter", "-o", path, "proxy", path).err)
+    command.write(path, command.read(path):rep(2))
+    assert.matches("it is a log", command.run("filter", "-o", path, "proxy", TALLY).err)
+  end)
+
   it("leaves no temporary file when a signal ends the command", function()
     local folder, pipe = command.scratch "ended", command.scratch "slow"
     command.shell(("mkdir %s; mkfifo %s"):format(folder, pipe))

@@ -59,7 +59,7 @@ describe("a saved profile", function()
       math.randomseed(seed)
       local logs, parts = {}, {}
       for n = 1, math.random(2, 5) do
-        logs[n] = scratch(n .. ".jsonl")
+        logs[n] = scratch(seed .. "-" .. n .. ".jsonl")
         local from = math.random(0, 4000)
         command.output("filter", "--from", from .. "ms", "--to", from + math.random(1500, 9000) .. "ms", "-o", logs[n],
           LOGS[math.random(#LOGS)])
