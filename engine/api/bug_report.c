@@ -12,7 +12,7 @@
 #include "base/limits.h"
 #include "input/unpack.h"
 
-enum { BLOCK = 64 * 1024, MAX_NOTE_BYTES = 1024 * 1024 };
+enum { BLOCK = 64 * 1024, MAX_NOTE_BYTES = 64 * 1024 };
 
 typedef struct stored_request {
     char *name;
@@ -265,7 +265,15 @@ const char *kprof_bug_report_error(const kprof_bug_report *report) {
     return !report ? "out of memory" : report->error.status ? report->error.message : NULL;
 }
 
+static kp_text instance_member(const kprof_bug_report *report, const char *name) {
+    return report ? kp_json_member(kp_buffer_text(&report->instance), kp_text_of(name))
+                  : KP_NO_TEXT;
+}
+
 static const char *unescaped(kprof_bug_report *report, kp_text value) {
+    if (value.size == 0) {
+        return "";
+    }
     kp_buffer_truncate(&report->text, 0);
     kp_json_unescape(&report->text, kp_json_string_body(value));
     if (report->text.failed) {
@@ -275,15 +283,15 @@ static const char *unescaped(kprof_bug_report *report, kp_text value) {
 }
 
 const char *kprof_bug_report_program(kprof_bug_report *report) {
-    return unescaped(report, kp_json_member(kp_buffer_text(&report->instance), KP_TEXT("exe")));
+    return unescaped(report, instance_member(report, "exe"));
 }
 
 const char *kprof_bug_report_module(kprof_bug_report *report) {
-    return unescaped(report, kp_json_member(kp_buffer_text(&report->instance), KP_TEXT("module")));
+    return unescaped(report, instance_member(report, "module"));
 }
 
 const char *kprof_bug_report_argument(kprof_bug_report *report, size_t number) {
-    kp_text rest = kp_json_member(kp_buffer_text(&report->instance), KP_TEXT("extra_args"));
+    kp_text rest = instance_member(report, "extra_args");
     for (kp_text value; kp_json_next_element(&rest, &value); number--) {
         if (number == 0) {
             return unescaped(report, value);
@@ -293,7 +301,7 @@ const char *kprof_bug_report_argument(kprof_bug_report *report, size_t number) {
 }
 
 const char *kprof_bug_report_request(kprof_bug_report *report, size_t number, const char **name) {
-    if (number >= report->count) {
+    if (number >= kprof_bug_report_count(report)) {
         return NULL;
     }
     const stored_request *request = &report->requests[number];
@@ -309,10 +317,12 @@ const char *kprof_bug_report_request(kprof_bug_report *report, size_t number, co
         return NULL;
     }
     text->at[request->size] = '\0';
-    *name = request->name;
+    if (name) {
+        *name = request->name;
+    }
     return text->at;
 }
 
 size_t kprof_bug_report_count(const kprof_bug_report *report) {
-    return report->count;
+    return report ? report->count : 0;
 }

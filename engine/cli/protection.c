@@ -40,6 +40,24 @@ typedef struct search {
     bool is_profile; /* of a folder's files, only those that kprof reads are inputs */
 } search;
 
+/* One spelling for a file that may not be there yet. */
+static void resolve(const char *path, kp_path resolved) {
+    kp_path folder;
+    kp_path real;
+    kp_path_printf(folder, "%.*s.", (int)(kp_base_name(path) - path), path);
+    if (strcmp(path, "-") == 0 || !realpath(path, resolved)) {
+        kp_path_printf(resolved, "%s/%s", realpath(folder, real) ? real : folder,
+                       kp_base_name(path));
+    }
+}
+
+static bool is_one_place(const char *a, const char *b) {
+    kp_path places[2];
+    resolve(a, places[0]);
+    resolve(b, places[1]);
+    return strcmp(places[0], places[1]) == 0;
+}
+
 static void compare(void *user, const char *path, bool in_folder) {
     search *self = user;
     struct stat status;
@@ -66,6 +84,11 @@ static bool is_input(const kp_command_line *line, search *wanted) {
 /* Why the file at `path` must stay; NULL if there is none, or it may go. */
 static const char *objection(const kp_command_line *line, const char *path, bool is_for_profile) {
     search wanted = {0};
+    for (size_t i = 0; kp_option_given(line, KP_OPTION_FOLLOW) && i < line->operands.count; i++) {
+        if (is_one_place(path, line->operands.at[i])) { /* that log may come yet */
+            return "it is an input too";
+        }
+    }
     if (stat(path, &wanted.target) != 0 || !S_ISREG(wanted.target.st_mode)) {
         return NULL;
     }
@@ -103,27 +126,11 @@ static bool can_write(const kp_command_line *line, const char *path, bool is_for
     return special || (kp_output_open(&output, path) && kp_output_close(&output, false));
 }
 
-/* One spelling for a file that may not be there yet. */
-static void resolve(const char *path, kp_path resolved) {
-    kp_path folder;
-    kp_path real;
-    kp_path_printf(folder, "%.*s.", (int)(kp_base_name(path) - path), path);
-    if (strcmp(path, "-") == 0 || !realpath(path, resolved)) {
-        kp_path_printf(resolved, "%s/%s", realpath(folder, real) ? real : folder,
-                       kp_base_name(path));
-    }
-}
-
 int kp_check_outputs(const kp_command_line *line) {
     const char *output = kp_option_value(line, KP_OPTION_OUTPUT);
     const char *save = kp_option_value(line, KP_OPTION_SAVE);
-    if (save) {
-        kp_path places[2];
-        resolve(output ? output : "-", places[0]);
-        resolve(save, places[1]);
-        if (strcmp(places[0], places[1]) == 0) {
-            return kp_wrong_usage(line, "--save and the report would both go to %s", save);
-        }
+    if (save && is_one_place(save, output ? output : "-")) {
+        return kp_wrong_usage(line, "--save and the report would both go to %s", save);
     }
     return can_write(line, output, line->command == KP_MERGE) && can_write(line, save, true)
                ? KP_EXIT_OK
