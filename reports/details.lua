@@ -10,16 +10,17 @@ local source = require "kprof.source"
 local report = kprof.report {
   name = "details",
   about = "Each rule's source, outcomes, reasons, callers and callees",
-  options = { { "cards", type = "integer", about = "rules to detail; 400 after other reports, else 10" } },
+  options = { { "cards", type = "integer", about = "rules to detail; 1000 after other reports, else 10" } },
 }
 
 local rule_rows = require("kprof.attempts").by_rule(report)
 local reasons = report:tally {
   of = "attempt", where = { counted = true }, by = { "engine", "rule", "outcome", "reason" }, example = { "line" },
 }
+local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
 local calls = report:tally { of = "attempt", by = { "engine", "caller", "rule", "counted" } }
 
-local LINKED_CARDS, PLAIN_CARDS = 400, 10
+local LINKED_CARDS, PLAIN_CARDS = 1000, 10
 local NEIGHBOURS = 8
 
 local function gather(profile)
@@ -29,6 +30,7 @@ local function gather(profile)
   return {
     engines = rows.index(rule_rows(profile), "rule"), reasons = rows.index(reasons, "rule"),
     callers = rows.index(all_calls, "rule"), callees = rows.index(all_calls, "caller"),
+    fallbacks = rows.index(fallbacks, "rule"),
     source_of = source.reader(profile), timed = profile.logged.timestamps,
     weight = profile.logged.timestamps and "seconds" or "attempts",
   }
@@ -40,6 +42,8 @@ local function summary(rule, data)
   local attempts, seconds = rows.sum(engines, "attempts"), data.timed and rows.sum(engines, "seconds")
   if attempts then parts[#parts + 1] = { ", ", format.count(attempts, "attempt") } end
   if seconds then parts[#parts + 1] = { ", ", format.seconds(seconds) } end
+  local handed_over = rows.sum(data.fallbacks[rule] or {}, "count")
+  if handed_over then parts[#parts + 1] = { ", ", format.count(handed_over, "fallback") } end
   return parts
 end
 
@@ -51,6 +55,13 @@ local function write_definition(doc, rule, data)
     (rule.attributes or "") ~= "" and { ", with ", format.code(rule.attributes) } or "", ".")
   local lines = data.source_of(rule)
   if lines then doc:code(lines, "k") end
+end
+
+local function write_fallbacks(doc, rule, data)
+  for _, row in ipairs(rows.sort(data.fallbacks[rule] or {}, "-count", "cause")) do
+    doc:text(format.strong(format.count(row.count, "fallback"), " to Kore"), " (", row.cause, ")",
+      row.seconds and { " took ", format.seconds(row.seconds), ", which the times below leave out" } or "", ".")
+  end
 end
 
 local function write_attempts(doc, rule, data)
@@ -84,6 +95,7 @@ end
 
 local function write_card(doc, rule, data)
   write_definition(doc, rule, data)
+  write_fallbacks(doc, rule, data)
   if not data.engines[rule] then return doc:text("The log shows no attempt of it.") end
   write_attempts(doc, rule, data)
   write_neighbours(doc, "Callers: tried inside these", "caller", data.callers[rule], data)
@@ -101,7 +113,7 @@ local function write_linked(html, named, profile)
   local data, shown = gather(profile), rows.first(named, report.options.cards or LINKED_CARDS)
   html:heading("Rule details")
   html:text(#shown < #named and { "The most prominent ", #shown, " of the " } or "The ", format.count(#named, "rule"),
-    " named above. A rule's name anywhere in the report opens its details.")
+    " that the report names. A rule's name anywhere opens its details.")
   for _, rule in ipairs(heaviest_first(shown, data)) do
     write_card(html:details(rule, summary(rule, data)), rule, data)
   end

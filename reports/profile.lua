@@ -1,10 +1,29 @@
 -- The whole profile: what kprof writes when it is given no script.
-local report = require("kprof").report { name = "profile", about = "The whole profile: most of the other reports" }
-
-local SECTIONS = {
-  "findings", "overview", "time", "rules", "lemmas", "why", "fallbacks", "smt", "llvm", "caches", "terms", "loops",
-  "requests", "haskell", "details",
+local report = require("kprof").report {
+  name = "profile",
+  about = "The whole profile: most of the other reports",
+  options = { { "all", type = "boolean", about = "every section in Markdown too" } },
 }
-for _, name in ipairs(SECTIONS) do report:include(name) end
+
+local TABS = {
+  { "Time", "time", "flame" },
+  { "Rules", "rules", "lemmas", "why", "loops", "details" },
+  { "Kore and SMT", "fallbacks", "smt" },
+  { "Terms", "terms", "llvm", "caches" },
+  { "Requests", "timeline", "requests" },
+  { "Haskell", "haskell" },
+}
+
+local function open_tab(name)
+  report:on_finish(function(doc) doc:tab(name) end)
+end
+
+open_tab("Summary")
+report:include("findings")
+for _, tab in ipairs(TABS) do
+  open_tab(tab[1])
+  for i = 2, #tab do report:include_more(tab[i]) end
+end
+open_tab("Summary")
 
 return report

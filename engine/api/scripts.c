@@ -1,8 +1,10 @@
 /* Loading scripts, and getting their report. */
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "api/engine.h"
 #include "base/assets.h"
@@ -83,7 +85,8 @@ kprof_status kprof_load_script(kprof *engine, const char *file_or_name) {
     }
     kp_buffer source = {0};
     if (read_file(file_or_name, &source, &engine->error)) {
-        kprof_load_script_text(engine, file_or_name, source.at, source.size);
+        kp_text arguments[] = {kp_text_of(file_or_name), kp_buffer_text(&source)};
+        call(engine, "load_text", 2, arguments, NULL);
     }
     kp_buffer_free(&source);
     return kp_api_status(engine);
@@ -123,15 +126,39 @@ const char *kprof_report_source(const char *name) {
 
 const char *kprof_failure(kprof *engine) {
     const char *text = NULL;
-    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) ||
-        call(engine, "failure", 0, NULL, &text) != KPROF_OK) {
+    if (kp_api_enter(engine, KP_STAGE_FINISHED, __func__) ? call(engine, "failure", 0, NULL, &text)
+                                                          : kp_api_status(engine)) {
         return kprof_error(engine); /* a run that cannot be checked has not passed */
     }
     return engine->text.size > 0 ? text : NULL;
 }
 
+kprof_status kprof_set_terminal(kprof *engine, unsigned columns, bool colour) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_api_status(engine);
+    }
+    char digits[16];
+    snprintf(digits, sizeof digits, "%u", columns);
+    kp_text arguments[] = {kp_text_of(digits), kp_text_of(colour ? "yes" : "no")};
+    return call(engine, "set_terminal", 2, arguments, NULL);
+}
+
+kprof_status kprof_set_project(kprof *engine, const char *folder) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+        return kp_api_status(engine);
+    }
+    char whole[PATH_MAX];
+    if (!realpath(folder, whole)) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "cannot use the project's folder %s: %s", folder,
+                strerror(errno));
+        return kp_api_status(engine);
+    }
+    kp_text path = kp_text_of(whole);
+    return call(engine, "set_project", 1, &path, NULL);
+}
+
 kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
-    static const char *const names[] = {"md", "html", "json"};
+    static const char *const names[] = {"md", "html", "json", "text", "lint", "sarif"};
     if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
         return kp_api_status(engine);
     }
@@ -140,8 +167,10 @@ kprof_status kprof_render(kprof *engine, kprof_format format, const char **text,
                 "kprof_render takes a kprof_format, and must come after kprof_finish");
         return kp_api_status(engine);
     }
-    kp_text name = kp_text_of(names[format]);
-    kprof_status status = call(engine, "render", 1, &name, text);
+    char folder[PATH_MAX];
+    kp_text arguments[] = {kp_text_of(names[format]),
+                           kp_text_of(getcwd(folder, sizeof folder) ? folder : ".")};
+    kprof_status status = call(engine, "render", 2, arguments, text);
     if (size) {
         *size = engine->text.size;
     }

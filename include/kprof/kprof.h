@@ -41,7 +41,10 @@ typedef enum kprof_status {
 typedef enum kprof_format {
     KPROF_FORMAT_MARKDOWN = 0,
     KPROF_FORMAT_HTML = 1,
-    KPROF_FORMAT_JSON = 2
+    KPROF_FORMAT_JSON = 2,
+    KPROF_FORMAT_TEXT = 3, /* what Markdown has, laid out for a terminal */
+    KPROF_FORMAT_LINT = 4, /* the findings, as FILE:LINE:COLUMN: text */
+    KPROF_FORMAT_SARIF = 5 /* the findings, as SARIF 2.1.0 */
 } kprof_format;
 
 typedef enum kprof_setting {
@@ -114,7 +117,14 @@ KPROF_API kprof_status kprof_finish(kprof *engine);
  * did. The report can still be rendered. The text lives until the next call. */
 KPROF_API const char *kprof_failure(kprof *engine);
 
-/* Renders the report. The text ends in a NUL and lives until the next call; `size` may be NULL. */
+/* Gives KPROF_FORMAT_TEXT its width and colour; otherwise it has 80 columns and none. */
+KPROF_API kprof_status kprof_set_terminal(kprof *engine, unsigned columns, bool colour);
+
+/* Names the folder that paths in lint and SARIF are relative to; otherwise the current one. */
+KPROF_API kprof_status kprof_set_project(kprof *engine, const char *folder);
+
+/* Renders the report. The text ends in a NUL and lives until the next call; `size` may be NULL.
+ * Sections that only some formats show are written now, so a script can still fail here. */
 KPROF_API kprof_status kprof_render(kprof *engine, kprof_format format, const char **text,
                                     size_t *size);
 

@@ -1,6 +1,8 @@
 -- The document that reports write to. docs/documents.md describes it.
+local findings = require "kprof.document.findings"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local outline = require "kprof.document.outline"
 local rows = require "kprof.rows"
 local tables = require "kprof.document.table"
 local text = require "kprof.output.text"
@@ -10,15 +12,20 @@ local document = {}
 ---@class kprof.Document
 ---@field name? kprof.Inline Its title.
 ---@field top? integer The rows that a table shows unless it says otherwise.
----@field blocks table[] What prose shows, in order. One with `prepare(for_html)` needs that called first.
----@field tables table[] What JSON holds, in order.
+---@field blocks table[] Its content, in order. One with `prepare(for_html)` needs that called first.
+---@field root kprof.Document The whole, of which it may be a part.
+---@field short? boolean Whether Markdown leaves out what `more` writes.
+---@field most_lines? integer The length to which Markdown is cut.
 local Document = {}
 
 local class = { __index = {}, __name = "kprof.Document" }
 
+---@param whole? kprof.Document of which the new one is a part
 ---@return kprof.Document
-function document.new()
-  return setmetatable({ blocks = {}, tables = {} }, class)
+function document.new(whole)
+  local doc = setmetatable({ blocks = {}, top = whole and whole.top }, class)
+  doc.root = whole and whole.root or doc
+  return doc
 end
 
 local function add(doc, block)
@@ -28,8 +35,21 @@ end
 ---Names the document. A later title becomes a heading.
 ---@param title kprof.Part
 function Document:title(title)
-  if self.name then return self:heading(title) end
-  self.name = format.join(title)
+  if self.root.name then return self:heading(title) end
+  self.root.name = format.join(title)
+end
+
+---The answer in one sentence, set large.
+---@param ... kprof.Part
+function Document:headline(...)
+  add(self, { kind = "headline", text = format.join(...) })
+end
+
+---In HTML, what follows goes into the tab of this name.
+---@param name string
+function Document:tab(name)
+  misuse.check(type(name) == "string", "expected a name, got %s", type(name))
+  add(self, { kind = "tab", only = "html", name = text.line(name) })
 end
 
 ---@param heading kprof.Part
@@ -67,14 +87,10 @@ function Document:code(code, language)
   add(self, { kind = "code", text = text.lines(tostring(code)):gsub("\n$", ""), language = language })
 end
 
--- Two reports may choose one id, and neither table should be lost.
-local function free_id(doc, wanted)
-  local taken, id, count = rows.index(doc.tables, "id"), wanted, 1
-  while taken[id] do
-    count = count + 1
-    id = wanted .. "_" .. count
-  end
-  return id
+---@param records kprof.Finding[] in the order to show
+function Document:findings(records)
+  misuse.check(type(records) == "table", "expected a list of findings, got %s", type(records))
+  add(self, { kind = "findings", findings = rows.map(records, findings.copy) })
 end
 
 ---@param options kprof.TableOptions
@@ -82,24 +98,24 @@ function Document:table(options)
   local data, block = tables.build(options, self.top)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end
-  if options.id then
-    misuse.check(type(options.id) == "string", "the id must be a string")
-    data.id = free_id(self, options.id)
-    self.tables[#self.tables + 1] = data
-    if block then block.id = data.id end
-  end
+  if options.id then add(self, { kind = "data", only = "json", data = data }) end
   add(self, block)
 end
 
+---@param picture kprof.Picture
+---@param options table
+function Document:picture(picture, options)
+  misuse.check(type(picture) == "table" and picture.build and tostring(picture.name):find("^[%w-]+$"),
+    "expected a picture's module, with its name")
+  misuse.check_options(options, "title only " .. picture.options)
+  misuse.check(not options.only or options.only == "html", 'only must be "html"')
+  local model = picture.build(options)
+  add(self, model and { kind = "picture", picture = picture, model = model, only = options.only,
+    prepare = model.prepare, text = options.title and format.join(options.title) })
+end
+
 for _, name in ipairs { "bars", "stack", "flame", "timeline", "lines", "histogram" } do
-  Document[name] = function(self, options)
-    local picture = require("kprof.pictures." .. name)
-    misuse.check_options(options, "title only " .. picture.options)
-    misuse.check(not options.only or options.only == "html", 'only must be "html"')
-    local model = picture.build(options)
-    add(self, model and { kind = "picture", name = name, picture = picture, model = model, only = options.only,
-      prepare = model.prepare, text = options.title and format.join(options.title) })
-  end
+  Document[name] = function(self, options) Document.picture(self, require("kprof.pictures." .. name), options) end
 end
 
 ---Keeps this place for later.
@@ -117,25 +133,45 @@ end
 ---Whether no report has written a section yet.
 ---@return boolean
 function Document:is_blank()
-  for _, block in ipairs(self.blocks) do
-    if block.kind == "heading" then return false end
-  end
-  return true
+  local blank = true
+  outline.walk(self.root.blocks, function(block) blank = blank and block.kind ~= "heading" end)
+  return blank
 end
 
----Content for HTML alone, in this place. `write` is called with a document of its own when HTML is first asked for.
----@param write fun(html: kprof.Document)
-function Document:html_only(write)
+-- A part whose `fill` has it written, once.
+local function add_unwritten(doc, write, block)
   misuse.check(type(write) == "function", "expected a function, got %s", type(write))
-  local part, block = document.new(), { kind = "part", only = "html" }
-  block.blocks = part.blocks
-  local written = false
-  function block.prepare(for_html)
-    if written or not for_html then return end
+  local part, written = document.new(doc), false
+  block.kind, block.blocks = "part", part.blocks
+  function block.fill()
+    if written then return end
     written = true
     write(part)
   end
-  add(self, block)
+  add(doc, block)
+  return block.fill
+end
+
+---Makes the document a short one, from here on.
+---@param most_lines integer to which Markdown is cut
+function Document:shorten(most_lines)
+  misuse.check(math.type(most_lines) == "integer", "expected a number of lines")
+  self.root.short, self.root.most_lines = true, most_lines
+end
+
+---Content that a short document's Markdown leaves out. There, `write` is called only when another format is asked for.
+---@param write fun(more: kprof.Document)
+---@return fun() write_now
+function Document:more(write)
+  local fill = add_unwritten(self, write, { more = self.root.short })
+  if not self.root.short then fill() end
+  return fill
+end
+
+---Content for HTML alone. `write` is called when HTML is first asked for, after all else is written.
+---@param write fun(html: kprof.Document)
+function Document:html_only(write)
+  add_unwritten(self, write, { only = "html" })
 end
 
 ---A document of its own for a rule's details. HTML folds it away here, and links the rule's name to it everywhere.
@@ -144,34 +180,32 @@ end
 ---@return kprof.Document
 function Document:details(rule, ...)
   misuse.check(format.is_rule(rule), "expected a rule, got %s", type(rule))
-  local part = document.new()
-  add(self, { kind = "part", only = "html", blocks = part.blocks, rule = rule, text = format.join(...) })
+  local part = document.new(self)
+  add(self, { kind = "details", only = "html", blocks = part.blocks, rule = rule, text = format.join(...) })
   return part
 end
 
--- Calls `visit(part, rank)` for each text of the blocks; the rank is its row in a table or picture.
-local function each_text(blocks, visit)
-  for _, block in ipairs(blocks) do
-    if block.kind == "table" and not block.count then block.prepare(false) end
-    visit(block.text, 0)
-    for _, item in ipairs(block.items or {}) do visit(item, 0) end
-    for _, column in ipairs(block.columns or {}) do
-      local cells = column.cells
-      for r = 1, block.count do
-        if type(cells[r]) == "table" then visit(cells[r], r) end
-      end
+-- Calls `visit(part, rank)` for each text of the block; the rank is its row in a table or picture.
+local function each_text(block, visit)
+  if block.kind == "table" and not block.count then block.prepare(false) end
+  visit(block.text, 0)
+  for _, item in ipairs(block.items or {}) do visit(item, 0) end
+  for _, finding in ipairs(block.findings or {}) do visit(format.join(finding.subject or "", finding.text), 0) end
+  for _, column in ipairs(block.columns or {}) do
+    local cells = column.cells
+    for r = 1, block.count do
+      if type(cells[r]) == "table" then visit(cells[r], r) end
     end
-    for r, row in ipairs(block.model and block.model.rows or {}) do visit(row.label, r) end
-    each_text(block.blocks or {}, visit)
   end
+  for r, row in ipairs(block.model and block.model.rows or {}) do visit(row.label, r) end
 end
 
 ---The rules that the document names so far, the most prominent first. In a function given to `html_only`, also those
----in the rows and frames above it that only HTML has.
+---in the rows and frames that only HTML has.
 ---@return table[]
 function Document:rules()
   local found, by_key = {}, {}
-  each_text(self.blocks, function(part, rank)
+  local function note(part, rank)
     for i = 1, format.is_inline(part) and #part or 0 do
       local rule = part[i].rule
       if rule then
@@ -180,7 +214,8 @@ function Document:rules()
         found[entry.order], by_key[rule.key] = entry, entry
       end
     end
-  end)
+  end
+  outline.walk(self.root.blocks, function(block) each_text(block, note) end)
   return rows.map(rows.sort(found, "rank"), "rule")
 end
 

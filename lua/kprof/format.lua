@@ -1,4 +1,5 @@
 -- Numbers in human units, and the inline values that a document's text is made of.
+local rows = require "kprof.rows"
 local text = require "kprof.output.text"
 
 local format = {}
@@ -9,6 +10,7 @@ local NOT_LOGGED = "not logged"
 ---@field text string
 ---@field code? boolean
 ---@field strong? boolean
+---@field tone? "better"|"worse"
 ---@field rule? table The rule that it names.
 
 ---@class kprof.Inline Styled text: a list of runs. `..` joins it to any other part.
@@ -157,14 +159,32 @@ function format.location(location)
   return inline_of({ text = text.line(base:match("^(.*:%d+):%d+$") or base), code = true }, location)
 end
 
+local function plain_name(rule)
+  return rule.name == rule.location and format.location(rule.name)[1].text or text.line(rule.name)
+end
+
+---@type fun(name: string): table[]
+local function namesakes() return {} end
+
+---Has rules that would read the same as one of these shown with their ids.
+---@param list_rules fun(): table[] called once, when a rule is first shown
+function format.tell_apart(list_rules)
+  local by_name
+  function namesakes(name)
+    by_name = by_name or rows.index(list_rules(), plain_name)
+    return by_name[name] or {}
+  end
+end
+
 ---A rule's label, else its file and line. In HTML it links to the rule's details.
 ---@param rule table|string|nil
 ---@return kprof.Inline
 function format.rule(rule)
   if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
-  local inline = rule.name == rule.location and format.location(rule.name) or format.code(rule.name)
-  inline[1].rule = rule
-  return inline
+  local shown = plain_name(rule)
+  local others = namesakes(shown)
+  if others[2] and rule.id ~= "UNKNOWN" then shown = shown .. " " .. text.line(rule.key):sub(1, 7) end
+  return inline_of({ text = shown, code = true, rule = rule }, rule.name)
 end
 
 local function append(inline, part)
@@ -194,13 +214,28 @@ function format.join(...)
 end
 Inline.__concat = format.join
 
----@param ... kprof.Part
----@return kprof.Inline
-function format.strong(...)
-  local inline = format.join(...)
-  for i, run in ipairs(inline) do inline[i] = { text = run.text, code = run.code, rule = run.rule, strong = true } end
-  return inline
+local function changed(run, field, value)
+  local copy = { text = run.text, code = run.code, rule = run.rule, strong = run.strong, tone = run.tone }
+  copy[field] = value
+  return copy
 end
+
+local function style(field, value)
+  return function(...)
+    local inline = format.join(...)
+    for i, run in ipairs(inline) do inline[i] = changed(run, field, value) end
+    return inline
+  end
+end
+
+---@type fun(...: kprof.Part): kprof.Inline
+format.strong = style("strong", true)
+
+---A change for the better or the worse: green or red, where there is colour.
+---@type fun(...: kprof.Part): kprof.Inline
+format.better = style("tone", "better")
+---@type fun(...: kprof.Part): kprof.Inline
+format.worse = style("tone", "worse")
 
 ---"a, b and c".
 ---@param parts kprof.Part[]
@@ -228,7 +263,7 @@ function format.shorten(part, most)
   local inline, room = format.join(), #short - #"…"
   for i, run in ipairs(whole) do
     if #run.text > room then
-      inline[i] = { text = short:sub(-room - #"…"), code = run.code, rule = run.rule, strong = run.strong }
+      inline[i] = changed(run, "text", short:sub(-room - #"…"))
       break
     end
     inline[i], room = run, room - #run.text

@@ -13,6 +13,8 @@ local asked = {}
 local doc
 ---@type kprof.Tally
 local requests
+---@type kprof.Surroundings
+local surroundings = { version = core.version }
 
 -- The same input gives the same bytes, also from a script that samples.
 math.randomseed(0)
@@ -51,19 +53,36 @@ function host.finish()
   local profile = require("kprof.profile").get()
   local busy = rows.sum(requests, "seconds") or 0
   function profile.share_of(seconds) return seconds and busy > 0 and seconds / busy or 0 end
+  require("kprof.format").tell_apart(function() return rows.filter(core.rules(), "attempted") end)
+  surroundings.log = profile.inputs[1] and profile.inputs[1].name
   doc = require("kprof.document").new()
   if not (asked[1] and asked[1].spec.preface == false) then
     reports.write(reports.copies.preface or reports.use("preface"), doc, profile)
   end
   for _, report in ipairs(asked) do reports.write(report, doc, profile) end
   reports.write_findings()
+  if asked[2] then doc.most_lines = nil end -- one report's limit must not cut another
+  surroundings.raised = rows.concat({}, table.unpack(rows.map(asked, "raised")))
 end
 
----@param format "md"|"html"|"json"
+---@param columns string
+---@param colour "yes"|"no"
+function host.set_terminal(columns, colour)
+  surroundings.columns, surroundings.colour = math.tointeger(columns), colour == "yes"
+end
+
+---@param folder string
+function host.set_project(folder)
+  surroundings.project = folder
+end
+
+---@param format kprof.Format
+---@param current_folder string?
 ---@return string
-function host.render(format)
+function host.render(format, current_folder)
   if not doc then host.finish() end
-  return require("kprof.output").render(doc, format)
+  surroundings.folder = current_folder
+  return require("kprof.output").render(doc, format, surroundings)
 end
 
 ---@return string

@@ -29,6 +29,7 @@ local Tally = require "kprof.tally"
 ---@field package tallies kprof.Tally[]
 ---@field package raised kprof.Finding[]
 ---@field package has_callbacks boolean?
+---@field package write_now function? has it written where `include_more` put it
 local Report = {}
 Report.__index = Report
 
@@ -76,6 +77,7 @@ end
 ---@param profile kprof.Profile
 ---@return kprof.Finding[]
 local function findings_of(report, profile)
+  if report.write_now then report.write_now() end
   if not report.ran then reports.write(report, require("kprof.document").new(), profile, {}) end
   return report.raised
 end
@@ -246,6 +248,16 @@ end
 function Report:include(name)
   self.sections[#self.sections + 1] = reports.use(name)
   return self.sections[#self.sections] --[[@as kprof.Report]]
+end
+
+---Like `include`, but through `doc:more`: in a short document it is written only if a format or the findings need it.
+---@param name string
+function Report:include_more(name)
+  local used = reports.use(name)
+  self:on_finish(function(doc, profile)
+    local other = copies[name] or used
+    other.write_now = doc:more(function(more) reports.write(other, more, profile) end)
+  end)
 end
 
 ---@param report kprof.Report

@@ -1,4 +1,4 @@
-// The page reads well without this: it adds the theme switch, the place in the contents, and the rule panel.
+// What the page's scripts share, and its theme. The page reads well without any of them.
 
 // Text only ever enters the page as text nodes, never as markup.
 function element(tag, properties = {}, ...children) {
@@ -17,13 +17,32 @@ function searchBox(label, onsearch) {
   return box;
 }
 
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+// Calls `act` for each element that fits, once the page is read.
+function enhance(selector, act) {
+  addEventListener("DOMContentLoaded", () => document.querySelectorAll(selector).forEach((found) => act(found)));
+}
+
+// A browser may refuse storage to a file; the theme then lasts until the page is left.
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("kprof-theme", theme);
+    return localStorage.getItem("kprof-theme");
+  } catch {
+    return theme;
+  }
+}
+
 function addThemeSwitch(nav) {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
   const label = () => (toggle.textContent = isDark() ? "Light theme" : "Dark theme");
   const toggle = button("", () => {
-    root.dataset.theme = isDark() ? "light" : "dark";
+    root.dataset.theme = storedTheme(isDark() ? "light" : "dark");
     label();
   });
   system.addEventListener("change", label);
@@ -31,55 +50,9 @@ function addThemeSwitch(nav) {
   nav.append(toggle);
 }
 
-function followSections(nav) {
-  const links = [...nav.querySelectorAll("ol a")];
-  const mark = () => {
-    const passed = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
-    const current = links.filter(passed).pop() ?? links[0];
-    for (const link of links) link.ariaCurrent = link === current ? "true" : null;
-  };
-  addEventListener("scroll", mark, { passive: true });
-  mark();
-}
-
-// A rule's details open beside the report, so that the reader keeps their place.
-function addRulePanel() {
-  const title = element("h2", { id: "panel:title" });
-  const panel = element("dialog", {}, element("header", {}, title, button("Close", () => panel.close())));
-  let home = null;
-  const putBack = () => {
-    home?.append(panel.lastChild);
-    home = null;
-  };
-  panel.setAttribute("aria-labelledby", title.id);
-  panel.onclose = () => panel.open || putBack();
-  panel.onclick = (event) => event.target === panel && event.offsetX < 0 && panel.close();
-  document.body.append(panel);
-
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest('a[href^="#rule-"]');
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    const details = document.getElementById(link.hash.slice(1));
-    if (!details.parentNode.matches("details, dialog")) return;
-    event.preventDefault();
-    putBack();
-    home = details.parentNode;
-    title.textContent = home.querySelector("summary code").textContent;
-    panel.append(details);
-    if (!panel.open) panel.showModal();
-    panel.querySelector("button").focus();
-    panel.scrollTop = 0;
-  });
-}
+document.documentElement.classList.add("scripted");
+if (storedTheme()) document.documentElement.dataset.theme = storedTheme();
+enhance("nav", addThemeSwitch);
 
 // A flag or a label should not break at its hyphens.
-function keepWordsWhole() {
-  for (const code of document.querySelectorAll(":is(p, main > * > li) code")) {
-    if (/^\S{1,32}$/.test(code.textContent)) code.className = "word";
-  }
-}
-
-keepWordsWhole();
-addThemeSwitch(document.querySelector("nav"));
-followSections(document.querySelector("nav"));
-addRulePanel();
+enhance(":is(p, dd, section > * > li) code", (code) => /^\S{1,32}$/.test(code.textContent) && code.classList.add("word"));

@@ -8,8 +8,8 @@ const wordOrder = new Intl.Collator("en", { numeric: true });
 
 function markCells(rows) {
   for (const cell of rows.flatMap((row) => [...row.cells])) {
-    if (cell.textContent.length > LONG_CELL) cell.className = "long";
-    else if (["0", "~0", "–", "?"].includes(cell.textContent)) cell.className = "faint";
+    if (cell.textContent.length > LONG_CELL) cell.classList.add("long");
+    else if (["0", "~0", "–", "?"].includes(cell.textContent)) cell.classList.add("faint");
   }
 }
 
@@ -50,44 +50,95 @@ function addSorting(box, rows, onsorted) {
   });
 }
 
+// A figure at the edge of a scrolling table would read as a smaller one, so it is blank until it is wholly in view.
+function addSideways(box, rows, tools) {
+  const scroll = box.querySelector(".scroll");
+  const heads = [...box.querySelectorAll("th")];
+  const cut = heads.map(() => false);
+  let next = null;
+  const more = button("", () => (scroll.scrollLeft = next ? scroll.scrollLeft + next : 0));
+  const update = () => {
+    const view = scroll.getBoundingClientRect();
+    const places = heads.map((head) => head.getBoundingClientRect());
+    const beyond = places.filter((place) => place.right > view.right + 1);
+    const wide = scroll.firstElementChild.offsetWidth > view.width + 1;
+    box.classList.toggle("wide", wide);
+    more.hidden = !wide;
+    more.textContent = beyond.length ? `${counted(beyond.length, "more column")} →` : "← First column";
+    next = beyond.length && Math.max(beyond[0].left - view.left, view.width / 3);
+    places.forEach((place, column) => {
+      const partly = heads[column].align === "right" && (place.left < view.left - 1 || place.right > view.right + 1);
+      if (partly !== cut[column]) for (const row of rows) row.cells[column].classList.toggle("cut", partly);
+      cut[column] = partly;
+    });
+  };
+  Object.assign(more, { className: "sideways", hidden: true });
+  tools.append(more);
+  scroll.addEventListener("scroll", update, { passive: true });
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
+  observer.observe(scroll);
+  observer.observe(scroll.firstElementChild);
+}
+
+// What the filter searches: the cells, with and without the commas of their figures, and the rule's location.
+function wordsOf(row) {
+  const shown = [...row.cells].map((cell) => cell.textContent).join(" ");
+  return `${shown} ${shown.replace(/(\d),(?=\d{3})/g, "$1")} ${row.dataset.at ?? ""}`.toLowerCase();
+}
+
 function enhanceTable(box) {
   const body = box.querySelector("tbody");
   const rows = [...body.rows];
+  const words = new Map(rows.map((row) => [row, wordsOf(row)]));
   const top = rows.length - box.dataset.top < FOLD_FROM_ROWS ? rows.length : Number(box.dataset.top);
   let wanted = [];
   let unfolded = false;
 
   const count = element("span", { role: "status" });
+  const unprinted = element("p", { className: "remark unprinted" });
+  const filter = searchBox("Filter rows", (text) => {
+    wanted = text.split(/\s+/).filter(Boolean);
+    show();
+  });
+  // The new rows appear where the button was, and the reader stays there.
   const fold = button("", () => {
+    const place = scrollY;
     unfolded = !unfolded;
     show();
-    fold.scrollIntoView({ block: "nearest" });
+    if (unfolded) scrollTo(scrollX, place);
+    else fold.scrollIntoView({ block: "nearest" });
   });
+  const head = element("div", { className: "tools" }, filter, count);
   const foot = element("div", { className: "tools" }, fold);
 
   function show() {
     let found = 0;
     for (const row of body.rows) {
-      const words = row.textContent.toLowerCase();
-      row.hidden = !wanted.every((word) => words.includes(word)) || (++found > top && !unfolded);
+      row.hidden = !wanted.every((word) => words.get(row).includes(word)) || (++found > top && !unfolded);
     }
-    count.textContent = wanted.length ? `${found} of ${rows.length} rows` : "";
-    fold.textContent = unfolded ? `Show only ${top}` : `Show ${found - top} more`;
+    const shown = unfolded ? found : Math.min(found, top);
+    count.textContent = wanted.length ? `${found} of ${counted(rows.length, "row")}` : "";
+    fold.textContent = unfolded ? `Show only ${top}` : `Show ${(found - top).toLocaleString("en")} more`;
+    unprinted.textContent = shown < rows.length ? `Printed: ${shown} of ${counted(rows.length, "row")}.` : "";
     foot.hidden = found <= top;
+    filter.hidden &&= wanted.length === 0;
   }
 
+  filter.hidden = rows.length < FILTER_FROM_ROWS;
   markCells(rows);
   addBars(box, rows);
   if (rows.length > 1) addSorting(box, rows, show);
-  box.querySelector(".scroll").after(foot);
-  if (rows.length >= FILTER_FROM_ROWS) {
-    const filter = searchBox("Filter rows", (text) => {
-      wanted = text.split(/\s+/).filter(Boolean);
-      show();
-    });
-    box.prepend(element("div", { className: "tools" }, filter, count));
-  }
+  addSideways(box, rows, head);
+  box.prepend(head);
+  box.querySelector(".scroll").after(foot, unprinted);
   show();
 }
 
-document.querySelectorAll(".table").forEach(enhanceTable);
+// For an address that names a table and words.
+function filterTable(box, text) {
+  const filter = box.querySelector("input");
+  filter.value = text;
+  filter.dispatchEvent(new Event("input"));
+}
+
+enhance(".table", enhanceTable);

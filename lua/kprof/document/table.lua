@@ -11,6 +11,7 @@ local tables = {}
 local DEFAULT_TOP = 20
 local HTML_ROWS = 200 -- where `top` asks for fewer
 local MOST_HTML_ROWS = 1000
+local MOST_HTML_RULES = 10000 -- a definition bounds them, and people look them up
 local SHORT_CELL, WIDEST_CELL = 40, 400
 
 ---@class kprof.TableOptions
@@ -57,16 +58,27 @@ local function is_logged(column, given_rows)
   return false
 end
 
--- Gives the block its first `count` rows.
+local function is_all_zero(column, count)
+  local any = false
+  for r = 1, count do
+    local value = column.values[r]
+    if value ~= 0 and not rawequal(value, format.none) then return false end
+    any = any or value == 0
+  end
+  return any
+end
+
+-- Gives the block its first `count` rows. A column that has only gaps or zeros is named under the table instead.
 local function lay_out(block, data, given_rows, count)
   local order = rows.first(data, count)
-  block.count, block.columns, block.unlogged = count, {}, {}
+  block.count, block.columns, block.unlogged, block.zeros = count, {}, {}, {}
   for _, column in ipairs(data.columns) do
     if not column.hidden then
       local shown = prose_column(column, given_rows, order, count)
       local logged = next(shown.cells) or is_logged(column, given_rows)
-      table.insert(logged and block.columns or block.unlogged, shown)
-      if logged and column == data.by then block.sorted_by = shown end
+      local zero = block.columns[1] and is_all_zero(column, data.count)
+      table.insert(zero and block.zeros or logged and block.columns or block.unlogged, shown)
+      if logged and not zero and column == data.by then block.sorted_by = shown end
     end
   end
 end
@@ -75,9 +87,14 @@ local function prose_block(options, data, usual_top)
   local top, count = options.top == nil and (usual_top or DEFAULT_TOP) or options.top, data.count
   misuse.check(not top or type(top) == "number" and top >= 0, "top must be a number of rows, or false for all")
   top = math.ceil(math.min((not top or top == 0) and count or top, count))
-  local block, given_rows = { kind = "table", total = count, top = top }, table.move(options.rows, 1, count, 1, {})
-  function block.prepare(for_html)
-    local wanted = for_html and math.min(math.max(top, HTML_ROWS), MOST_HTML_ROWS, count) or top
+  local html_rows = math.min(math.max(top, HTML_ROWS), MOST_HTML_ROWS)
+  for _, column in ipairs(data.columns) do
+    if column.names_rule and not column.hidden then html_rows = MOST_HTML_RULES end
+  end
+  local block = { kind = "table", id = options.id, total = count, top = top }
+  local given_rows = table.move(options.rows, 1, count, 1, {})
+  function block.prepare(for_html, most)
+    local wanted = for_html and math.min(html_rows, count) or math.min(top, most or top)
     if block.count ~= wanted then lay_out(block, data, given_rows, wanted) end
   end
   return block
@@ -89,13 +106,14 @@ end
 ---@return table? block For prose, once its `prepare` has been called.
 function tables.build(options, usual_top)
   misuse.check_options(options, "id columns rows sort top hidden empty heading about")
+  misuse.check(not options.id or type(options.id) == "string", "the id must be a string")
   local given_rows = options.rows
   misuse.check(type(given_rows) == "table" and (given_rows[1] or next(given_rows) == nil), "rows must be a list")
   for r = 1, #given_rows do
     local kind = type(given_rows[r])
     if kind ~= "table" and kind ~= "userdata" then misuse.check(false, "row %d is a %s, not a table", r, kind) end
   end
-  local data, names, by_name = { columns = {}, count = #given_rows }, {}, {}
+  local data, names, by_name = { id = options.id, columns = {}, count = #given_rows }, {}, {}
   for _, entry in ipairs(options.columns or columns.names_in(given_rows)) do
     for _, given in ipairs(type(entry) == "table" and entry.group or { entry }) do
       local column = columns.complete(given, given_rows)
@@ -112,7 +130,9 @@ function tables.build(options, usual_top)
   end
   local silent = options.empty == false or options.empty == nil and (options.heading or options.about)
   if options.hidden or data.count == 0 and silent then return data, nil end
-  if data.count == 0 then return data, { kind = "text", text = format.join(options.empty or "None.") } end
+  if data.count == 0 then
+    return data, { kind = "text", text = format.join(options.empty or "None."), says_nothing = not options.empty }
+  end
   return data, prose_block(options, data, usual_top)
 end
 

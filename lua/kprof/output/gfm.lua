@@ -35,6 +35,11 @@ local function add(runs, text, code, strong, link)
   end
 end
 
+-- A tone becomes a link too, which the page then makes a colour.
+local function link_for(run, link_of)
+  return link_of and (run.rule and link_of(run.rule) or run.tone and "#:" .. run.tone) or nil
+end
+
 -- Markdown has no white space at the edges of a line or of emphasis, so it is moved out of every style.
 local function spaced_runs(inline, link_of)
   local runs, space, strong_before = {}, false, false
@@ -43,7 +48,7 @@ local function spaced_runs(inline, link_of)
     space = space or run.text:find("^ ") ~= nil
     if core ~= "" then
       if space and #runs > 0 then add(runs, " ", false, strong and strong_before) end
-      add(runs, core, run.code or false, strong, run.rule and link_of and link_of(run.rule))
+      add(runs, core, run.code or false, strong, link_for(run, link_of))
       space, strong_before = run.text:find(" $") ~= nil, strong
     end
   end
@@ -76,13 +81,13 @@ local function with_active_words_as_code(runs)
       local plain_from = 1
       for from, word, after in run.text:gmatch("()([^ ]+)()") do
         if is_active(word, after <= #run.text or i == #runs) then
-          add(safe, run.text:sub(plain_from, from - 1), false, run.strong)
+          add(safe, run.text:sub(plain_from, from - 1), false, run.strong, run.link)
           word = word:match("^(.+)[.,:]$") or word
-          add(safe, word, true, run.strong)
+          add(safe, word, true, run.strong, run.link)
           plain_from = from + #word
         end
       end
-      add(safe, run.text:sub(plain_from), false, run.strong)
+      add(safe, run.text:sub(plain_from), false, run.strong, run.link)
     end
   end
   return safe
@@ -114,9 +119,9 @@ end
 function gfm.inline(inline, link_of)
   local only = #inline == 1 and not inline[1].strong and inline[1]
   if only and only.text:find("^[^ ]") and only.text:byte(-1) ~= SPACE then -- a cell, mostly
-    local link = only.rule and link_of and link_of(only.rule)
-    if only.code then return link and linked(code_span(only.text), link) or code_span(only.text) end
-    if not is_suspect(only.text) then return only.text end
+    local link = link_for(only, link_of)
+    local written = only.code and code_span(only.text) or not is_suspect(only.text) and only.text
+    if written then return link and linked(written, link) or written end
   end
   local out, strong = {}, false
   for _, run in ipairs(with_active_words_as_code(without_inner_emphasis(spaced_runs(inline, link_of)))) do

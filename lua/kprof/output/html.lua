@@ -1,18 +1,21 @@
 -- Writes a document as one self-contained page.
 --
--- cmark-gfm turns each block's Markdown into HTML in safe mode, which lets no raw HTML through. Sections, anchors and
+-- cmark-gfm turns each block's Markdown into HTML in safe mode, which lets no raw HTML through. Tabs, cards, anchors and
 -- pictures are put around its output here, from escaped text only.
+local findings = require "kprof.document.findings"
 local format = require "kprof.format"
 local gfm = require "kprof.output.gfm"
+local html_table = require "kprof.output.html_table"
 local markdown = require "kprof.output.markdown"
+local outline = require "kprof.document.outline"
 local render = require "kprof.render"
 local rows = require "kprof.rows"
 local text = require "kprof.output.text"
 
 local html = {}
 
-local STYLES = { "page.css", "tables.css", "pictures.css" }
-local SCRIPTS = { "page.js", "tables.js", "pictures.js" }
+local ASSETS = { "page.css", "findings.css", "tables.css", "pictures.css", "page.js", "tables.js", "rules.js", "address.js" }
+local MOST_UNFOLDED_DETAILS = 20
 
 local function escaped(inline)
   return text.html(tostring(inline))
@@ -20,7 +23,7 @@ end
 
 -- An anchor that reads like `name`, and that nothing else on the page has.
 local function new_anchor(page, name)
-  local stem = name:lower():gsub("[^a-z0-9]+", "-"):sub(1, 60):gsub("^-", ""):gsub("-$", "")
+  local stem = name:lower():gsub("[^a-z0-9_]+", "-"):sub(1, 60):gsub("^-", ""):gsub("-$", "")
   if stem == "" then stem = "section" end
   local anchor, count = stem, 1
   while page.taken[anchor] do
@@ -31,65 +34,77 @@ local function new_anchor(page, name)
   return anchor
 end
 
-local function prepare(blocks)
+-- What stands before the first tab belongs to it. A tab with nothing in it is left out.
+local function tabs_of(blocks)
+  local tabs, by_name = { {} }, {}
+  local current = tabs[1]
   for _, block in ipairs(blocks) do
-    if block.prepare then block.prepare(true) end
-    if block.blocks then prepare(block.blocks) end
+    if block.kind ~= "tab" then
+      current[#current + 1] = block
+    elseif by_name[block.name] then
+      current = by_name[block.name]
+    else
+      if current.name then tabs[#tabs + 1] = {} end
+      current = tabs[#tabs]
+      current.name, by_name[block.name] = block.name, current
+    end
   end
+  return rows.filter(tabs, function(tab) return tab[1] end)
 end
 
 local function place_anchors(page, blocks)
   for _, block in ipairs(blocks) do
     if block.kind == "heading" then
       page.anchors[block] = new_anchor(page, tostring(block.text))
-      if block.level <= 2 then page.contents[#page.contents + 1] = block end
-    elseif block.rule then
-      page.anchors[block] = new_anchor(page, "rule " .. tostring(format.rule(block.rule)))
-      page.links[block.rule.key] = page.links[block.rule.key] or "#" .. page.anchors[block]
-    elseif block.blocks then
-      place_anchors(page, block.blocks)
+    elseif block.kind == "table" and block.id then
+      page.anchors[block] = new_anchor(page, "table " .. block.id)
+      page.tables[block.id] = page.tables[block.id] or "#" .. page.anchors[block]
+    elseif block.kind == "details" then
+      local rule = block.rule
+      page.anchors[block] = new_anchor(page, "rule " .. tostring(rule.name == rule.location and format.location(rule.name)
+        or rule.name))
+      page.links[rule.key] = page.links[rule.key] or "#" .. page.anchors[block]
     end
   end
 end
 
--- Each row's place among a column's figures, since the page only has them rounded. Words sort as they read.
-local function ranks(column, count)
-  local figures, places, out = {}, {}, {}
-  for r = 1, count do
-    if type(column.values[r]) == "number" then figures[#figures + 1] = column.values[r] end
-  end
-  if not figures[1] then return "null" end
-  table.sort(figures)
-  for place, figure in ipairs(figures) do places[figure] = place end
-  for r = 1, count do out[r] = places[column.values[r]] or 0 end
-  return "[" .. table.concat(out, ",") .. "]"
+-- Markdown as HTML, where the links that stand for tones become colours.
+local function converted(written)
+  return (render.html(written):gsub('<a href="#:(%l+)">(.-)</a>', '<span class="%1">%2</span>'))
 end
 
-local function percentages(column, count)
-  local most, out = column.values[1], {}
-  if count < 3 or type(most) ~= "number" or most <= 0 or most == math.huge then return "[]" end
-  for r = 1, count do
-    local value = column.values[r]
-    out[r] = type(value) == "number" and value > 0 and math.floor(100 * (value / most) + 0.5) or 0
-  end
-  return "[" .. table.concat(out, ",") .. "]"
+local function inline_html(page, part)
+  return converted(gfm.line(format.join(part), page.link_of)):match("^<p>(.*)</p>") or ""
 end
 
-local function remark(inline)
-  local written = gfm.line(format.join(inline or ""))
-  return written == "" and "" or '<div class="remark">' .. render.html(written) .. "</div>\n"
+local function remark(page, part)
+  local written = inline_html(page, part or "")
+  return written == "" and "" or '<p class="remark">' .. written .. "</p>\n"
 end
 
 local writers = {}
 
 local function write_blocks(page, blocks)
-  local out = {}
-  for i, block in ipairs(blocks) do out[i] = (writers[block.kind] or writers.prose)(page, block) end
+  local out, first_details = {}, nil
+  for i, block in ipairs(blocks) do
+    out[i] = (writers[block.kind] or writers.prose)(page, block)
+    first_details = block.kind == "details" and (first_details or i) or nil
+    local count = first_details and (blocks[i + 1] or {}).kind ~= "details" and i + 1 - first_details or 0
+    if count > MOST_UNFOLDED_DETAILS then
+      out[first_details] = ('<details class="rules"><summary>%s</summary>\n%s'):format(format.count(count, "rule"),
+        out[first_details])
+      out[i] = out[i] .. "</details>\n"
+    end
+  end
   return table.concat(out)
 end
 
 function writers.prose(page, block)
-  return render.html(markdown.block(block, page.link_of))
+  return converted(markdown.block(block, page.link_of))
+end
+
+function writers.headline(page, block)
+  return '<p class="headline">' .. inline_html(page, block.text) .. "</p>\n"
 end
 
 function writers.heading(page, block)
@@ -98,57 +113,90 @@ function writers.heading(page, block)
   return anchor and ('%s id="%s"%s'):format(heading:sub(1, #"<h2"), anchor, heading:sub(#"<h2" + 1)) or heading
 end
 
-function writers.table(page, block)
-  local remarks = remark(markdown.table_remarks(block))
-  if not block.columns[1] then return remarks end
-  local all_ranks, sorted = {}, ""
-  for i, column in ipairs(block.columns) do
-    all_ranks[i] = ranks(column, block.count)
-    if column == block.sorted_by then
-      sorted = (' data-sorted="%d" data-bars="%s"'):format(i - 1, percentages(column, block.count))
-    end
+local function finding_card(page, finding)
+  local points, subject = {}, findings.subject(finding)
+  for i, point in ipairs(finding.points) do
+    points[i] = ('<div class="%s"><dt>%s</dt><dd>%s</dd></div>'):format((point.name or "text"):lower(), point.name or "",
+      inline_html(page, point.text))
   end
-  local grid = render.html(markdown.grid(block.columns, block.count, page.link_of))
-  return ('<div class="table" data-top="%d"%s data-ranks="[%s]"><div class="scroll">%s</div>%s</div>\n'):format(
-    block.top, sorted, table.concat(all_ranks, ","), grid, remarks)
+  local evidence = page.tables[finding.evidence]
+  return ('<li><header><h3>%s</h3> <span class="subject">%s</span> <b>%s</b></header>\n<dl>%s</dl>%s</li>\n'):format(
+    inline_html(page, finding.title), inline_html(page, subject or ""), finding.stake or "", table.concat(points, "\n"),
+    evidence and ('<a class="evidence" href="%s">See the evidence</a>'):format(evidence) or "")
+end
+
+function writers.findings(page, block)
+  local cards = rows.map(block.findings, function(finding) return finding_card(page, finding) end)
+  return '<ol class="findings">\n' .. table.concat(cards) .. "</ol>\n"
+end
+
+function writers.table(page, block)
+  local remarks = remark(page, markdown.table_remarks(block))
+  if not block.columns[1] then return remarks end
+  local grid = converted(markdown.grid(block.columns, block.count, page.link_of))
+  return html_table(block, page.anchors[block], grid, remarks)
 end
 
 function writers.picture(page, block)
   local drawing, note = block.picture.draw(block.model, page.link_of)
+  for _, asset in ipairs(block.picture.assets or {}) do
+    if not page.assets[asset] then page.assets[#page.assets + 1], page.assets[asset] = asset, true end
+  end
   local caption = block.text and "<figcaption>" .. escaped(block.text) .. "</figcaption>" or ""
-  return ('<figure class="%s">%s\n%s%s</figure>\n'):format(block.name, caption, drawing, remark(note))
+  return ('<figure class="%s">%s\n%s%s</figure>\n'):format(block.picture.name, caption, drawing, remark(page, note))
 end
 
-function writers.part(page, block)
-  local content = write_blocks(page, block.blocks)
-  if not block.rule then return content end
+function writers.details(page, block)
   -- The anchor is inside the fold, so that a browser opens it when a link leads there.
   return ('<details class="rule"><summary><code>%s</code> <span>%s</span></summary><div id="%s">\n%s</div></details>\n')
-    :format(escaped(format.rule(block.rule)), escaped(block.text), page.anchors[block] or "", content)
+    :format(escaped(format.rule(block.rule)), escaped(block.text), page.anchors[block] or "",
+      write_blocks(page, outline.prose(block, true)))
 end
 
-local function contents(page)
-  local links = {}
-  for i, block in ipairs(page.contents) do
-    links[i] = ('<li><a href="#%s">%s</a></li>\n'):format(page.anchors[block], escaped(block.text))
-  end
-  return links[2] and "<ol>\n" .. table.concat(links) .. "</ol>" or ""
+local function section_links(page, tab)
+  local links = rows.map(tab, function(block)
+    return block.kind == "heading" and block.level <= 2
+      and ('<li><a href="#%s">%s</a></li>\n'):format(page.anchors[block], escaped(block.text))
+  end)
+  return links[2] and '<ol class="sections">\n' .. table.concat(links) .. "</ol>" or ""
+end
+
+local function contents(page, tabs)
+  if not tabs[2] then return section_links(page, tabs[1] or {}) end
+  local links = rows.map(tabs, function(tab)
+    return ('<li><a href="#%s">%s</a>%s</li>\n'):format(tab.anchor, escaped(tab.name), section_links(page, tab))
+  end)
+  return '<ol class="tabs">\n' .. table.concat(links) .. "</ol>"
+end
+
+local function joined_assets(page, ending)
+  return table.concat(rows.map(page.assets, function(name) return name:find(ending) and render.asset(name) end))
 end
 
 ---@param doc kprof.Document
 ---@return string
 function html.render(doc)
-  local page = { taken = { report = true }, anchors = {}, links = {}, contents = {} }
-  function page.link_of(rule) return page.links[rule.key] end
-  prepare(doc.blocks)
-  place_anchors(page, doc.blocks)
-  local name = doc.name or page.contents[1] and page.contents[1].text or "kprof"
+  local page = { taken = { report = true }, anchors = {}, links = {}, tables = {}, assets = rows.concat(ASSETS) }
+  function page.link_of(target, words)
+    if type(target) ~= "string" then return page.links[target.key] end
+    return page.tables[target] and page.tables[target] .. (words and "?" .. text.url(tostring(words)) or "")
+  end
+  local blocks = outline.prose(doc, true)
+  local tabs = tabs_of(blocks)
+  for _, tab in ipairs(tabs) do tab.anchor = new_anchor(page, "tab " .. (tab.name or "")) end
+  place_anchors(page, blocks)
+  local title = doc.name and render.html("# " .. gfm.inline(doc.name)) or ""
+  local body = table.concat(rows.map(tabs, function(tab)
+    return ('<section id="%s">\n%s%s</section>\n'):format(tab.anchor, tab == tabs[1] and title or "",
+      write_blocks(page, tab))
+  end))
+  local heading = rows.filter(blocks, "kind", "heading")[1]
   return (render.asset("page.html"):gsub("{{(%a+)}}", {
-    title = escaped(name),
-    style = table.concat(rows.map(STYLES, render.asset)),
-    contents = contents(page),
-    report = (doc.name and render.html("# " .. gfm.inline(doc.name)) or "") .. write_blocks(page, doc.blocks),
-    script = table.concat(rows.map(SCRIPTS, render.asset)),
+    title = escaped(doc.name or heading and heading.text or "kprof"),
+    style = joined_assets(page, "%.css$"),
+    contents = contents(page, tabs),
+    report = tabs[1] and body or "<section>" .. title .. "</section>\n",
+    script = joined_assets(page, "%.js$"),
   }))
 end
 

@@ -1,6 +1,9 @@
 -- Writes a document's blocks as GitHub-flavoured Markdown that also reads well raw.
+local findings = require "kprof.document.findings"
+local fit = require "kprof.document.fit"
 local format = require "kprof.format"
 local gfm = require "kprof.output.gfm"
+local outline = require "kprof.document.outline"
 local rows = require "kprof.rows"
 local text = require "kprof.output.text"
 
@@ -64,7 +67,7 @@ local function left_out(block, count)
   }
 end
 
----What to say under a table: the rows left out, and the figures not logged.
+---What to say under a table: the rows and columns left out, and the figures not logged.
 ---@param block table
 ---@return kprof.Inline
 function markdown.table_remarks(block)
@@ -89,7 +92,9 @@ function markdown.table_remarks(block)
       end
     end
   end
-  return format.join(left_out(block, count), marked and { format.code(UNLOGGED_MARK), " means not logged. " } or "",
+  return format.join(left_out(block, count),
+    block.zeros[1] and { "Always 0: ", format.series(rows.map(block.zeros, "title")), ". " } or "",
+    marked and { format.code(UNLOGGED_MARK), " means not logged. " } or "",
     titles[1] and { "Not logged: ", format.series(titles), ". " } or "", hints)
 end
 
@@ -107,6 +112,8 @@ function writers.text(block, link_of)
   return gfm.line(block.text, link_of)
 end
 
+writers.headline = writers.text
+
 function writers.note(block, link_of)
   return "> " .. gfm.line(block.text, link_of)
 end
@@ -117,14 +124,27 @@ function writers.list(block, link_of)
   return table.concat(lines, "\n")
 end
 
+function writers.findings(block)
+  local lines = {}
+  for i, finding in ipairs(block.findings) do
+    local number = i .. ". "
+    lines[#lines + 1] = number .. gfm.line(findings.caption(finding))
+    for _, point in ipairs(i <= (block.most or i) and finding.points or {}) do
+      lines[#lines + 1] = (" "):rep(#number) .. "- " .. gfm.line(format.join(point.name and point.name .. ": " or "",
+        point.text))
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
 function writers.code(block)
   local fence = gfm.fence(block.text, 3)
   return fence .. (block.language or "") .. "\n" .. block.text .. "\n" .. fence
 end
 
 function writers.table(block)
-  block.prepare(false)
-  return paragraphs(block.columns[1] and markdown.grid(block.columns, block.top) or "",
+  block.prepare(false, block.most)
+  return paragraphs(block.columns[1] and markdown.grid(block.columns, block.count) or "",
     gfm.line(markdown.table_remarks(block)))
 end
 
@@ -141,12 +161,25 @@ function markdown.block(block, link_of)
   return writers[block.kind](block, link_of)
 end
 
+local function lines_of(block)
+  local written = markdown.block(block)
+  return written == "" and 0 or select(2, written:gsub("\n", "")) + 2
+end
+
+---What Markdown shows of a document.
+---@param doc kprof.Document
+---@return table[] blocks
+function markdown.blocks(doc)
+  local blocks = outline.prose(doc, false)
+  return doc.most_lines and fit(blocks, doc.most_lines - (doc.name and 1 or -1), lines_of) or blocks
+end
+
 ---@param doc kprof.Document
 ---@return string
 function markdown.render(doc)
   local out = { doc.name and "# " .. gfm.inline(doc.name) }
-  for _, block in ipairs(doc.blocks) do
-    local written = block.only and "" or markdown.block(block)
+  for _, block in ipairs(markdown.blocks(doc)) do
+    local written = markdown.block(block)
     if written ~= "" then out[#out + 1] = written end
   end
   return out[1] and table.concat(out, "\n\n") .. "\n" or ""

@@ -96,4 +96,10 @@ function text.html(printable)
   return (printable:gsub("[&<>\"']", ENTITIES))
 end
 
+---@param bytes string
+---@return string # As a path or a query in an address.
+function text.url(bytes)
+  return (bytes:gsub("[^%w/._~-]", function(byte) return ("%%%02X"):format(byte:byte()) end))
+end
+
 return text

@@ -3,7 +3,7 @@ local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
 
-local bars = { options = "rows format total top sort" }
+local bars = { name = "bars", options = "rows format total top sort" }
 
 local DEFAULT_TOP = 15
 local MOST_ROWS = 200

@@ -1,14 +1,21 @@
 -- What the pictures share: labels, colours, axes and text bars.
---
--- Each picture is a module with `options` (their names), `build(options)` (a model of bounded size, or nil if there is
--- nothing to draw), `draw(model, link_of)` (HTML) and `fallback(model)` (columns for a Markdown table). The last two
--- may also give a remark. A model may put off what only HTML needs to its `prepare(for_html)`.
 local columns = require "kprof.document.columns"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local phases = require "kprof.phases"
 local text = require "kprof.output.text"
 
 local common = {}
+
+---@class kprof.Picture A module that `doc:picture` draws.
+---@field name string The class of its figure.
+---@field options string Their names.
+---@field assets? string[] Styles and scripts in engine/render/assets, which the page then has once.
+---@field build fun(options: table): table? A model of bounded size, or nil if there is nothing to draw. It may put off
+---what only HTML needs to its `prepare(for_html)`.
+---@field draw fun(model: table, link_of: function): string, kprof.Part? HTML, and a remark. `link_of(rule)` is the
+---address of a rule's details, and `link_of(id [, words])` that of a table's rows; nil if the page lacks them.
+---@field fallback fun(model: table): table[], kprof.Part? Columns for a table in Markdown, and a remark.
 
 local LONGEST_LABEL = 120
 local BAR_COLUMNS = 20
@@ -84,29 +91,31 @@ function common.place(part, whole, decimals)
   return (digits:gsub("%.?0+$", ""))
 end
 
--- The engines and phases keep their colours from picture to picture.
-local HUES = { "blue", "orange", "green", "purple", "teal", "yellow", "pink", "red" }
-local FIXED = {
-  booster = "blue", kore = "orange", match = "green", condition = "yellow", smt = "purple", llvm = "teal", gc = "pink",
-  fallback = "red", fallbacks = "red", proxy = "slate", request = "slate", requests = "slate", logging = "grey",
-  other = "pale", others = "pale", idle = "pale", z3 = "lilac", smt_startup = "lilac",
-}
+-- What has a colour of its own in pictures.css, and the other names that it goes by.
+local MEANINGS = { kore_setup = "setup", z3 = "smt_startup", fallbacks = "fallback", proxy = "request",
+  requests = "request", others = "other", idle = "other", unknown = "other" }
+for name in ("booster intake stepping kore setup match apply condition hook llvm smt smt_startup gc fallback request "
+  .. "client startup logging other"):gmatch("%S+") do
+  MEANINGS[name], MEANINGS[phases.title(name):lower()] = name, name
+end
+local FREE_HUES = 8
 
----A colour's class for each name.
+-- "Kore, match" is a phase, and "Kore, other" and "Kore simplify" are Kore.
+local function meaning_of(name)
+  local first, rest = name:match("^([%w_]+),? (.+)")
+  return MEANINGS[name] or MEANINGS[rest] ~= "other" and MEANINGS[rest] or MEANINGS[first]
+end
+
+---A colour's class for each name. Engines, phases and parts of the budget have the same in every picture, and no
+---other name has theirs.
 ---@param names string[]
 ---@return table<string, string>
 function common.colours(names)
-  local colours, used, free, count = {}, {}, {}, 0
+  local colours, count = {}, 0
   for _, name in ipairs(names) do
-    local fixed = FIXED[name:lower():match("^[%w_]*")] -- by its first word, as in "Kore, other"
-    if fixed and not used[fixed] then colours[name], used[fixed] = fixed, true end
-  end
-  for _, hue in ipairs(HUES) do
-    if not used[hue] then free[#free + 1] = hue end
-  end
-  if not free[1] then free = HUES end
-  for _, name in ipairs(names) do
-    if not colours[name] then colours[name], count = free[count % #free + 1], count + 1 end
+    local meaning = meaning_of(name:lower())
+    if not meaning and not colours[name] then meaning, count = count % FREE_HUES + 1, count + 1 end
+    colours[name] = colours[name] or "hue-" .. meaning
   end
   return colours
 end

@@ -5,7 +5,7 @@ local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 local rows = require "kprof.rows"
 
-local flame = { options = "stacks groups format" }
+local flame = { name = "flame", assets = { "frames.js", "flame.js" }, options = "stacks groups format" }
 
 local MOST_FRAMES = 1000
 local DEEPEST = 32
@@ -111,7 +111,7 @@ function flame.draw(model, link_of)
   table.sort(frames, function(a, b) return a.from < b.from or a.from == b.from and a.value > b.value end)
   for _, frame in ipairs(frames) do
     local link = frame.rule and link_of(frame.rule)
-    local colour = colours[frame.group] or (model.groups[1] or frame.depth == 0) and "slate" or "blue"
+    local colour = colours[frame.group] or (model.groups[1] or frame.depth == 0) and "hue-request" or "hue-1"
     local level = levels[frame.depth + 1] or {}
     level[#level + 1] = ('<span class="%s" style="--x:%s;--w:%s" title="%s: %s"%s>%s</span>'):format(colour,
       common.place(frame.from, model.total, 5), common.place(frame.value, model.total, 5), common.escape(frame.label),
@@ -119,8 +119,9 @@ function flame.draw(model, link_of)
     levels[frame.depth + 1] = level
   end
   for depth, level in ipairs(levels) do levels[depth] = '<div class="level">' .. table.concat(level) .. "</div>\n" end
-  return '<div class="frames">\n' .. table.concat(levels) .. "</div>\n" .. common.group_legend(model.groups, colours),
-    { model.folded, model.cut }
+  return ('<div class="frames" data-total="%.9g" data-format="%s">\n%s</div>\n%s'):format(model.total,
+    type(model.style) == "string" and model.style or "", table.concat(levels),
+    common.group_legend(model.groups, colours)), { model.folded, model.cut }
 end
 
 function flame.fallback(model)

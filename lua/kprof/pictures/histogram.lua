@@ -4,7 +4,7 @@ local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
 
-local histogram = { options = "values buckets format", fallback = bars.fallback }
+local histogram = { name = "histogram", options = "values buckets format", fallback = bars.fallback }
 
 local MOST_BUCKETS = 20
 local EVEN_BUCKETS = 10

@@ -3,7 +3,7 @@ local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 local rows = require "kprof.rows"
 
-local lines = { options = "series x format x_format" }
+local lines = { name = "lines", options = "series x format x_format" }
 
 local MOST_SERIES = 8
 local SLOTS = 200

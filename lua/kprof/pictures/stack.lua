@@ -3,7 +3,7 @@ local bars = require "kprof.pictures.bars"
 local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 
-local stack = { options = "rows format sort", fallback = bars.fallback }
+local stack = { name = "stack", options = "rows format sort", fallback = bars.fallback }
 
 local MOST_PARTS = 12
 

@@ -2,8 +2,9 @@
 local common = require "kprof.pictures.common"
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local rows = require "kprof.rows"
 
-local timeline = { options = "spans lanes" }
+local timeline = { name = "timeline", assets = { "frames.js", "timeline.js" }, options = "spans lanes" }
 
 local MOST_SPANS = 1500
 local MOST_LANES = 64
@@ -36,7 +37,8 @@ local function collect(options)
       end
       model.legend = model.legend or group ~= span.lane
       table.insert(lane_named(span.lane).spans, { from = span.from, to = span.to, label = span.label, order = order,
-        group = groups[group], count = span.count or 1, busy = span.busy or span.to - span.from })
+        group = groups[group], count = span.count or 1, busy = span.busy or span.to - span.from,
+        table = span.table, find = span.find })
       model.from, model.to = math.min(model.from, span.from), math.max(model.to, span.to)
     end
   end
@@ -80,7 +82,7 @@ local function merged(track, from, slot, colours)
     local short, colour, number = span.to - span.from < slot, colours[span.group], (span.from - from) // slot
     local into = short and open[colour]
     if into and (into.from - from) // slot == number then
-      into.to, into.label = math.max(into.to, span.to), nil
+      into.to, into.label, into.table = math.max(into.to, span.to), nil, nil
       into.count, into.busy = into.count + span.count, into.busy + span.busy
     else
       kept[#kept + 1] = span
@@ -134,23 +136,31 @@ function timeline.build(options)
   return model
 end
 
-local function draw_span(span, model)
+local function link_for(span, label, link_of)
+  local named = label and rows.filter(label, "rule")[1]
+  return named and link_of(named.rule) or span.table and link_of(span.table, span.find)
+end
+
+local function draw_span(span, model, link_of)
   local label = span.label and common.label(span.label)
   local name = label or span.count > 1 and span.group .. " × " .. format.count(span.count) or span.group
   local density = span.to > span.from and span.busy / (span.to - span.from) or 1
-  return ('<span class="%s" style="--x:%s;--w:%s%s" title="%s: %s, at %s">%s</span>'):format(model.colours[span.group],
+  local link = link_for(span, label, link_of)
+  return ('<span class="%s" style="--x:%s;--w:%s%s" title="%s: %s, at %s"%s>%s</span>'):format(
+    model.colours[span.group],
     common.place(span.from - model.from, model.extent, 6), common.place(span.to - span.from, model.extent, 6),
     density < 0.95 and ";--full:" .. common.place(density, 1, 1) or "", common.escape(name), format.seconds(span.busy),
-    format.seconds(span.from - model.from), common.escape(label or ""))
+    format.seconds(span.from - model.from), link and (' data-link="%s"'):format(link) or "",
+    label and "<bdi>" .. common.escape(label) .. "</bdi>" or "")
 end
 
-function timeline.draw(model)
+function timeline.draw(model, link_of)
   local names, levels = {}, {}
   for i, lane in ipairs(model.lanes) do
     names[i] = ('<div style="--tracks:%d">%s</div>'):format(#lane.tracks, common.escape(lane.name))
     for _, track in ipairs(lane.tracks) do
       local spans = {}
-      for s, span in ipairs(track) do spans[s] = draw_span(span, model) end
+      for s, span in ipairs(track) do spans[s] = draw_span(span, model, link_of) end
       levels[#levels + 1] = '<div class="level">' .. table.concat(spans) .. "</div>\n"
     end
   end
