@@ -7,9 +7,9 @@ local report = require("kprof").report {
 
 local TABS = {
   { "Time", "time", "flame" },
-  { "Rules", "rules", "lemmas", "why", "loops", "details" },
+  { "Rules", "rules", "lemmas", "why", "details" },
   { "Kore and SMT", "fallbacks", "smt" },
-  { "Terms", "terms", "llvm", "caches" },
+  { "Evaluation", "llvm", "caches", "terms", "loops" },
   { "Requests", "timeline", "requests" },
   { "Haskell", "haskell" },
 }

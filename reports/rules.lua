@@ -52,9 +52,9 @@ report:on_finish(function(doc, profile)
   if options.group then write_sets(doc, chosen, sort) end
   doc:table { id = "rules", columns = COLUMNS, rows = chosen, sort = sort, hidden = options.group,
     empty = all[1] and "No rule fits the options." or phrases.not_logged(profile, "Rule attempts are", "matches") }
-  doc:table { heading = "Outcomes", rows = chosen, sort = sort:gsub(".*seconds", "attempts"), hidden = options.group,
-    columns = { columns.rule(), "engine", "attempts", attempts.applied, { group = FAILURES } } }
   attempts.write_legend(doc, profile, chosen)
+  doc:table { heading = "Outcomes", rows = chosen, sort = sort:gsub(".*seconds", "attempts"), hidden = options.group,
+    columns = { columns.rule(), "engine", "attempts", "applied", { group = FAILURES } } }
 end)
 
 return report

@@ -98,7 +98,7 @@ function Document:table(options)
   local data, block = tables.build(options, self.top)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end
-  if options.id then add(self, { kind = "data", only = "json", data = data }) end
+  if options.id then add(self, { kind = "data", data = data, says_nothing = true }) end
   add(self, block)
 end
 

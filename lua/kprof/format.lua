@@ -163,16 +163,19 @@ local function plain_name(rule)
   return rule.name == rule.location and format.location(rule.name)[1].text or text.line(rule.name)
 end
 
----@type fun(name: string): table[]
-local function namesakes() return {} end
+---@type fun(name: string): boolean
+local function is_shared() return false end
 
----Has rules that would read the same as one of these shown with their ids.
+---Has rules that would read the same as another of these shown with their ids.
 ---@param list_rules fun(): table[] called once, when a rule is first shown
 function format.tell_apart(list_rules)
-  local by_name
-  function namesakes(name)
-    by_name = by_name or rows.index(list_rules(), plain_name)
-    return by_name[name] or {}
+  local counts
+  function is_shared(name)
+    if not counts then
+      counts = {}
+      for _, known in ipairs(rows.map(list_rules(), plain_name)) do counts[known] = (counts[known] or 0) + 1 end
+    end
+    return (counts[name] or 0) > 1
   end
 end
 
@@ -182,8 +185,7 @@ end
 function format.rule(rule)
   if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
   local shown = plain_name(rule)
-  local others = namesakes(shown)
-  if others[2] and rule.id ~= "UNKNOWN" then shown = shown .. " " .. text.line(rule.key):sub(1, 7) end
+  if is_shared(shown) and rule.id ~= "UNKNOWN" then shown = ("%s (%s)"):format(shown, text.line(rule.key:sub(1, 7))) end
   return inline_of({ text = shown, code = true, rule = rule }, rule.name)
 end
 

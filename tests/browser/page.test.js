@@ -1,7 +1,7 @@
 // The HTML page, on a sample with every kind of block.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { TALLY, launch, open, report } from "./support.js";
+import { after } from "node:test";
+import { TALLY, launch, report, settled, testsOf } from "./support.js";
 
 const HOSTILE = `</script><img src=x onerror="document.title='broken'">`;
 
@@ -9,15 +9,7 @@ const browser = await launch();
 const sample = report("sample.html", "--script", "tests/browser/sample.lua", ...TALLY);
 after(() => browser.close());
 
-// Every test also checks that the page had no error and asked for nothing.
-function onSample(name, body, options) {
-  test(name, async () => {
-    const page = await open(browser, sample, options);
-    await body(page);
-    assert.deepEqual(page.problems, []);
-    await page.close();
-  });
-}
+const onSample = testsOf(browser, sample);
 
 const shownRules = (page) => page.locator(".table tbody tr:visible td:first-child").allTextContents();
 const frame = (page, figure, name) => page.locator(`${figure} .level span[title^="${name}:"]`).first();
@@ -36,7 +28,7 @@ onSample("a name that looks like markup stays text", async (page) => {
   assert.equal(await page.title(), "Profile");
   assert.equal(await page.locator("img").count(), 0);
   assert.equal(await page.locator("script").count(), 1);
-  for (const place of ["h2", "nav a", "p", "blockquote", "ol li", "pre", "td", "figcaption", ".stack li", ".bars li",
+  for (const place of [".headline", ".findings h3", ".findings dd", "h2", "nav a", "p", "blockquote", "ol li", "pre", "td", "figcaption", ".stack li", ".bars li",
     ".flame li", ".names div", ".timeline .level span", ".lines li", ".unit", "summary", "dialog h2"]) {
     const texts = await page.locator(place).allTextContents();
     assert.ok(texts.some((text) => text.includes(HOSTILE)), place);
@@ -76,14 +68,66 @@ onSample("the flame graph zooms and resets", async (page) => {
 
 onSample("the flame graph's search counts nested frames once", async (page) => {
   await page.getByLabel("Search frames").fill("match");
-  assert.equal(await page.locator(".flame [role=status]").textContent(), "2 frames, 50.0%");
+  assert.equal(await page.locator(".flame [role=status]").textContent(), "2 frames, 5.00 s, 50.0%");
   await page.getByLabel("Search frames").fill("m");
-  assert.equal(await page.locator(".flame [role=status]").textContent(), "5 frames, 90.0%");
+  assert.equal(await page.locator(".flame [role=status]").textContent(), "5 frames, 9.00 s, 90.0%");
+});
+
+onSample("the flame graph's search leads to each match, the widest first", async (page) => {
+  const chosen = () => page.locator(".flame .status").textContent();
+  await page.getByLabel("Search frames").fill("match");
+  await page.keyboard.press("Enter");
+  assert.equal(await chosen(), "match: 3.00 s, 30.0%");
+  assert.equal(await share(page, ".flame", "match"), 100);
+  await page.getByRole("button", { name: "Next match" }).click();
+  assert.equal(await chosen(), "match: 2.00 s, 20.0%");
+});
+
+onSample("a frame's link stays while the pointer crosses other frames to it", async (page) => {
+  await frame(page, ".flame", "lemma-1").click();
+  const { x, y } = await page.locator(".flame .status a").boundingBox();
+  await page.mouse.move(x + 4, y + 4, { steps: 20 });
+  await page.mouse.click(x + 4, y + 4);
+  assert.equal(await page.locator("dialog h2").textContent(), "lemma-1");
+});
+
+onSample("Reset zoom keeps the keyboard's focus", async (page) => {
+  await frame(page, ".flame", "execute").click();
+  await page.locator(".flame").getByRole("button", { name: "Reset zoom" }).focus();
+  await page.keyboard.press("Enter");
+  await settled(page);
+  assert.deepEqual([await share(page, ".flame", "execute"), await focused(page)], [60, "Reset zoom"]);
+});
+
+onSample("a span too narrow for its label shows the end of the id", async (page) => {
+  const span = frame(page, ".timeline", "execute 139845421764784-006");
+  const [box, label] = [await span.boundingBox(), await span.locator("bdi").boundingBox()];
+  assert.ok(label.width > box.width);
+  assert.equal(Math.round(label.x + label.width), Math.round(box.x + box.width));
+});
+
+onSample("a span leads to its row", async (page) => {
+  await frame(page, ".timeline", "second").click();
+  await page.locator(".timeline .status a").click();
+  assert.deepEqual(await shownRules(page), ["lemma-17"]);
+});
+
+onSample("a finding leads to its rule's rows, at an address that can be shared", async (page) => {
+  await page.getByRole("link", { name: "See the evidence" }).click();
+  assert.equal(new URL(page.url()).hash, "#table-lemmas?lemma-1");
+  await page.reload();
+  assert.equal((await shownRules(page)).filter((name) => !name.startsWith("lemma-1")).length, 0);
+  assert.equal(await page.getByLabel("Filter rows").inputValue(), "lemma-1");
+});
+
+onSample("better and worse have their colours", async (page) => {
+  const colour = (tone) => page.locator(tone).first().evaluate((node) => getComputedStyle(node).color);
+  assert.deepEqual([await colour(".better"), await colour(".worse")], ["rgb(23, 117, 58)", "rgb(194, 43, 43)"]);
 });
 
 onSample("the flame graph works by keyboard", async (page) => {
   await page.getByLabel("Search frames").focus();
-  for (const key of ["Tab", "ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
+  for (const key of ["Tab", "Tab", "ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
   assert.equal(await focused(page), "simplify");
   await page.keyboard.press("Enter");
   assert.equal(await share(page, ".flame", "simplify"), 100);
@@ -108,20 +152,24 @@ onSample("the timeline zooms by dragging, clicking and buttons", async (page) =>
 });
 
 onSample("a rule's link opens its details beside the report, and Escape returns to the link", async (page) => {
-  await page.locator("main > p a").first().click();
+  await page.locator("section > p a").first().click();
   assert.match(await page.locator("dialog").textContent(), /It calls lemma-1/);
-  await page.locator("dialog a").click();
-  assert.equal(await page.locator("dialog").textContent(), "lemma-1Close\nIt calls nothing.\n");
+  await page.locator("dialog a", { hasText: "lemma-1" }).click();
+  assert.equal(await page.locator("dialog h2").textContent(), "lemma-1");
+  assert.equal(await page.locator("dialog #rule-lemma-1").textContent(), "\nIt calls nothing.\n");
   await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "hidden" });
   assert.equal(await focused(page), HOSTILE);
   await page.locator("summary").last().click();
   await page.locator("details").getByText("It calls nothing.").waitFor();
 });
 
-onSample("the theme follows the system, and the switch overrides it", async (page) => {
+onSample("the theme follows the system, and the switch overrides it, also after a reload", async (page) => {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   assert.equal(await paper(), "rgb(20, 23, 28)");
   await page.getByRole("button", { name: "Light theme" }).click();
+  assert.equal(await paper(), "rgb(255, 255, 255)");
+  await page.reload();
   assert.equal(await paper(), "rgb(255, 255, 255)");
 }, { colorScheme: "dark" });
 
@@ -130,7 +178,7 @@ onSample("without JavaScript every row, picture and detail can be read", async (
   assert.equal(await share(page, ".flame", "execute"), 60);
   assert.equal(await share(page, ".timeline", "booster"), 40);
   assert.equal(await page.locator("button, input").count(), 0);
-  await page.locator("main > p a").first().click();
+  await page.locator("section > p a").first().click();
   await page.getByText("It calls lemma-1").waitFor();
 }, { javaScriptEnabled: false });
 

@@ -18,7 +18,7 @@ local function write_tables(doc)
   end
   doc:heading("Tables")
   doc:text("The slowest is ", rows[1].rule, ". ", HOSTILE)
-  doc:table { columns = { "rule", "attempts", "seconds" }, rows = rows, sort = "attempts", top = 10 }
+  doc:table { id = "lemmas", columns = { "rule", "attempts", "seconds" }, rows = rows, sort = "attempts", top = 10 }
   doc:note(format.strong(HOSTILE))
   doc:list { numbered = true, HOSTILE, { "then ", rows[3].rule } }
   doc:code(HOSTILE, "k")
@@ -37,7 +37,8 @@ local function write_pictures(doc)
   } }
   doc:timeline { title = "Timeline", spans = {
     { lane = "requests", from = 0, to = 6, label = HOSTILE },
-    { lane = "requests", from = 6, to = 10, label = "second" },
+    { lane = "requests", from = 6, to = 10, label = "second", table = "lemmas", find = "lemma-17" },
+    { lane = "ids", from = 0, to = 1, label = "execute 139845421764784-006" },
     { lane = "booster", from = 0, to = 4 }, { lane = "kore", from = 4, to = 10 }, { lane = HOSTILE, from = 4, to = 5 },
   } }
   doc:lines { title = "Lines", x = HOSTILE, series = {
@@ -48,6 +49,11 @@ local function write_pictures(doc)
 end
 
 report:on_finish(function(doc)
+  doc:headline(format.worse(HOSTILE), " or ", format.better("better"))
+  doc:findings { {
+    kind = "sample", title = HOSTILE, rule = rule("lemma-1"), saves_seconds = 2, evidence = "lemmas",
+    cost = HOSTILE, cause = "A cause.", remedy = "A remedy.", command = HOSTILE,
+  } }
   write_tables(doc)
   write_pictures(doc)
   doc:heading("Details")

@@ -1,8 +1,10 @@
 // Runs the built command, and opens what it wrote in headless Chromium.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -38,7 +40,25 @@ export async function open(browser, address, options = {}) {
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && page.problems.push(message.text()));
   page.on("pageerror", (error) => page.problems.push(error.message));
   page.on("dialog", (dialog) => page.problems.push(dialog.message()) && dialog.dismiss());
-  page.on("request", (request) => request.url() !== address && page.problems.push(request.url()));
+  page.on("request", (request) => request.url() !== address.split("#")[0] && page.problems.push(request.url()));
   await page.goto(address);
   return page;
+}
+
+// Declares tests of one page. Each also checks that the page had no error and asked for nothing.
+export function testsOf(browser, address) {
+  return (name, body, options) =>
+    test(name, async () => {
+      const page = await open(browser, address, options);
+      await body(page);
+      assert.deepEqual(page.problems, []);
+      await page.close();
+    });
+}
+
+// Waits until the page has acted on changes of size and scroll.
+export function settled(page) {
+  return page.evaluate(async () => {
+    for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame);
+  });
 }

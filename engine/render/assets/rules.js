@@ -59,6 +59,6 @@ class RulePanel {
 // The evidence for a finding about a rule is that rule's rows.
 enhance(".findings .evidence", (link) => {
   const rule = link.parentNode.querySelector(".subject a");
-  const listed = rule && document.getElementById(link.hash.slice(1)).querySelector(`a[href="${rule.hash}"]`);
+  const listed = rule && document.getElementById(link.hash.slice(1)).querySelector(`td a[href="${rule.hash}"]`);
   if (listed) link.setAttribute("href", `${link.hash}?${encodeURIComponent(listed.textContent)}`);
 });

@@ -66,7 +66,7 @@ function outline.prose(doc, for_html)
   local shown = {}
   if for_html then prepare_page(doc.blocks) end
   outline.walk(doc.blocks, function(block)
-    if block.only == "json" or not for_html and (block.only or block.more) then return false end
+    if not for_html and (block.data or block.only or block.more) then return false end
     if block.kind == "part" then return true end
     if block.kind ~= "findings" or block.findings[1] then shown[#shown + 1] = block end
     return false

@@ -49,16 +49,29 @@ local function tabs_of(blocks)
       current.name, by_name[block.name] = block.name, current
     end
   end
-  return rows.filter(tabs, function(tab) return tab[1] end)
+  return rows.filter(tabs, function(tab) return #rows.filter(tab, "data") < #tab end)
+end
+
+-- A table that only JSON has is found at the one beside it that only prose has, or else at its heading.
+local function shown_for(blocks, at, heading)
+  local id = blocks[at].data.id
+  for _, near in ipairs { blocks[at + 1] or {}, blocks[at - 1] or {} } do
+    if near.kind == "table" and (near.id or id) == id then return near end
+  end
+  return heading
 end
 
 local function place_anchors(page, blocks)
-  for _, block in ipairs(blocks) do
+  local heading
+  for at, block in ipairs(blocks) do
     if block.kind == "heading" then
-      page.anchors[block] = new_anchor(page, tostring(block.text))
-    elseif block.kind == "table" and block.id then
-      page.anchors[block] = new_anchor(page, "table " .. block.id)
-      page.tables[block.id] = page.tables[block.id] or "#" .. page.anchors[block]
+      heading, page.anchors[block] = block, new_anchor(page, tostring(block.text))
+    elseif block.data then
+      local id, shown = block.data.id, shown_for(blocks, at, heading)
+      if shown then
+        page.anchors[shown] = page.anchors[shown] or new_anchor(page, "table " .. id)
+        page.tables[id] = page.tables[id] or "#" .. page.anchors[shown]
+      end
     elseif block.kind == "details" then
       local rule = block.rule
       page.anchors[block] = new_anchor(page, "rule " .. tostring(rule.name == rule.location and format.location(rule.name)
@@ -101,6 +114,10 @@ end
 
 function writers.prose(page, block)
   return converted(markdown.block(block, page.link_of))
+end
+
+function writers.data()
+  return ""
 end
 
 function writers.headline(page, block)

@@ -67,7 +67,15 @@ local function left_out(block, count)
   }
 end
 
----What to say under a table: the rows and columns left out, and the figures not logged.
+local function has_rough_time(block)
+  for _, column in ipairs(block.columns) do
+    for r = 1, column.right and block.count or 0 do
+      if type(column.cells[r]) == "string" and column.cells[r]:find("^~%d") then return true end
+    end
+  end
+end
+
+---What to say under a table: the rows and columns left out, and what its marks mean.
 ---@param block table
 ---@return kprof.Inline
 function markdown.table_remarks(block)
@@ -93,6 +101,7 @@ function markdown.table_remarks(block)
     end
   end
   return format.join(left_out(block, count),
+    has_rough_time(block) and { format.code("~"), " marks a rough time. " } or "",
     block.zeros[1] and { "Always 0: ", format.series(rows.map(block.zeros, "title")), ". " } or "",
     marked and { format.code(UNLOGGED_MARK), " means not logged. " } or "",
     titles[1] and { "Not logged: ", format.series(titles), ". " } or "", hints)

@@ -146,12 +146,14 @@ local function draw_span(span, model, link_of)
   local name = label or span.count > 1 and span.group .. " × " .. format.count(span.count) or span.group
   local density = span.to > span.from and span.busy / (span.to - span.from) or 1
   local link = link_for(span, label, link_of)
-  return ('<span class="%s" style="--x:%s;--w:%s%s" title="%s: %s, at %s"%s>%s</span>'):format(
-    model.colours[span.group],
+  local shown = common.escape(label or "")
+  local numbered = shown:find("%d$")
+  return ('<span class="%s%s" style="--x:%s;--w:%s%s" title="%s: %s, at %s"%s>%s</span>'):format(
+    model.colours[span.group], numbered and " numbered" or "",
     common.place(span.from - model.from, model.extent, 6), common.place(span.to - span.from, model.extent, 6),
     density < 0.95 and ";--full:" .. common.place(density, 1, 1) or "", common.escape(name), format.seconds(span.busy),
     format.seconds(span.from - model.from), link and (' data-link="%s"'):format(link) or "",
-    label and "<bdi>" .. common.escape(label) .. "</bdi>" or "")
+    numbered and "<bdi>" .. shown .. "</bdi>" or shown)
 end
 
 function timeline.draw(model, link_of)
