@@ -47,8 +47,8 @@ describe("findings", function()
 src/a.k:12:8: Slow: wrap-id. It costs. It is tried. Drop it. [slow]
 /pp/b.k:3:1: Slow: wrap-id. It costs. It is tried. Drop it. [slow]
 logs/run.jsonl:1:1: Slow: wrap-id. a\x1b b It is tried. Drop it. [slow]
-]], rendered("lint", listing(finding "/p/out/../src/a.k:12:8", finding "/pp/b.k:3", finding(nil, { cost = "a\27\nb" })),
-      surroundings))
+]], rendered("lint", listing(finding "/p/out/../src/a.k:12:8", finding "/pp/b.k:3",
+      finding(nil, { cost = "a\27\nb" })), surroundings))
   end)
 
   it("name the project's file where another machine compiled it", function()
@@ -58,14 +58,16 @@ logs/run.jsonl:1:1: Slow: wrap-id. a\x1b b It is tried. Drop it. [slow]
 
   it("are SARIF results, with a rule for each kind", function()
     local log = cjson.decode(rendered("sarif", listing(finding "/p/my src/a.k:12:8",
-      finding("/k/b.md:1:1", { kind = "other", cost = "M[K] {0}." }), finding "/p/a.k:1:1"), { folder = "/p" }))
+      finding("/k/b.md:1:1", { kind = "other", cost = "M[K] [a](1) {0}." }), finding "/p/a.k:1:1"), { folder = "/p" }))
     local run = log.runs[1]
     assert.same({ "2.1.0", "kprof", 2 }, { log.version, run.tool.driver.name, #run.tool.driver.rules })
     assert.same({ artifactLocation = { uri = "my%20src/a.k", uriBaseId = "%SRCROOT%" },
       region = { startLine = 12, startColumn = 8 } }, run.results[1].locations[1].physicalLocation)
     assert.same({ uri = "file:///k/b.md" }, run.results[2].locations[1].physicalLocation.artifactLocation)
-    assert.matches("M\\[K\\] {{0}}.", run.results[2].message.text, 1, true)
-    for _, result in ipairs(run.results) do assert.equal(result.ruleId, run.tool.driver.rules[result.ruleIndex + 1].id) end
+    assert.matches("M[K] \\[a\\](1) {{0}}.", run.results[2].message.text, 1, true)
+    for _, result in ipairs(run.results) do
+      assert.equal(result.ruleId, run.tool.driver.rules[result.ruleIndex + 1].id)
+    end
   end)
 
   it("leave lint empty and SARIF valid when there are none", function()
@@ -92,7 +94,8 @@ describe("a document", function()
 
   it("names a column of zeros in place of showing it, and keeps it in JSON", function()
     local function write(doc)
-      doc:table { id = "t", columns = { "a", "b", "c" }, top = 1, rows = { { a = 0, b = 0, c = 0 }, { a = 0, b = 0, c = 1 } } }
+      doc:table { id = "t", columns = { "a", "b", "c" }, top = 1,
+        rows = { { a = 0, b = 0, c = 0 }, { a = 0, b = 0, c = 1 } } }
     end
     assert.equal("|   a |   c |\n| --: | --: |\n|   0 |   0 |\n\nFirst 1 of 2 rows. JSON has them all. Always 0: b.\n",
       rendered("md", write))
@@ -131,7 +134,7 @@ describe("a short document", function()
       assert.is_true(line_count(markdown) <= 70, markdown)
       assert.matches("\n3%. [^\n]*\n   %- Cost.*\n10%. ", markdown)
       assert.equal(notes > 0, markdown:find("Note 1.", 1, true) ~= nil)
-      assert.is_true(notes == 0 or (markdown:find("Note " .. notes .. ".", 1, true) or markdown:find("left out")) ~= nil)
+      assert.truthy(notes == 0 or markdown:find("Note " .. notes .. ".", 1, true) or markdown:find("left out"))
     end
   end)
 end)

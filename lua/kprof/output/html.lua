@@ -1,7 +1,7 @@
 -- Writes a document as one self-contained page.
 --
--- cmark-gfm turns each block's Markdown into HTML in safe mode, which lets no raw HTML through. Tabs, cards, anchors and
--- pictures are put around its output here, from escaped text only.
+-- cmark-gfm turns each block's Markdown into HTML in safe mode, which lets no raw HTML through. Tabs, cards, anchors
+-- and pictures are put around its output here, from escaped text only.
 local findings = require "kprof.document.findings"
 local format = require "kprof.format"
 local gfm = require "kprof.output.gfm"
@@ -14,7 +14,9 @@ local text = require "kprof.output.text"
 
 local html = {}
 
-local ASSETS = { "page.css", "findings.css", "tables.css", "pictures.css", "page.js", "tables.js", "rules.js", "address.js" }
+local ASSETS = {
+  "page.css", "findings.css", "tables.css", "pictures.css", "page.js", "tables.js", "rules.js", "address.js",
+}
 local MOST_UNFOLDED_DETAILS = 20
 
 local function escaped(inline)
@@ -74,8 +76,8 @@ local function place_anchors(page, blocks)
       end
     elseif block.kind == "details" then
       local rule = block.rule
-      page.anchors[block] = new_anchor(page, "rule " .. tostring(rule.name == rule.location and format.location(rule.name)
-        or rule.name))
+      local name = rule.name == rule.location and format.location(rule.name) or rule.name
+      page.anchors[block] = new_anchor(page, "rule " .. tostring(name))
       page.links[rule.key] = page.links[rule.key] or "#" .. page.anchors[block]
     end
   end
@@ -133,8 +135,8 @@ end
 local function finding_card(page, finding)
   local points, subject = {}, findings.subject(finding)
   for i, point in ipairs(finding.points) do
-    points[i] = ('<div class="%s"><dt>%s</dt><dd>%s</dd></div>'):format((point.name or "text"):lower(), point.name or "",
-      inline_html(page, point.text))
+    points[i] = ('<div class="%s"><dt>%s</dt><dd>%s</dd></div>'):format((point.name or "text"):lower(),
+      point.name or "", inline_html(page, point.text))
   end
   local evidence = page.tables[finding.evidence]
   return ('<li><header><h3>%s</h3> <span class="subject">%s</span> <b>%s</b></header>\n<dl>%s</dl>%s</li>\n'):format(

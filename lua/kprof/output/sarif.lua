@@ -13,8 +13,8 @@ end
 local function result_of(placed, rule_index)
   return {
     ruleId = placed.finding.kind, ruleIndex = rule_index, level = "warning",
-    -- In a message, brackets would start a link and braces a placeholder.
-    message = { text = placed.message:gsub("[\\%[%]]", "\\%0"):gsub("[{}]", "%0%0") },
+    -- In a message, `[a](b)` would be a link and `{0}` a placeholder.
+    message = { text = placed.message:gsub("%[([^%[%]]*)%]%(", "\\[%1\\]("):gsub("[{}]", "%0%0") },
     locations = { { physicalLocation = {
       artifactLocation = artifact(placed.path), region = { startLine = placed.line, startColumn = placed.column },
     } } },

@@ -167,7 +167,8 @@ end
 
 function writers.picture(screen, block)
   local columns, remark = block.picture.fallback(block.model)
-  return paragraphs { wrapped(screen, format.strong(block.text or "")), grid(screen, columns, #columns[1].cells, remark) }
+  local title = wrapped(screen, format.strong(block.text or ""))
+  return paragraphs { title, grid(screen, columns, #columns[1].cells, remark) }
 end
 
 ---@param doc kprof.Document
