@@ -27,7 +27,9 @@ local function gather(options)
   local trials, answers = {}, {}
   for number, text in ipairs(options.trial) do
     local ending, change = text:match("^(%a+) (.*)")
-    trials[number] = { change = change, failed = ending == "failed", times = {}, calls = {}, errors = 0, changed = 0 }
+    trials[number] = {
+      number = number, change = change, failed = ending == "failed", times = {}, calls = {}, errors = 0, changed = 0,
+    }
   end
   for _, text in ipairs(options.replay) do
     local number, seconds, calls, errors = text:match("^(%d+) (%S+) (%d+) (%d+)$")
@@ -70,16 +72,26 @@ end
 
 local function write_trials(doc, trials)
   local plain = trials[1]
-  local function or_none(name) return function(row) return row[name] == nil and format.none end end
+  -- A combination's flags would not fit a terminal, so it names the rows above it.
+  local function name(row)
+    local parts, size = {}, 0
+    for number, other in ipairs(trials) do
+      if other ~= row and (" " .. row.change .. " "):find(" " .. other.change .. " ", 1, true) then
+        parts[#parts + 1], size = number, size + #other.change + 1
+      end
+    end
+    return row == plain and row.change or #parts > 1 and size == #row.change + 1 and table.concat(parts, " + ")
+  end
+  local function or_none(field) return function(row) return row[field] == nil and format.none end end
   local function spread(row)
-    return row.replays > 1 and { format.seconds(row.least_seconds), " to ", format.seconds(row.most_seconds) }
-      or format.none
+    return row.replays > 1 and "±" .. format.seconds((row.most_seconds - row.least_seconds) / 2) or format.none
   end
   doc:table {
     id = "trials", rows = trials, top = false,
     columns = {
-      { "change", format = "code", show = function(row) return row == plain and row.change end },
-      { "kore_calls", title = "Kore's calls", show = or_none "kore_calls" },
+      { "number", title = "#" },
+      { "change", format = "code", show = name },
+      { "kore_calls", title = "calls", show = or_none "kore_calls" },
       { "seconds", title = "time", show = or_none "seconds" },
       { "least_seconds", title = "spread", show = spread },
       { "most_seconds", hidden = true },
@@ -89,8 +101,9 @@ local function write_trials(doc, trials)
       { "errors", hidden = true }, { "failed", hidden = true }, { "replays", hidden = true },
     },
   }
-  doc:text("The time is the median of ", format.count(plain.replays, "replay"), ", from each request to its answer, ",
-    "without the server's start. Each request is sent as recorded, whatever was answered before it.")
+  doc:text("Calls are of Kore. The time runs from each request to its answer, without the server's start; it is ",
+    "the median of the replays, and the spread is half their range. Each ",
+    "request is sent as recorded, whatever was answered before it.")
   if plain.errors > 0 then
     doc:note("Even as recorded, the server answered ", format.count(plain.errors, "request"), " with an error. ",
       format.code("kprof record --bug-report"), " shows which.")
@@ -102,6 +115,10 @@ local function write_trials(doc, trials)
   end
 end
 
+local function id_of(member)
+  return member:match("([^/]*)_request%.json$") or member
+end
+
 local function write_answers(doc, answers)
   doc:table {
     id = "answers", rows = answers, heading = "Answers that differ",
@@ -110,7 +127,8 @@ local function write_answers(doc, answers)
       .. "as after a solver's time-out, and counts against no change.",
     columns = {
       { "change", format = "code", show = function(row) return row.unstable and "none: unstable" end },
-      { "request", format = "code" }, { "differs_in", title = "differs in" }, { "unstable", hidden = true },
+      { "request", format = "code", show = function(row) return format.code(id_of(row.request)) end },
+      { "differs_in", title = "differs in" }, { "unstable", hidden = true },
     },
   }
 end

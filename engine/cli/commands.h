@@ -34,6 +34,10 @@ kprof_status kp_follow(kprof *engine, const kp_command_line *line);
 /* Reads the line's logs with an engine that is set up, and writes the results. */
 int kp_profile_logs(kprof *engine, const kp_command_line *line);
 
+/* Renders a finished engine's report in the line's format, for the terminal as it is now. */
+kprof_status kp_render_report(kprof *engine, const kp_command_line *line, const char **text,
+                              size_t *size);
+
 /* Writes a finished engine's report, and tells of what a script failed the run for. */
 int kp_write_report(kprof *engine, const kp_command_line *line);
 

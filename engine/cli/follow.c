@@ -12,6 +12,19 @@
 
 enum { RENEW_SECONDS = 2, MOST_TIME_SHARE = 4 };
 
+/* In characters, without the sequences that set colours. */
+static size_t width_of(const char *line, size_t size) {
+    size_t width = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (line[i] == '\033') {
+            i += strcspn(line + i, "m");
+        } else {
+            width += (line[i] & 0xC0) != 0x80;
+        }
+    }
+    return width;
+}
+
 /* How much of the text fits the terminal's window. */
 static size_t screenful(const char *text, size_t size) {
     struct winsize window;
@@ -20,11 +33,12 @@ static size_t screenful(const char *text, size_t size) {
     }
     size_t shown = 0;
     for (size_t rows = 0; shown < size;) {
-        size_t width = strcspn(text + shown, "\n");
-        if ((rows += 1 + width / window.ws_col) >= window.ws_row) {
+        size_t length = strcspn(text + shown, "\n");
+        size_t width = width_of(text + shown, length);
+        if ((rows += 1 + (width ? width - 1 : 0) / window.ws_col) >= window.ws_row) {
             break;
         }
-        shown += width + 1;
+        shown += length + 1;
     }
     return shown < size ? shown : size;
 }
@@ -33,14 +47,12 @@ static int write_report(kp_followed *logs, const kp_command_line *line) {
     const char *output = kp_option_value(line, KP_OPTION_OUTPUT);
     const char *text = NULL;
     size_t size = 0;
-    kprof_format format;
-    kp_output_format(line, &format);
     kprof_status status = kp_followed_finish(logs);
-    status = status ? status : kprof_render(logs->engine, format, &text, &size);
+    status = status ? status : kp_render_report(logs->engine, line, &text, &size);
     if (status == KPROF_ERROR_INPUT || status == KPROF_ERROR_IO) {
         return KP_EXIT_FAILURE; /* no request yet, or a file is half written */
     }
-    if (status == KPROF_OK && !output && isatty(STDOUT_FILENO)) {
+    if (status == KPROF_OK && kp_output_is_terminal(line)) {
         fputs("\033[H\033[2J", stdout);
         size = screenful(text, size);
     }

@@ -113,20 +113,23 @@ bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compr
     return kp_output_close(&output, true);
 }
 
+bool kp_output_is_terminal(const kp_command_line *line) {
+    return is_standard_output(kp_option_value(line, KP_OPTION_OUTPUT)) && isatty(STDOUT_FILENO);
+}
+
 bool kp_output_format(const kp_command_line *line, kprof_format *format) {
     static const struct {
         const char *name;
         kprof_format format;
-    } formats[] = {{"md", KPROF_FORMAT_MARKDOWN},
-                   {"markdown", KPROF_FORMAT_MARKDOWN},
-                   {"html", KPROF_FORMAT_HTML},
-                   {"htm", KPROF_FORMAT_HTML},
-                   {"json", KPROF_FORMAT_JSON}};
+    } formats[] = {{"md", KPROF_FORMAT_MARKDOWN}, {"markdown", KPROF_FORMAT_MARKDOWN},
+                   {"html", KPROF_FORMAT_HTML},   {"htm", KPROF_FORMAT_HTML},
+                   {"json", KPROF_FORMAT_JSON},   {"text", KPROF_FORMAT_TEXT},
+                   {"lint", KPROF_FORMAT_LINT},   {"sarif", KPROF_FORMAT_SARIF}};
     const char *name = kp_option_value(line, KP_OPTION_FORMAT);
     const char *path = kp_option_value(line, KP_OPTION_OUTPUT);
     const char *dot = path ? strrchr(path, '.') : NULL;
     const char *wanted = name ? name : dot ? dot + 1 : "";
-    *format = KPROF_FORMAT_MARKDOWN;
+    *format = kp_output_is_terminal(line) ? KPROF_FORMAT_TEXT : KPROF_FORMAT_MARKDOWN;
     for (size_t i = 0; i < KP_LENGTH(formats); i++) {
         if (strcasecmp(wanted, formats[i].name) == 0) {
             *format = formats[i].format;

@@ -34,7 +34,9 @@ void kp_mark_filtered(FILE *file);
 /* Removes an unfinished output, and ends the process by this signal. It serves as a handler. */
 void kp_end_by_signal(int number);
 
-/* Sets `format` from --format, else from the output's ending. False if --format names none. */
+bool kp_output_is_terminal(const kp_command_line *line);
+
+/* Sets `format` from --format, else from where the output goes. False if --format names none. */
 bool kp_output_format(const kp_command_line *line, kprof_format *format);
 
 #endif

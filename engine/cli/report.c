@@ -1,13 +1,41 @@
 /* `kprof [options] LOG... [-- script options]` */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/output.h"
+
+enum { USUAL_COLUMNS = 80, MOST_COLUMNS = 1000 };
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+static unsigned columns_of(bool on_terminal) {
+    struct winsize window = {0};
+    if (on_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+        return window.ws_col;
+    }
+    long columns = strtol(variable("COLUMNS"), NULL, 10);
+    return columns > 0 && columns <= MOST_COLUMNS ? (unsigned)columns : USUAL_COLUMNS;
+}
+
+kprof_status kp_render_report(kprof *engine, const kp_command_line *line, const char **text,
+                              size_t *size) {
+    bool on_terminal = kp_output_is_terminal(line);
+    bool colour = on_terminal && !variable("NO_COLOR")[0] && strcmp(variable("TERM"), "dumb") != 0;
+    kprof_format format;
+    kp_output_format(line, &format);
+    kprof_status status = kprof_set_terminal(engine, columns_of(on_terminal), colour);
+    return status ? status : kprof_render(engine, format, text, size);
+}
 
 int kp_write_report(kprof *engine, const kp_command_line *line) {
     const char *text = NULL;
     size_t size = 0;
-    kprof_format format;
-    kp_output_format(line, &format);
-    kprof_status status = kprof_render(engine, format, &text, &size);
+    kprof_status status = kp_render_report(engine, line, &text, &size);
     if (status != KPROF_OK) {
         return kp_exit_status(engine, status);
     }

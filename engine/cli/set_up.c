@@ -70,7 +70,7 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
     const char *definition = kp_option_value(line, KP_OPTION_DEFINITION);
     kprof_format format;
     if (!kp_output_format(line, &format)) {
-        return kp_wrong_usage(line, "--format is md, html or json, not '%s'",
+        return kp_wrong_usage(line, "--format is md, text, html, json, lint or sarif, not '%s'",
                               kp_option_value(line, KP_OPTION_FORMAT));
     }
     int refusal = kp_check_outputs(line);
@@ -83,6 +83,9 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
     }
     if (status == KPROF_OK && (save || line->command == KP_MERGE)) {
         status = kprof_prepare_save(engine);
+    }
+    if (status == KPROF_OK && kp_option_given(line, KP_OPTION_PROJECT)) {
+        status = kprof_set_project(engine, kp_option_value(line, KP_OPTION_PROJECT));
     }
     if (status == KPROF_OK && definition) {
         status = kprof_load_definition(engine, definition);

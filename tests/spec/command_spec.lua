@@ -88,7 +88,7 @@ end)
 
 describe("-o", function()
   it("picks the format by the ending", function()
-    for ending, start in pairs { md = "^# ", html = "^<!", json = "^{" } do
+    for ending, start in pairs { md = "^# ", html = "^<!", json = "^{", sarif = "^{.*sarif" } do
       assert.equal("", command.output("-s", "time", "-o", command.scratch("out." .. ending), TALLY))
       assert.matches(start, command.read(command.scratch("out." .. ending)))
     end
@@ -204,6 +204,20 @@ describe("its surroundings", function()
         TALLY, pipe))
     assert.equal(1, result.status)
     assert.matches("Partial.*xor%-absorb", result.out)
+  end)
+
+  it("get text of their width if they are a terminal, in colour unless they say no", function()
+    if command.shell("script -qec true /dev/null").status ~= 0 then return pending("skipped: no util-linux script") end
+    local function shown(environment, ...)
+      local line = ("stty cols 60; TERM=xterm NO_COLOR= %s %s"):format(environment, command.line("-s", "time", ...))
+      return (command.shell(("script -qec %s /dev/null </dev/null"):format(command.quote(line))).out:gsub("\r", ""))
+    end
+    local text = command.shell("COLUMNS=60 " .. command.line("-s", "time", "--format", "text", TALLY)).out
+    assert.matches("\27%[", shown("", TALLY))
+    assert.equal(text, shown("NO_COLOR=1", TALLY))
+    assert.equal(text, shown("TERM=dumb", TALLY))
+    assert.not_equal(text, command.shell("COLUMNS=100 " .. command.line("-s", "time", "--format", "text", TALLY)).out)
+    assert.equal(command.output("-s", "time", TALLY), shown("", "--format", "md", TALLY))
   end)
 
   it("get a progress bar if they are a terminal", function()
