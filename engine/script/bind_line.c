@@ -4,8 +4,6 @@
 
 #include "script/state.h"
 
-#define LINE_TYPE "kprof.line"
-
 /* As in a JSON log: a word, or a table with one key. */
 static void push_entry(lua_State *L, kp_entry entry) {
     const kp_names *names = &kp_host_of(L)->profile->names;
@@ -33,11 +31,11 @@ static void push_context(lua_State *L, const kp_record *record) {
     }
 }
 
-static int index_line(lua_State *L) {
+int kp_lua_index_line(lua_State *L) {
     enum { NUMBER, FILE_NAME, REQUEST, STAMP, BYTES, CONTEXT, MESSAGE, TEXT, TERM, SPAN };
     static const char *const fields[] = {"number",  "file", "request", "stamp", "bytes", "context",
                                          "message", "text", "term",    "span",  NULL};
-    const kp_line *line = kp_lua_check_view(L, 1, LINE_TYPE);
+    const kp_line *line = kp_lua_check_line(L, 1);
     const kp_record *record = line->record;
     kp_value value = {.type = KP_VALUE_INTEGER};
     switch (luaL_checkoption(L, 2, NULL, fields)) {
@@ -56,17 +54,8 @@ static int index_line(lua_State *L) {
     case CONTEXT: push_context(L, record); return 1;
     case MESSAGE: kp_lua_push_message(L, record->message); return 1;
     case TERM: kp_lua_push_term(L, record->message); return 1;
-    default: kp_lua_push_span(L, line->span); return 1;
+    default: kp_lua_push_enclosing(L, 1); return 1;
     }
     kp_lua_push_value(L, &value);
     return 1;
-}
-
-void kp_lua_open_line(lua_State *L) {
-    kp_view *view = kp_host_of(L)->line_view = lua_newuserdatauv(L, sizeof *view, 0);
-    *view = (kp_view){NULL, UINT64_MAX};
-    luaL_newmetatable(L, LINE_TYPE);
-    lua_pushcfunction(L, index_line);
-    lua_setfield(L, -2, "__index");
-    lua_setmetatable(L, -2);
 }

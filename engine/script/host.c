@@ -5,43 +5,7 @@
 
 #include "script/state.h"
 
-enum { INSTRUCTIONS_AT_A_TIME = 1000, CALLS_SHOWN = 20 };
-
-static void *allocate(void *self, void *block, size_t old_size, size_t size) {
-    kp_host *host = self;
-    old_size = block ? old_size : 0;
-    if (size == 0) {
-        free(block);
-        host->memory_used -= old_size;
-        return NULL;
-    }
-    size_t cap = host->limits.memory;
-    if (cap > 0 && size > old_size && (size > cap || host->memory_used - old_size > cap - size)) {
-        host->hit_cap = true;
-        return NULL;
-    }
-    void *moved = realloc(block, size);
-    if (!moved) {
-        host->out_of_memory = true;
-        return NULL;
-    }
-    host->memory_used += size - old_size;
-    return moved;
-}
-
-static void count_instructions(lua_State *L, lua_Debug *where) {
-    (void)where;
-    kp_host *host = kp_host_of(L);
-    host->instructions_used += INSTRUCTIONS_AT_A_TIME;
-    if (host->instructions_used > host->limits.instructions) {
-        /* From now on every instruction fails, so that no pcall can carry on. */
-        host->out_of_instructions = true;
-        lua_sethook(L, count_instructions, LUA_MASKCOUNT, 1);
-        lua_sethook(host->L, count_instructions, LUA_MASKCOUNT, 1);
-        luaL_error(L, "the scripts have used up their %I instructions",
-                   (lua_Integer)host->limits.instructions);
-    }
-}
+enum { CALLS_SHOWN = 20 };
 
 /* An error that is a table { usage = TEXT } or { input = TEXT } is the user's, not the script's. */
 static bool is_users_error(lua_State *L, int index, const char *field) {
@@ -114,7 +78,7 @@ bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line) {
     const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error";
     if (host->out_of_memory) {
         kp_fail_memory(error);
-    } else if (status == LUA_ERRMEM && host->hit_cap) {
+    } else if (host->hit_cap && (status == LUA_ERRMEM || strstr(message, KP_LUA_NO_MEMORY))) {
         kp_fail(error, KPROF_ERROR_LIMIT, "the scripts need more than their %zu bytes of memory",
                 host->limits.memory);
     } else if (is_users_error(L, -1, "usage")) {
@@ -124,7 +88,7 @@ bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line) {
     } else {
         fail_in_script(host, message, file, line);
     }
-    lua_settop(L, KP_SLOTS);
+    lua_settop(L, KP_SLOT_HANDLER);
     return false;
 }
 
@@ -135,7 +99,7 @@ int kp_lua_raise(lua_State *L, const kp_error *error) {
 
 int kp_lua_raise_memory(lua_State *L) {
     kp_host_of(L)->out_of_memory = true;
-    return luaL_error(L, "not enough memory");
+    return luaL_error(L, KP_LUA_NO_MEMORY);
 }
 
 static int open_core(lua_State *L) {
@@ -150,10 +114,9 @@ static int set_up(lua_State *L) {
     kp_lua_open_rules(L);
     luaL_requiref(L, "kprof.core", open_core, 0);
     kp_lua_open_libraries(L);
+    kp_lua_open_handles(L);
     lua_pushcfunction(L, add_traceback);
-    kp_lua_open_span(L);
-    kp_lua_open_line(L);
-    return KP_SLOTS;
+    return 1;
 }
 
 kp_host *kp_host_new(kp_tallies *tallies, const kp_host_limits *limits) {
@@ -161,7 +124,7 @@ kp_host *kp_host_new(kp_tallies *tallies, const kp_host_limits *limits) {
     if (host) {
         *host = (kp_host){.profile = tallies->profile, .tallies = tallies, .limits = *limits};
         host->limits.memory = 0; /* a cap that is too low is reported with the first script */
-        host->L = lua_newstate(allocate, host);
+        host->L = lua_newstate(kp_host_allocate, host);
     }
     if (!host || !host->L) {
         free(host);
@@ -171,16 +134,14 @@ kp_host *kp_host_new(kp_tallies *tallies, const kp_host_limits *limits) {
     lua_State *L = host->L;
     *(kp_host **)lua_getextraspace(L) = host;
     lua_pushcfunction(L, set_up);
-    int status = lua_pcall(L, 0, KP_SLOTS, 0);
+    int status = lua_pcall(L, 0, 1, 0);
     if (status != LUA_OK) {
         kp_host_fail(host, status, KP_NO_TEXT, 0);
         kp_host_free(host);
         return NULL;
     }
     host->limits = *limits;
-    if (limits->instructions > 0) {
-        lua_sethook(L, count_instructions, LUA_MASKCOUNT, INSTRUCTIONS_AT_A_TIME);
-    }
+    kp_host_start_budget(host);
     return host;
 }
 
@@ -188,6 +149,7 @@ void kp_host_free(kp_host *host) {
     if (host) {
         lua_close(host->L);
         free(host->subscriptions);
+        free(host->chain);
         free(host);
     }
 }
@@ -210,7 +172,9 @@ static int call_protected(lua_State *L) {
     lua_call(L, (int)wanted->count, 1);
     if (wanted->result) {
         kp_buffer_free(wanted->result);
-        kp_buffer_add(wanted->result, lua_isstring(L, -1) ? kp_lua_check_text(L, -1) : KP_NO_TEXT);
+        kp_text text = lua_isstring(L, -1) ? kp_lua_check_text(L, -1) : KP_NO_TEXT;
+        kp_lua_afford(L, text.size);
+        kp_buffer_add(wanted->result, text);
         if (wanted->result->failed) {
             kp_lua_raise_memory(L);
         }

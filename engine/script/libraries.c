@@ -2,7 +2,6 @@
 
 #include "script/state.h"
 
-int luaopen_cjson(lua_State *L);
 int luaopen_kprof_unicode(lua_State *L);
 
 /* The Lua that kprof runs with may not be the one that it was built with. */
@@ -69,11 +68,10 @@ static void preload(lua_State *L, const char *module, lua_CFunction open) {
 
 /* A decoder of the host's own, which scripts cannot reconfigure. */
 static void keep_decoder(lua_State *L) {
-    enum { DEEPEST = 20000 }; /* cjson recurses, and this fits a thread's usual stack */
-    lua_pushcfunction(L, luaopen_cjson);
+    lua_pushcfunction(L, kp_lua_open_cjson);
     lua_call(L, 0, 1);
     lua_getfield(L, -1, "decode_max_depth");
-    lua_pushinteger(L, DEEPEST);
+    lua_pushinteger(L, KP_DEEPEST_JSON);
     lua_call(L, 1, 0);
     lua_getfield(L, -1, "decode");
     lua_setfield(L, LUA_REGISTRYINDEX, "kprof.decode");
@@ -83,8 +81,11 @@ static void keep_decoder(lua_State *L) {
 void kp_lua_open_libraries(lua_State *L) {
     int top = lua_gettop(L);
     luaL_openlibs(L);
+    if (kp_host_of(L)->limits.instructions > 0) {
+        kp_lua_meter_libraries(L);
+    }
     add_searcher(L);
-    preload(L, "cjson", luaopen_cjson);
+    preload(L, "cjson", kp_lua_open_cjson);
     preload(L, "kprof.render", kp_lua_open_render);
     preload(L, "kprof.unicode", luaopen_kprof_unicode);
     keep_decoder(L);

@@ -8,7 +8,15 @@
 #include "base/assets.h"
 #include "script/host.h"
 
-enum { KP_MOST_LINE_WORDS = 8 };
+enum {
+    KP_MOST_LINE_WORDS = 8,
+    KP_DEEPEST_JSON = 20000,         /* cjson recurses, and this fits a thread's usual stack */
+    KP_INSTRUCTIONS_AT_A_TIME = 100, /* between two calls of the count hook */
+    KP_BYTES_AN_INSTRUCTION = 256    /* that are allocated, or read by a library call */
+};
+
+/* What lua_error takes for a memory error. */
+#define KP_LUA_NO_MEMORY "not enough memory"
 
 typedef enum kp_trigger { KP_ON_END, KP_ON_START, KP_ON_LINE } kp_trigger;
 
@@ -21,12 +29,6 @@ typedef struct kp_subscription {
     kp_text contains; /* that its message must have */
 } kp_subscription;
 
-/* The userdata for a span or a line. It lapses when the callback returns. */
-typedef struct kp_view {
-    const void *subject;
-    uint64_t callback;
-} kp_view;
-
 struct kp_host {
     lua_State *L;
     kp_profile *profile;
@@ -34,16 +36,17 @@ struct kp_host {
     kp_host_limits limits;
     size_t memory_used;
     bool hit_cap, out_of_memory, out_of_instructions;
-    int64_t instructions_used;
+    double instructions_used;
     kp_subscription *subscriptions;
     size_t subscription_count, subscription_capacity;
     bool listening;
-    uint64_t callback; /* counts them, and is odd during one */
-    kp_view *span_view, *line_view;
+    const void **chain; /* what the current callback's handles stand for; see handles.c */
+    size_t chain_count, chain_capacity;
+    uintptr_t first_handle;
 };
 
-/* The stack's first slots always hold these, so that a callback costs no look-up. */
-enum { KP_SLOT_HANDLER = 1, KP_SLOT_SPAN, KP_SLOT_LINE, KP_SLOTS = KP_SLOT_LINE };
+/* The stack's first slot always holds the handler of errors, so a callback costs no look-up. */
+enum { KP_SLOT_HANDLER = 1 };
 
 static inline kp_host *kp_host_of(lua_State *L) {
     return *(kp_host **)lua_getextraspace(L);
@@ -103,12 +106,36 @@ void kp_lua_push_value(lua_State *L, const kp_value *value);
 kp_value kp_lua_to_value(lua_State *L, int index);
 void kp_lua_push_message(lua_State *L, kp_message message);
 
-/* bind_span.c and bind_line.c: each leaves its view on the stack. */
-void kp_lua_open_span(lua_State *L);
-void kp_lua_open_line(lua_State *L);
-void kp_lua_push_span(lua_State *L, const kprof_span *span);
+/* limits.c. Those that take a Lua state raise an error past the limit. */
+void *kp_host_allocate(void *self, void *block, size_t old_size, size_t size);
+void kp_host_start_budget(kp_host *host);
+void kp_lua_spend(lua_State *L, double instructions);
+
+/* Checks that there is room for these bytes, or for this term's tree, for the length of a call. */
+void kp_lua_afford(lua_State *L, size_t bytes);
+void kp_lua_afford_term(lua_State *L, kp_message term);
+
+/* Counts a change in what the engine holds for scripts. It counts even where it raises. */
+void kp_lua_hold(lua_State *L, size_t before, size_t now);
+
+/* handles.c. Lending pushes the handle of the line or, if that is NULL, of the span. */
+void kp_lua_open_handles(lua_State *L);
+void kp_host_lend(kp_host *host, const kp_line *line, const kprof_span *span);
+void kp_host_take_back(kp_host *host);
 const kprof_span *kp_lua_check_span(lua_State *L, int index);
-const void *kp_lua_check_view(lua_State *L, int index, const char *type);
+const kp_line *kp_lua_check_line(lua_State *L, int index);
+
+/* Pushes the span that a line or span lies in, or nil. */
+void kp_lua_push_enclosing(lua_State *L, int index);
+
+static inline bool kp_lua_is_line(lua_State *L, int index) {
+    return (uintptr_t)lua_touserdata(L, index) % 2 == 1;
+}
+
+/* bind_span.c and bind_line.c: __index, whose upvalue is the table of a span's fields. */
+void kp_lua_push_span_fields(lua_State *L);
+int kp_lua_index_span(lua_State *L);
+int kp_lua_index_line(lua_State *L);
 
 /* Fills a selector from a table { of = "kind,kind", inside = "kind", { field, value }, ... }. */
 void kp_lua_read_selector(lua_State *L, int index, kp_selector *selector);
@@ -119,6 +146,8 @@ void kp_lua_add_tallies(lua_State *L);
 void kp_lua_add_profile(lua_State *L);
 
 int kp_lua_open_render(lua_State *L);
+int kp_lua_open_cjson(lua_State *L);
+void kp_lua_meter_libraries(lua_State *L);
 
 /* libraries.c: the standard libraries, cjson, and the modules that are compiled in. */
 void kp_lua_open_libraries(lua_State *L);

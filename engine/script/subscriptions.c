@@ -8,6 +8,7 @@ static void read_line_filter(lua_State *L, kp_subscription *subscription) {
         if (i > KP_MOST_LINE_WORDS) {
             luaL_error(L, "a line filter has at most %d words", KP_MOST_LINE_WORDS);
         }
+        kp_lua_hold(L, 0, kp_lua_check_text(L, -1).size);
         uint32_t word = kp_names_intern(&profile->names, kp_lua_check_text(L, -1));
         if (word == KP_ABSENT) {
             kp_lua_raise_memory(L);
@@ -17,6 +18,7 @@ static void read_line_filter(lua_State *L, kp_subscription *subscription) {
     }
     if (lua_getfield(L, 2, "contains") != LUA_TNIL) {
         subscription->contains = kp_lua_check_text(L, -1);
+        kp_lua_hold(L, 0, subscription->contains.size);
         if (!kp_profile_text(profile, &subscription->contains)) {
             kp_lua_raise_memory(L);
         }
@@ -37,6 +39,7 @@ static int subscribe(lua_State *L) {
     } else {
         kp_lua_read_selector(L, 2, &subscription.selector);
     }
+    kp_lua_hold(L, 0, 2 * sizeof subscription); /* the list doubles */
     if (!KP_GROW(&host->subscriptions, &host->subscription_capacity,
                  host->subscription_count + 1)) {
         return kp_lua_raise_memory(L);
@@ -52,16 +55,17 @@ void kp_lua_add_subscriptions(lua_State *L) {
     lua_setfield(L, -2, "subscribe");
 }
 
-static bool call_back(kp_host *host, const kp_subscription *subscription, const void *subject,
-                      const kp_origin *origin, uint64_t line) {
-    bool is_line = subscription->event == KP_ON_LINE;
-    *(is_line ? host->line_view : host->span_view) = (kp_view){subject, ++host->callback};
+static bool call_back(kp_host *host, const kp_subscription *subscription, const kp_line *line,
+                      const kprof_span *span) {
     lua_rawgeti(host->L, LUA_REGISTRYINDEX, subscription->callback);
-    lua_pushvalue(host->L, is_line ? KP_SLOT_LINE : KP_SLOT_SPAN);
+    kp_host_lend(host, line, span);
     int status = lua_pcall(host->L, 1, 0, KP_SLOT_HANDLER);
-    host->callback++;
-    return status == LUA_OK ? host->profile->error->status == KPROF_OK
-                            : kp_host_fail(host, status, origin->file, line);
+    kp_host_take_back(host);
+    if (status == LUA_OK) {
+        return host->profile->error->status == KPROF_OK;
+    }
+    return line ? kp_host_fail(host, status, line->origin->file, line->record->line)
+                : kp_host_fail(host, status, span->origin->file, span->line);
 }
 
 static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) {
@@ -70,7 +74,7 @@ static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) 
         if (subscription->event == event &&
             (subscription->selector.kinds & KP_KIND_BIT(span->kind)) &&
             kp_selector_admits(&subscription->selector, span) &&
-            !call_back(host, subscription, span, span->origin, span->line)) {
+            !call_back(host, subscription, NULL, span)) {
             return false;
         }
     }
@@ -104,7 +108,7 @@ static bool offer_line(void *self, const kp_line *line) {
     for (size_t i = 0; i < host->subscription_count; i++) {
         const kp_subscription *subscription = &host->subscriptions[i];
         if (subscription->event == KP_ON_LINE && wants_line(subscription, line->record) &&
-            !call_back(host, subscription, line, line->origin, line->record->line)) {
+            !call_back(host, subscription, line, line->span)) {
             return false;
         }
     }

@@ -2,6 +2,11 @@
 -- luacheck: globals io os debug dofile loadfile print warn load xpcall setmetatable package string
 local load_any, set_any_metatable = load, setmetatable
 
+-- A script that could change the metatables of the engine's values could give them finalizers.
+for _, value in pairs(debug.getregistry()) do
+  if type(value) == "table" and rawget(value, "__name") then value.__metatable = { __name = value.__name } end
+end
+
 for _, library in ipairs { "io", "os", "debug" } do
   _G[library], package.loaded[library] = nil, nil
 end
