@@ -1,9 +1,12 @@
 /* An engine's life and settings. */
 #include "api/engine.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_SCRIPT_MEMORY = 1024 * 1024 * 1024 };
+
+#define FROM_A_CALLBACK "%s cannot be called from a callback of %s"
 
 const char *kprof_version(void) {
     return KP_VERSION;
@@ -24,10 +27,7 @@ kprof *kprof_new(void) {
     return engine;
 }
 
-void kprof_free(kprof *engine) {
-    if (!engine) {
-        return;
-    }
+static void release(kprof *engine) {
     kp_feeding_free(engine->feeding);
     if (engine->selection) {
         kp_selection_free(engine->selection);
@@ -45,33 +45,79 @@ void kprof_free(kprof *engine) {
     free(engine);
 }
 
+void kprof_free(kprof *engine) {
+    if (engine && engine->call) { /* it has no status, so the call at work fails in its place */
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, FROM_A_CALLBACK, __func__, engine->call);
+        return;
+    }
+    while (engine && engine->compared-- == 0) {
+        kprof *baseline = engine->baseline;
+        release(engine);
+        engine = baseline;
+    }
+}
+
 const char *kprof_error(const kprof *engine) {
-    return engine->error.message;
+    return engine ? engine->error.message : "the engine is NULL";
 }
 
 bool kp_api_enter(kprof *engine, kp_stage latest, const char *function) {
+    if (!engine) {
+        return false;
+    }
+    kp_error *error = &engine->error;
+    if (engine->call) {
+        engine->intruded = true;
+        if (error->status == KPROF_OK) { /* it stays so, and the call at work goes on */
+            snprintf(error->message, sizeof error->message, FROM_A_CALLBACK, function,
+                     engine->call);
+        }
+        return false;
+    }
     if (engine->broken) {
         return false;
     }
-    engine->error.status = KPROF_OK;
+    error->status = KPROF_OK;
     if (engine->stage > latest) {
-        return kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s must come before %s", function,
+        return kp_fail(error, KPROF_ERROR_USAGE, "%s must come before %s", function,
                        latest == KP_STAGE_SET_UP ? "any input" : "kprof_finish");
     }
-    if (!engine->callers_locale) {
-        engine->callers_locale = uselocale(engine->c_locale);
-    }
+    engine->call = function;
+    engine->callers_locale = uselocale(engine->c_locale);
     return true;
 }
 
+bool kp_api_given(kprof *engine, bool given, const char *argument) {
+    return given || kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s cannot take NULL for %s",
+                            engine->call, argument);
+}
+
+bool kp_api_has_texts(const char *const *texts, size_t count) {
+    while (texts && count > 0 && texts[count - 1]) {
+        count--;
+    }
+    return count == 0;
+}
+
 kprof_status kp_api_status(kprof *engine) {
-    uselocale(engine->callers_locale); /* a null one changes nothing */
-    engine->callers_locale = (locale_t)0;
+    if (!engine) {
+        return KPROF_ERROR_USAGE;
+    }
+    if (engine->intruded) {
+        engine->intruded = false;
+        return KPROF_ERROR_USAGE;
+    }
+    if (engine->call) {
+        uselocale(engine->callers_locale);
+        engine->call = NULL;
+    }
     return engine->error.status;
 }
 
 kprof_status kp_api_leave(kprof *engine) {
-    engine->broken = engine->error.status != KPROF_OK;
+    if (engine && engine->call && !engine->intruded) {
+        engine->broken = engine->error.status != KPROF_OK;
+    }
     return kp_api_status(engine);
 }
 
@@ -101,6 +147,8 @@ kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value) {
 }
 
 void kprof_on_progress(kprof *engine, kprof_progress_callback callback, void *user) {
-    engine->progress = callback;
-    engine->progress_user = user;
+    if (engine) {
+        engine->progress = callback;
+        engine->progress_user = user;
+    }
 }

@@ -22,7 +22,11 @@ struct kprof {
     bool broken; /* the error is final */
     kp_stage stage;
     locale_t c_locale;
-    locale_t callers_locale; /* set during a public call */
+    locale_t callers_locale;
+    const char *call; /* the public function at work; NULL between calls */
+    bool intruded;    /* a callback has made another call meanwhile, which has not yet returned */
+    kprof *baseline;
+    size_t compared; /* by this many engines, which keep it alive past kprof_free */
     kp_host_limits limits;
     kp_host *host; /* NULL until a script needs it */
     kp_tracer *tracer;
@@ -46,9 +50,19 @@ extern const kp_format kp_saved_format;
 /* All that kprof reads, in the order of trying. */
 extern const kp_format *const kp_formats[];
 
-/* Begins a public call, which is allowed up to `latest`. False if it must fail. Until one of the
- * next two ends the call, the thread is in the C locale, so that numbers have decimal points. */
+/* Begins a public call, which is allowed up to `latest`. False if it must fail, as it must for a
+ * NULL engine and inside another call. Either way kp_api_status or kp_api_leave must end it, and
+ * until then the thread is in the C locale, so that numbers have decimal points. */
 bool kp_api_enter(kprof *engine, kp_stage latest, const char *function);
+
+/* After kp_api_enter: false, with a usage error, for an argument that is NULL. A list or bytes may
+ * be NULL where they are empty. */
+#define KP_GIVEN(engine, argument) kp_api_given(engine, (argument) != NULL, #argument)
+#define KP_GIVEN_BYTES(engine, bytes, size) kp_api_given(engine, (bytes) || (size) == 0, #bytes)
+#define KP_GIVEN_TEXTS(engine, texts, count)                                                       \
+    kp_api_given(engine, kp_api_has_texts(texts, count), "any of " #texts)
+bool kp_api_given(kprof *engine, bool given, const char *argument);
+bool kp_api_has_texts(const char *const *texts, size_t count);
 
 /* Ends a public call whose failure leaves the engine as it was. */
 kprof_status kp_api_status(kprof *engine);

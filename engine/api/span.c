@@ -10,25 +10,25 @@ typedef struct subscriber {
 
 static bool call_back(void *self, const kprof_span *span) {
     const subscriber *wanting = self;
-    return wanting->callback(wanting->user, span) ||
+    return (wanting->callback(wanting->user, span) && span->profile->error->status == KPROF_OK) ||
            kp_fail(span->profile->error, KPROF_ERROR_SCRIPT,
                    "a span callback stopped the reading at line %llu",
                    (unsigned long long)span->line);
 }
 
-static kprof_status subscribe(kprof *engine, const char *kinds, subscriber wanting, bool starts) {
+static kprof_status subscribe(kprof *engine, const char *kinds, kprof_span_callback callback,
+                              void *user, bool starts) {
     kp_listener listener = {.start = call_back, .end = call_back, .release = free};
-    if (!kp_api_enter(engine, KP_STAGE_SET_UP, "kprof_on_span") ||
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, starts ? "kprof_on_span_start" : "kprof_on_span") ||
+        !KP_GIVEN(engine, callback) ||
         !kp_kinds_named(kp_text_of(kinds ? kinds : "all"),
                         starts ? &listener.starts : &listener.ends, &engine->error)) {
         return kp_api_status(engine);
     }
-    if (!wanting.callback) {
-        kp_fail(&engine->error, KPROF_ERROR_USAGE, "a span callback cannot be NULL");
-    } else if (!(listener.self = malloc(sizeof wanting))) {
+    if (!(listener.self = malloc(sizeof(subscriber)))) {
         kp_fail_memory(&engine->error);
     } else {
-        *(subscriber *)listener.self = wanting;
+        *(subscriber *)listener.self = (subscriber){callback, user};
         kp_profile_listen(&engine->profile, &listener);
     }
     return kp_api_status(engine);
@@ -36,20 +36,20 @@ static kprof_status subscribe(kprof *engine, const char *kinds, subscriber wanti
 
 kprof_status kprof_on_span(kprof *engine, const char *kinds, kprof_span_callback callback,
                            void *user) {
-    return subscribe(engine, kinds, (subscriber){callback, user}, false);
+    return subscribe(engine, kinds, callback, user, false);
 }
 
 kprof_status kprof_on_span_start(kprof *engine, const char *kinds, kprof_span_callback callback,
                                  void *user) {
-    return subscribe(engine, kinds, (subscriber){callback, user}, true);
+    return subscribe(engine, kinds, callback, user, true);
 }
 
 const kprof_span *kprof_span_parent(const kprof_span *span) {
-    return span->parent;
+    return span ? span->parent : NULL;
 }
 
 static kp_value value_of(const kprof_span *span, const char *name) {
-    kp_field field = kp_field_named(kp_text_of(name));
+    kp_field field = span && name ? kp_field_named(kp_text_of(name)) : KP_FIELD_COUNT;
     return field == KP_FIELD_COUNT ? (kp_value){.type = KP_VALUE_NIL} : kp_field_value(span, field);
 }
 
@@ -76,5 +76,5 @@ const char *kprof_span_text(const kprof_span *span, const char *field) {
 
 bool kprof_span_number(const kprof_span *span, const char *field, double *number) {
     kp_value value = value_of(span, field);
-    return kp_value_number(&value, number);
+    return number && kp_value_number(&value, number);
 }

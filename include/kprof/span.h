@@ -23,7 +23,7 @@ KPROF_API kprof_status kprof_on_span(kprof *engine, const char *kinds, kprof_spa
 KPROF_API kprof_status kprof_on_span_start(kprof *engine, const char *kinds,
                                            kprof_span_callback callback, void *user);
 
-/* The span this one lies in, or NULL. */
+/* The span this one lies in, or NULL. These three functions take NULL as a span with no fields. */
 KPROF_API const kprof_span *kprof_span_parent(const kprof_span *span);
 
 /* A text field by its name in the Lua API: "kind", "engine", "outcome", "reason" and so on; "rule"
