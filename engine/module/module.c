@@ -60,6 +60,14 @@ typedef struct texts {
     size_t count;
 } texts;
 
+static int push_item(lua_State *lua, int value, size_t position) {
+    if (lua_istable(lua, value)) {
+        return lua_rawgeti(lua, value, (lua_Integer)position + 1);
+    }
+    lua_pushvalue(lua, value);
+    return lua_type(lua, -1);
+}
+
 /* An option that is a text or a list of texts. What it points to stays on the stack. */
 static texts push_texts(lua_State *lua, const char *name) {
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
@@ -67,17 +75,16 @@ static texts push_texts(lua_State *lua, const char *name) {
     int value = lua_gettop(lua);
     texts list = {.count = type == LUA_TTABLE ? (size_t)lua_rawlen(lua, value)
                                               : (size_t)(type != LUA_TNIL)};
+    for (size_t i = 0; i < list.count; i++) { /* first, as a list with holes can have any length */
+        if (push_item(lua, value, i) != LUA_TSTRING) {
+            luaL_error(lua, "kprof.run: '%s' must be a string or a list of strings", name);
+        }
+        lua_pop(lua, 1);
+    }
     list.items = lua_newuserdatauv(lua, list.count * sizeof *list.items, 0);
     list.sizes = lua_newuserdatauv(lua, list.count * sizeof *list.sizes, 0);
     for (size_t i = 0; i < list.count; i++) {
-        if (type == LUA_TTABLE) {
-            lua_rawgeti(lua, value, (lua_Integer)i + 1);
-        } else {
-            lua_pushvalue(lua, value);
-        }
-        if (lua_type(lua, -1) != LUA_TSTRING) {
-            luaL_error(lua, "kprof.run: '%s' must be a string or a list of strings", name);
-        }
+        push_item(lua, value, i);
         list.items[i] = lua_tolstring(lua, -1, &list.sizes[i]);
         lua_pop(lua, 1);
     }

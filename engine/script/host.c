@@ -61,6 +61,11 @@ static int add_traceback(lua_State *L) {
 
 static void fail_in_script(kp_host *host, const char *message, kp_text file, uint64_t line) {
     kprof_status status = host->out_of_instructions ? KPROF_ERROR_LIMIT : KPROF_ERROR_SCRIPT;
+    /* Each coroutine that the budget's error has passed through put its own place before it. */
+    const char *cause = strstr(message, KP_BUDGET_SPENT);
+    for (const char *next; cause && (next = strstr(message, ": ")) && next + 2 < cause;) {
+        message = next + 2;
+    }
     const char *traceback = strstr(message, "\nstack traceback:");
     size_t size = traceback ? (size_t)(traceback - message) : strlen(message);
     int shown = size < 1500 ? (int)size : 1500;

@@ -106,7 +106,7 @@ void kp_lua_spend(lua_State *L, double instructions) {
         host->out_of_instructions = true;
         lua_sethook(L, count_instructions, LUA_MASKCOUNT, 1);
         lua_sethook(host->L, count_instructions, LUA_MASKCOUNT, 1);
-        luaL_error(L, "the scripts have used up their %I instructions",
+        luaL_error(L, KP_BUDGET_SPENT " %I instructions",
                    (lua_Integer)host->limits.instructions);
     }
 }

@@ -43,9 +43,9 @@ static bool escape_has(int letter, int byte) {
 static kp_text class_at(kp_text pattern, size_t at) {
     size_t last = at + (byte_at(pattern, at) == '%');
     if (byte_at(pattern, at) == '[') {
-        last += 1 + (byte_at(pattern, at + 1) == '^');
+        last += byte_at(pattern, at + 1) == '^' ? 2 : 1;
         do {
-            last += 1 + (byte_at(pattern, last) == '%');
+            last += byte_at(pattern, last) == '%' ? 2 : 1;
         } while (last < pattern.size && pattern.at[last] != ']');
     }
     return (kp_text){pattern.at + at, (last < pattern.size ? last + 1 : pattern.size) - at};

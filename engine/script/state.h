@@ -17,6 +17,7 @@ enum {
 
 /* What lua_error takes for a memory error. */
 #define KP_LUA_NO_MEMORY "not enough memory"
+#define KP_BUDGET_SPENT "the scripts have used up their"
 
 typedef enum kp_trigger { KP_ON_END, KP_ON_START, KP_ON_LINE } kp_trigger;
 

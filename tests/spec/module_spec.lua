@@ -64,4 +64,18 @@ describe("the Lua module", function()
     end
     assert.error_matches(function() kprof.report {} end, "runs inside kprof")
   ]])
+
+  case("refuses a value of any wrong type, in every place", [[
+    local holes = {}
+    for power = 61, 0, -1 do holes[1 << power] = LINE end
+    for _, wrong in ipairs { true, 1, print, io.stdout, { {} }, holes } do
+      assert.has_error(function() kprof.run(wrong) end)
+      for option in ("script source arguments log paths definition"):gmatch("%a+") do
+        local options = { log = LINE }
+        options[option] = wrong
+        assert.error_matches(function() kprof.run(options) end, option .. "' must be a string")
+      end
+    end
+    assert.error_matches(kprof.run, "table expected")
+  ]])
 end)
