@@ -6,6 +6,9 @@
 
 const char *kprof_json_member(const char *object, size_t object_size, const char *name,
                               size_t *size) {
+    if (!name || !size) {
+        return NULL;
+    }
     kp_text rest = {object, object_size};
     kp_text whole;
     bool is_whole = object && kp_json_take_value(&rest, &whole) && kp_text_trim(rest).size == 0;
