@@ -1,5 +1,6 @@
 # A GitHub Actions workflow for a Kontrol project. The runner must have kontrol and kprof.
 # Each push to main saves a profile; each pull request gets a comment that compares with it.
+# The findings appear at their rules, as code scanning alerts.
 # Copy comment-diff to .github/ with it.
 name: Profile proofs
 on:
@@ -10,6 +11,7 @@ on:
 permissions:
   contents: read
   pull-requests: write
+  security-events: write
 
 jobs:
   profile:
@@ -18,6 +20,13 @@ jobs:
       - uses: actions/checkout@v4
       - run: kontrol build
       - run: kprof record -o logs --save after.kprof -- kontrol prove
+
+      - run: kprof --format lint after.kprof
+      - run: kprof --format sarif -o kprof.sarif after.kprof
+      - uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: kprof.sarif
+          category: kprof
 
       - if: github.event_name == 'push'
         run: cp after.kprof main.kprof

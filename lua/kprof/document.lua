@@ -12,7 +12,9 @@ local document = {}
 ---@class kprof.Document
 ---@field name? kprof.Inline Its title.
 ---@field top? integer The rows that a table shows unless it says otherwise.
+---@field lossy? boolean Whether the report that is writing has dropped rows to bound its memory.
 ---@field blocks table[] Its content, in order. One with `prepare(for_html)` needs that called first.
+---@field for_html? boolean Whether it is a part that only HTML has.
 ---@field root kprof.Document The whole, of which it may be a part.
 ---@field short? boolean Whether Markdown leaves out what `more` writes.
 ---@field most_lines? integer The length to which Markdown is cut.
@@ -23,8 +25,9 @@ local class = { __index = {}, __name = "kprof.Document" }
 ---@param whole? kprof.Document of which the new one is a part
 ---@return kprof.Document
 function document.new(whole)
-  local doc = setmetatable({ blocks = {}, top = whole and whole.top }, class)
-  doc.root = whole and whole.root or doc
+  whole = whole or {}
+  local doc = setmetatable({ blocks = {}, top = whole.top, lossy = whole.lossy, for_html = whole.for_html }, class)
+  doc.root = whole.root or doc
   return doc
 end
 
@@ -98,6 +101,7 @@ function Document:table(options)
   local data, block = tables.build(options, self.top)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end
+  if block then block.whole_in_json = options.id and not (self.lossy or self.for_html) end
   if options.id then add(self, { kind = "data", data = data, says_nothing = true }) end
   add(self, block)
 end
@@ -142,7 +146,7 @@ end
 local function add_unwritten(doc, write, block)
   misuse.check(type(write) == "function", "expected a function, got %s", type(write))
   local part, written = document.new(doc), false
-  block.kind, block.blocks = "part", part.blocks
+  block.kind, block.blocks, part.for_html = "part", part.blocks, part.for_html or block.only == "html"
   function block.fill()
     if written then return end
     written = true
@@ -181,6 +185,7 @@ end
 function Document:details(rule, ...)
   misuse.check(format.is_rule(rule), "expected a rule, got %s", type(rule))
   local part = document.new(self)
+  part.for_html = true
   add(self, { kind = "details", only = "html", blocks = part.blocks, rule = rule, text = format.join(...) })
   return part
 end

@@ -103,6 +103,18 @@ describe("a document", function()
   end)
 end)
 
+describe("a table that is cut", function()
+  it("sends the reader to JSON only where that has every row", function()
+    local function says_so(lossy)
+      return rendered("md", function(doc)
+        doc.lossy = lossy
+        doc:table { id = "t", rows = { { n = 1 }, { n = 2 } }, top = 1 }
+      end):find("JSON has them all") ~= nil
+    end
+    assert.same({ true, false }, { says_so(false), says_so(true) })
+  end)
+end)
+
 describe("a short document", function()
   it("writes the rest once, and only for a format that shows it", function()
     local doc, calls = document.new(), 0

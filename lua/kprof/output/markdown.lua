@@ -63,7 +63,8 @@ local function left_out(block, count)
   local last = sorted and type(sorted.values[count]) == "number" and sorted.cells[count]
   return {
     sorted and "Top " or "First ", count, " of ", block.total, " rows", sorted and { " by ", sorted.title } or "",
-    last and { "; the others have at most ", last, " each" } or "", block.id and ". JSON has them all. " or ". ",
+    last and { "; the others have at most ", last, " each" } or "",
+    block.whole_in_json and ". JSON has them all. " or ". ",
   }
 end
 
