@@ -179,14 +179,26 @@ function format.tell_apart(list_rules)
   end
 end
 
+local function short_id(rule, name)
+  return is_shared(name) and rule.id ~= "UNKNOWN" and text.line(rule.key:sub(1, 7)) or nil
+end
+
+---What to type for a rule: its label, else its file and line, or its id if those name another rule too.
+---@param rule table
+---@return string
+function format.rule_word(rule)
+  local name = plain_name(rule)
+  return short_id(rule, name) or name
+end
+
 ---A rule's label, else its file and line. In HTML it links to the rule's details.
 ---@param rule table|string|nil
 ---@return kprof.Inline
 function format.rule(rule)
   if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
-  local shown = plain_name(rule)
-  if is_shared(shown) and rule.id ~= "UNKNOWN" then shown = ("%s (%s)"):format(shown, text.line(rule.key:sub(1, 7))) end
-  return inline_of({ text = shown, code = true, rule = rule }, rule.name)
+  local name = plain_name(rule)
+  local id = short_id(rule, name)
+  return inline_of({ text = id and ("%s (%s)"):format(name, id) or name, code = true, rule = rule }, rule.name)
 end
 
 local function append(inline, part)

@@ -1,5 +1,6 @@
 -- Findings in each format, short documents, and text for a terminal.
 local cjson = require "cjson"
+local command = require "support.command"
 local document = require "kprof.document"
 local format = require "kprof.format"
 local output = require "kprof.output"
@@ -160,7 +161,7 @@ describe("text for a terminal", function()
     doc:table { rows = { { name = ("n"):rep(300), attempts = 1234567, applied = 7654321, seconds = 1.5 } },
       columns = { "name", "attempts", "applied", "seconds" } }
     doc:bars { title = "Bars", rows = { { label = ("l"):rep(100), value = 1 } } }
-    doc:code(("c"):rep(300))
+    doc:code(("--flag 'a b' "):rep(30) .. "end", "sh")
   end
 
   it("fits any width, and is the same with colour taken out", function()
@@ -173,10 +174,16 @@ describe("text for a terminal", function()
     end
   end)
 
-  it("colours what is better, keeps a command on one line, and names the columns that it has no room for", function()
+  it("breaks a command so that a shell reads the same words", function()
+    local line = "printf '<%s>' " .. ([[plain 'it'\''s one word' "and  this" ]]):rep(9) .. "end"
+    local written = rendered("text", function(doc) doc:code(line, "sh") end, { columns = 40 })
+    assert.is_true(line_count(written) > 5)
+    assert.equal(command.shell(line).out, command.shell(written).out)
+  end)
+
+  it("colours what is better, and names the columns that it has no room for", function()
     local written = rendered("text", write, { columns = 32, colour = true })
     assert.matches("\27[32mBetter\27[0m", written, 1, true)
-    assert.matches("kprof --script why", written, 1, true)
     assert.matches("No room for applied and time.", written, 1, true)
   end)
 end)

@@ -71,6 +71,24 @@ local function wrapped(screen, inline, first, indent)
   return table.concat(out)
 end
 
+-- A command goes on after a backslash, so that it can be pasted. It is not broken inside quotes.
+local function continued(screen, command, indent)
+  local lines, quote = { "" }, nil
+  for word in (command .. " "):gmatch("(.-) ") do
+    local line = lines[#lines]
+    if line ~= "" and not quote and indent + text.width(line .. word) + #" \\" > screen.width then
+      lines[#lines], lines[#lines + 1] = line .. "\\", word .. " "
+    else
+      lines[#lines] = line .. word .. " "
+    end
+    for mark in word:gsub("\\'", ""):gmatch("['\"]") do
+      if not quote then quote = mark elseif quote == mark then quote = nil end
+    end
+  end
+  lines[#lines] = lines[#lines]:sub(1, -2)
+  return table.concat(rows.map(lines, function(line) return painted(screen, line, CYAN) end), "\n" .. (" "):rep(indent))
+end
+
 local function paragraphs(list)
   return table.concat(rows.filter(list, function(paragraph) return paragraph ~= "" end), "\n\n")
 end
@@ -148,16 +166,20 @@ function writers.findings(screen, block)
     local lines, margin = { wrapped(screen, findings.caption(finding), number) }, (" "):rep(#number)
     for _, point in ipairs(i <= (block.most or i) and finding.points or {}) do
       local label = point.name and ("%-8s"):format(point.name) or ""
-      lines[#lines + 1] = wrapped(screen, point.text, margin .. painted(screen, label, FAINT), #margin + #label)
+      local first, indent = margin .. painted(screen, label, FAINT), #margin + #label
+      lines[#lines + 1] = point.name == "More" and first .. continued(screen, tostring(point.text), indent)
+        or wrapped(screen, point.text, first, indent)
     end
     items[i] = table.concat(lines, "\n")
   end
   return paragraphs(items)
 end
 
+-- Code may be copied, so nothing of it is cut, and only a command is broken.
 function writers.code(screen, block)
-  local function indented(line) return "  " .. text.shorten(line:gsub("\t", "  "), screen.width - 2) end
-  return (block.text:gsub("[^\n]+", indented))
+  return (block.text:gsub("[^\n]+", function(line)
+    return "  " .. (block.language == "sh" and continued(screen, line, 2) or line)
+  end))
 end
 
 function writers.table(screen, block)
