@@ -9,6 +9,7 @@ static bool define(void *self, const kp_defined_rule *rule) {
 
 static bool load(kprof *engine, const char *path) {
     kp_text name = kp_text_of(path);
+    engine->profile.rules.definitions++;
     if (!kp_definition_read(path, define, engine, &engine->error) ||
         !kp_profile_text(&engine->profile, &name)) {
         return false;

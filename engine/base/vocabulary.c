@@ -1,3 +1,6 @@
+/* Each speaker has a list of phrases, and a message means what the first phrase that fits it says.
+ * Messages are compared as they stand in the log, so a phrase avoids what JSON would escape. The
+ * rest of the file takes figures and names out of messages that a phrase has recognised. */
 #include "base/vocabulary.h"
 
 #include "base/json.h"
@@ -33,6 +36,21 @@ static const phrase proxy_phrases[] = {
     PHRASE("Simplifying execution state", "", PASS_BEGINS, ""),
     PHRASE("Simplifying state in ", "", RESULT_BEGINS, ""),
     PHRASE("Forced simplification", "", RESULT_BEGINS, ""),
+    PHRASE("Vacuous state after simplification", "", ENDS_VACUOUS, "Vacuous"),
+    PHRASE("Vacuous after simplifying result", "", RESULT_VACUOUS, "Vacuous"),
+    PHRASE("Pruned #Bottom states", "", RESULT_PRUNED, ""),
+    PHRASE("Continuing after rewriting with rule", "", RESULT_CONTINUES, ""),
+    PHRASE("ExecuteM (using kore)", "", KORE_EXECUTES, ""),
+    PHRASE("Implies abort in booster", "", BOOSTER_GAVE_UP, "implies"),
+    PHRASE("Implies indeterminate in booster", "", BOOSTER_GAVE_UP, "implies"),
+    PHRASE("Problem with booster simplify request", "", BOOSTER_GAVE_UP, "simplify"),
+    PHRASE("get-model error in booster", "", BOOSTER_GAVE_UP, "get-model"),
+    PHRASE("Re-checking a get-model result", "", BOOSTER_GAVE_UP, "get-model"),
+    PHRASE("Unexpected failure when calling Kore simplifier", "", PASS_FAILED, ""),
+    PHRASE("Error processing execute state simplification", "", PASS_FAILED, ""),
+    /* These only repeat other lines, as do the objects of 2026 with any tag but kore-simplify. */
+    PHRASE("SimplifyM (using kore)", "", NOTHING_KNOWN, ""),
+    PHRASE("Double-check returned ", "", NOTHING_KNOWN, ""),
     PHRASE("Executing fall-back request", "", KORE_STEP_BEGINS, ""),
     PHRASE("kore depth-bound", "", KORE_STEPPED, ""),
     PHRASE("Kore simplification: Diff", "", PASS_DIFFERENCE, ""),
@@ -47,6 +65,9 @@ static const phrase stepper_phrases[] = {
     PHRASE("Cut point ", "", STEP_TAKEN, ""),
     PHRASE("Terminal ", "", STEP_TAKEN, ""),
     PHRASE("Stopped due to branching", "", STEP_BRANCHED, ""),
+    PHRASE("All but one branch pruned", "", STEP_PRUNED, ""),
+    PHRASE("Interim simplification", "", STEP_PUT_OFF, ""),
+    PHRASE("Rewrite stuck after simplification", "", STEP_FAILED, ""),
     PHRASE("Stopped after ", "", STEP_FAILED, ""),
     PHRASE("Aborted after ", "", STEP_FAILED, ""),
     PHRASE("Retrying with simplified pattern", "", STEP_FAILED, ""),
@@ -65,6 +86,18 @@ static const phrase solver_phrases[] = {
     PHRASE("Predicates to check: ", "", QUERY_PREDICATES, "satisfiability"),
     PHRASE("Ground truth check returned: ", "", QUERY_PREMISES, ""),
     PHRASE("Check of Given ", "produced ", QUERY_RESULT, ""),
+    PHRASE("Given ", "interpreted as ", QUERY_INTERPRETED, ""),
+    PHRASE("{\"conditions\"", "", QUERY_UNDECIDED, ""),
+    PHRASE("Indeterminate condition", "", QUERY_UNDECIDED, ""),
+    PHRASE("", "", NOTHING_KNOWN, ""),
+};
+
+static const phrase obstacle_phrases[] = {
+    PHRASE("", "InconsistentGroundTruth", QUERY_UNANSWERED, "path condition inconsistent"),
+    PHRASE("", "SMTUnknownReason", QUERY_UNANSWERED, "solver gave no answer"),
+    PHRASE("{", "\"DecidePredicateUnknown\"", QUERY_UNANSWERED, "Unknown"),
+    PHRASE("solver returned unkn", "", QUERY_UNANSWERED, "Unknown"),
+    PHRASE("A side condition was found to be false", "", ENSURES_FALSE, "ensures is false"),
     PHRASE("", "", NOTHING_KNOWN, ""),
 };
 
@@ -83,16 +116,21 @@ static const phrase rule_phrases[] = {
     PHRASE("could not apply match result", "did not match a ", CONCRETENESS,
            "concrete or symbolic attribute"),
     PHRASE("could not apply match result", "", NO_MATCH, "match result unusable"),
-    PHRASE("Could not infer the equation requirement", "", CONDITION_UNCLEAR,
-           "condition undecided"),
+    PHRASE("Could not infer the equation requirement", "", REQUIREMENT_UNMET, ""),
+    PHRASE("Concreteness constraint violated: term has variables", "", NOT_CONCRETE,
+           "concrete or symbolic attribute"),
     PHRASE("Concreteness constraint violated", "", CONCRETENESS, "concrete or symbolic attribute"),
-    PHRASE("Uncertain about definedness", "", DEFINEDNESS, "partial function on the right side"),
+    PHRASE("Uncertain about definedness", "", DEFINEDNESS, "partial function"),
     PHRASE("Refusing to apply sort predicate", "", MATCH_UNCLEAR, "sort of an unevaluated term"),
     PHRASE("{", "\"conditions\"", CONDITION_UNPROVED, ""),
     PHRASE("{", "\"remainder\"", MATCH_UNCLEAR, "remainder left"),
     PHRASE("Uncertain about match", "", MATCH_UNCLEAR, "remainder left"),
-    PHRASE("Uncertain about ", "condition", CONDITION_UNPROVED, ""),
-    PHRASE("Required condition", "", CONDITION_UNPROVED, ""),
+    PHRASE("Uncertain about ", "condition", CONDITION_UNCLEAR, "condition undecided"),
+    PHRASE("Required condition", "", CONDITION_FALSE, "condition refuted by the solver"),
+    PHRASE("Ensured conditions found to be false", "", ENSURES_FALSE, "ensures is false"),
+    PHRASE("Ensures clause simplified to #Bottom", "", ENSURES_FALSE, "ensures is false"),
+    PHRASE("New constraints evaluated to #Bottom", "", ENSURES_FALSE, "ensures is false"),
+    PHRASE("Ground truth is #Bottom", "", ENSURES_FALSE, "path condition inconsistent"),
     PHRASE("", "#Bottom", CONDITION_FALSE, "condition false"),
     PHRASE("", "", NOTHING_KNOWN, "reason not understood"),
 };
@@ -104,6 +142,11 @@ static const phrase cache_phrases[] = {
 
 static const phrase warning_phrases[] = {
     PHRASE("Equation loop detected", "", LOOP, "loop"),
+    /* Booster tells these again, with the terms, where they end a simplification. */
+    PHRASE("Unable to finish evaluation", "Started with:", REPEATED, ""),
+    PHRASE("Evaluation produced a loop", "", REPEATED, ""),
+    PHRASE("Recursion limit exceeded. The following terms", "", REPEATED, ""),
+    PHRASE("Term ", " is undefined:", REPEATED, ""),
     PHRASE("", "ecursion limit", LOOP, "recursion limit"),
     PHRASE("", "teration limit", LOOP, "iteration limit"),
     PHRASE("", " iterations", LOOP, "iteration limit"),
@@ -114,14 +157,13 @@ static const phrase *const phrases[] = {
     [KP_SPEAKER_PROXY] = proxy_phrases,     [KP_SPEAKER_STEPPER] = stepper_phrases,
     [KP_SPEAKER_SOLVER] = solver_phrases,   [KP_SPEAKER_MATCHER] = matcher_phrases,
     [KP_SPEAKER_RULE] = rule_phrases,       [KP_SPEAKER_CACHE] = cache_phrases,
-    [KP_SPEAKER_WARNING] = warning_phrases,
+    [KP_SPEAKER_WARNING] = warning_phrases, [KP_SPEAKER_OBSTACLE] = obstacle_phrases,
 };
 
 static const char *const halts[] = {
-    [KP_HALT_ABORTED] = "Aborted",
-    [KP_HALT_STUCK] = "Stuck",
-    [KP_HALT_BRANCHING] = "Branching",
-    [KP_HALT_DEPTH_BOUND] = "DepthBound",
+    [KP_HALT_ABORTED] = "Aborted",        [KP_HALT_STUCK] = "Stuck",
+    [KP_HALT_BRANCHING] = "Branching",    [KP_HALT_DEPTH_BOUND] = "DepthBound",
+    [KP_HALT_CUT_POINT] = "CutPointRule", [KP_HALT_VACUOUS] = "Vacuous",
 };
 
 static const struct {
@@ -164,7 +206,8 @@ kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message) {
         kp_text rest = kp_text_from(message, next->prefix.size);
         kp_text after = rest;
         if (next->within.size == 0 || skip_past(&after, next->within)) {
-            bool wants_after = next->meaning == KP_SAYS_QUERY_RESULT;
+            bool wants_after =
+                next->meaning == KP_SAYS_QUERY_RESULT || next->meaning == KP_SAYS_QUERY_INTERPRETED;
             return (kp_message_match){next->meaning, next->reason, wants_after ? after : rest};
         }
     }
@@ -193,6 +236,15 @@ kp_halt kp_vocabulary_halt(kp_text rest, kp_text *name) {
     return KP_HALT_OTHER;
 }
 
+kp_text kp_vocabulary_halt_name(kp_halt halt) {
+    return kp_text_of(halts[halt]);
+}
+
+kp_text kp_vocabulary_definition(kp_text rest) {
+    const char *end = kp_text_find(rest, KP_TEXT(", main module"));
+    return end ? kp_text_between(rest.at, end) : rest;
+}
+
 bool kp_vocabulary_changed(kp_message message) {
     if (message.form == KP_MESSAGE_JSON) {
         return !kp_text_equal(kp_json_member(message.text, KP_TEXT("input")),
@@ -203,6 +255,33 @@ bool kp_vocabulary_changed(kp_message message) {
 
 bool kp_vocabulary_refuted(kp_text answers) {
     return kp_text_starts(answers, KP_TEXT("(Unsat,Sat"));
+}
+
+bool kp_vocabulary_premises_hold(kp_text answer) {
+    return kp_text_starts(answer, KP_TEXT("Sat"));
+}
+
+bool kp_vocabulary_requirement_is_false(kp_text rest) {
+    if (!skip_past(&rest, KP_TEXT("The negated implication is:"))) {
+        return false;
+    }
+    rest = kp_text_trim(rest);
+    return kp_text_starts(rest, KP_TEXT("\\top{")) || kp_text_starts(rest, KP_TEXT("\\\\top{"));
+}
+
+bool kp_vocabulary_is_bare_entry(kp_message message) {
+    return message.form == KP_MESSAGE_JSON && kp_text_starts(message.text, KP_TEXT("{\"entry\""));
+}
+
+bool kp_vocabulary_labelled_result(kp_message message, kp_message *label, kp_message *result) {
+    /* The first key tells it from a term, in which no search is to be made. */
+    if (message.form != KP_MESSAGE_JSON || !kp_text_starts(message.text, KP_TEXT("{\"l"))) {
+        return false;
+    }
+    kp_text name = kp_json_member(message.text, KP_TEXT("label"));
+    *label = (kp_message){kp_json_string_body(name), KP_MESSAGE_ESCAPED};
+    *result = (kp_message){kp_json_member(message.text, KP_TEXT("result")), KP_MESSAGE_JSON};
+    return true;
 }
 
 bool kp_vocabulary_is_false(kp_message term) {
@@ -297,6 +376,10 @@ static bool read_position(kp_text text, kp_rule_detail *detail) {
 
 kp_rule_detail kp_vocabulary_detail(kp_text text) {
     text = kp_text_trim(text);
+    if (kp_take_literal(&text, KP_TEXT("applying equation ")) &&
+        !skip_past(&text, KP_TEXT(" at "))) {
+        return (kp_rule_detail){0};
+    }
     for (size_t colon = 1; colon < text.size; colon++) {
         kp_rule_detail detail = {0};
         if (text.at[colon] == ':' && read_position(kp_text_from(text, colon), &detail)) {
@@ -304,6 +387,7 @@ kp_rule_detail kp_vocabulary_detail(kp_text text) {
             if (kp_text_starts(detail.file, KP_TEXT("..."))) {
                 detail.file = kp_text_from(detail.file, 3);
             }
+            detail.added = kp_text_equal(detail.file, KP_TEXT("<add-module>"));
             return detail;
         }
     }

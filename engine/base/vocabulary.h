@@ -37,8 +37,9 @@ typedef enum kp_speaker {
     KP_SPEAKER_PROXY,
     KP_SPEAKER_STEPPER, /* Booster's rewriting loop, outside any rule */
     KP_SPEAKER_SOLVER,
-    KP_SPEAKER_MATCHER, /* the verdict on a match */
-    KP_SPEAKER_RULE,    /* any other verdict on an attempt */
+    KP_SPEAKER_MATCHER,  /* the verdict on a match */
+    KP_SPEAKER_RULE,     /* any other verdict on an attempt */
+    KP_SPEAKER_OBSTACLE, /* why a condition was left undecided, or ended an evaluation */
     KP_SPEAKER_CACHE,
     KP_SPEAKER_WARNING
 } kp_speaker;
@@ -58,14 +59,23 @@ typedef enum kp_meaning {
     KP_SAYS_KORE_VERDICT,
     KP_SAYS_KORE_STEPPED,
     KP_SAYS_KORE_STOPPED,
-    KP_SAYS_RESULT_BEGINS,
+    KP_SAYS_KORE_EXECUTES, /* the whole request, without Booster */
+    KP_SAYS_ENDS_VACUOUS,  /* the request ends here, with no `timing` line */
+    KP_SAYS_RESULT_VACUOUS,
+    KP_SAYS_RESULT_PRUNED,
+    KP_SAYS_RESULT_CONTINUES,
+    KP_SAYS_RESULT_BEGINS,   /* from EXECUTE_BEGINS to here, the request is an `execute` */
+    KP_SAYS_BOOSTER_GAVE_UP, /* the reason is the context word of what it was asked */
+    KP_SAYS_PASS_FAILED,
     KP_SAYS_PASS_DIFFERENCE,
     KP_SAYS_TIMING,
     KP_SAYS_KORE_TIMING,
     /* the rewriting loop */
     KP_SAYS_STEP_TAKEN,
     KP_SAYS_STEP_BRANCHED,
+    KP_SAYS_STEP_PRUNED, /* of the branches one is left, so it was a step after all */
     KP_SAYS_STEP_FAILED,
+    KP_SAYS_STEP_PUT_OFF,
     /* the solver */
     KP_SAYS_SOLVER_STARTS,
     KP_SAYS_SOLVER_PREPARES,
@@ -74,16 +84,23 @@ typedef enum kp_meaning {
     KP_SAYS_QUERY_PREDICATES,
     KP_SAYS_QUERY_PREMISES,
     KP_SAYS_QUERY_RESULT,
+    KP_SAYS_QUERY_INTERPRETED,
+    KP_SAYS_QUERY_UNDECIDED,
+    KP_SAYS_QUERY_UNANSWERED,
     KP_SAYS_QUERY_RETRY,
     /* verdicts */
     KP_SAYS_NO_MATCH,
     KP_SAYS_MATCH_UNCLEAR,
     KP_SAYS_CONCRETENESS,
+    KP_SAYS_NOT_CONCRETE, /* refused before matching */
     KP_SAYS_DEFINEDNESS,
     KP_SAYS_CONDITION_FALSE,
     KP_SAYS_CONDITION_UNCLEAR,
     KP_SAYS_CONDITION_UNPROVED, /* false or undecided: the last SMT result tells */
+    KP_SAYS_REQUIREMENT_UNMET,  /* false or undecided: the rest of Kore's message tells */
+    KP_SAYS_ENSURES_FALSE,
     /* the rest */
+    KP_SAYS_REPEATED,
     KP_SAYS_INVALIDATED,
     KP_SAYS_LOOP
 } kp_meaning;
@@ -105,15 +122,33 @@ typedef enum kp_halt {
     KP_HALT_ABORTED,
     KP_HALT_STUCK,
     KP_HALT_BRANCHING,
-    KP_HALT_DEPTH_BOUND
+    KP_HALT_DEPTH_BOUND,
+    KP_HALT_CUT_POINT,
+    KP_HALT_VACUOUS
 } kp_halt;
 kp_halt kp_vocabulary_halt(kp_text rest, kp_text *name);
+kp_text kp_vocabulary_halt_name(kp_halt halt);
+
+/* The path in the rest of "Loading definition from ...". */
+kp_text kp_vocabulary_definition(kp_text rest);
 
 /* Whether a pass's difference line says that Kore changed the state. */
 bool kp_vocabulary_changed(kp_message message);
 
 /* Whether a solver's answers, as "(Unsat,Sat)", show the predicate to be false. */
 bool kp_vocabulary_refuted(kp_text answers);
+
+/* Whether the solver's answer on a query's premises lets the query go on. */
+bool kp_vocabulary_premises_hold(kp_text answer);
+
+/* Whether the rest of Kore's message on an unmet requirement shows it to be false. */
+bool kp_vocabulary_requirement_is_false(kp_text rest);
+
+/* Whether the message is nothing but the type of one of Kore's log entries. */
+bool kp_vocabulary_is_bare_entry(kp_message message);
+
+/* Reads the success of an equation as Kore writes it since 2026. False for any other message. */
+bool kp_vocabulary_labelled_result(kp_message message, kp_message *label, kp_message *result);
 
 /* Whether a logged term is the Boolean `false`. */
 bool kp_vocabulary_is_false(kp_message term);
@@ -131,10 +166,14 @@ typedef struct kp_rule_detail {
     kp_text label;
     kp_text file;
     uint32_t line, column;
+    bool added; /* the place is in the text of an add-module request */
 } kp_rule_detail;
 kp_rule_detail kp_vocabulary_detail(kp_text text);
 
 /* The id, and the detail, of a rule that has none. */
 #define KP_UNKNOWN_RULE KP_TEXT("UNKNOWN")
+
+/* What the server puts where it cuts a long text. */
+#define KP_CUT_MARK KP_TEXT("...truncated")
 
 #endif

@@ -39,8 +39,9 @@ typedef struct kp_pattern {
     kp_test *tests; /* each step's, in postfix order */
     size_t count, capacity;
     kp_steps last;
-    kp_steps deep; /* those after `>` */
-    bool closed;   /* it ends in `.` */
+    kp_steps deep;         /* those after `>` */
+    bool closed;           /* it ends in `.` */
+    const char *objection; /* why the server would not read it so; NULL if it would */
     kp_buffer scratch;
     kp_pattern_memo memo[KP_PATTERN_MEMO_SIZE];
 } kp_pattern;

@@ -1,3 +1,6 @@
+/* A pattern is a list of steps, and a step a Boolean expression over names. Each is turned into
+ * postfix order by the shunting-yard method, so that matching needs no recursion. A little more is
+ * accepted than the server takes; where that happens, `objection` says so. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -61,10 +64,19 @@ static bool take_name(parser *self) {
     while (!open_end && text.size > 0 && isspace((unsigned char)text.at[text.size - 1])) {
         text.size--;
     }
+    const char *after = self->at;
+    if (open_end && (peek(self) == '|' || *self->at == '&') && self->at > after) {
+        self->pattern->objection = "the server refuses a space between '*' and '|' or '&'";
+    }
     if (open_start) {
         return add(self, open_end ? KP_TEST_INFIX : KP_TEST_SUFFIX, text);
     }
-    return add(self, open_end ? KP_TEST_PREFIX : KP_TEST_EXACT, shorten_id(text));
+    kp_text name = shorten_id(text);
+    if (name.size < text.size && !self->pattern->objection) {
+        self->pattern->objection =
+            "the server compares 7 digits of a rule's id, so a longer one matches nothing there";
+    }
+    return add(self, open_end ? KP_TEST_PREFIX : KP_TEST_EXACT, name);
 }
 
 static bool hold(parser *self) {
@@ -89,6 +101,10 @@ static bool release(parser *self, const char *operators) {
 
 static bool take_operand(parser *self) {
     while (peek(self) == '!' || *self->at == '(') {
+        if (*self->at == '!' && self->waiting_count > 0 &&
+            self->waiting[self->waiting_count - 1] == '!') {
+            self->pattern->objection = "the server refuses '!' directly after '!'";
+        }
         if (!hold(self)) {
             return false;
         }

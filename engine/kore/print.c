@@ -21,6 +21,8 @@ typedef struct frame {
 typedef struct printer {
     const kp_node *nodes;
     size_t limit;
+    bool sketch;
+    bool ended; /* at the place where the text was cut */
     kp_buffer patterns;
     kp_buffer label;
     frame *frames;
@@ -79,8 +81,8 @@ static void add_value(printer *p, const kp_node *value) {
     add(p, kp_text_equal(value->sort, KP_TEXT("SortBytes")) ? "b" : "");
     add(p, quote);
     add_plain(p, shown);
-    add(p, shown.size < value->name.size ? ELLIPSIS : "");
-    add(p, quote);
+    add(p, shown.size < value->name.size || value->cut ? ELLIPSIS : "");
+    add(p, value->cut ? "" : quote);
 }
 
 static bool is_letter(char c) {
@@ -107,7 +109,7 @@ static void add_mixfix(printer *p, kp_text syntax, bool words) {
             add_plain(p, (kp_text){syntax.at + i, 1});
             continue;
         }
-        bool spaced_before = i > 0 && !strchr("([{_", syntax.at[i - 1]);
+        bool spaced_before = i > 0 && !strchr(p->sketch ? "([{_," : "([{_", syntax.at[i - 1]);
         bool spaced_after = i + 1 < syntax.size && !strchr(")]},;[", syntax.at[i + 1]);
         add(p, spaced_before ? " " HOLE : HOLE);
         add(p, spaced_after ? " " : "");
@@ -138,7 +140,11 @@ static void add_symbol(printer *p, const kp_node *node) {
     kp_symbol_unmangle(&p->label, node->name);
     kp_text syntax = kp_symbol_syntax(kp_buffer_text(&p->label));
     const char *builtin = builtin_pattern(syntax, node->arity);
-    bool words = count_holes(syntax, false) != node->arity;
+    size_t arity = node->arity;
+    if (node->cut && count_holes(syntax, true) > arity) {
+        arity = count_holes(syntax, true); /* printing ends before the missing operands */
+    }
+    bool words = count_holes(syntax, false) != arity;
     if (builtin) {
         bool last = node->arity == 2 && kp_text_equal(p->nodes[node->last].name, KP_TEXT("dotk"));
         add(p, last ? HOLE : builtin);
@@ -146,11 +152,12 @@ static void add_symbol(printer *p, const kp_node *node) {
         add_plain(p, syntax);
         add_holes(p, " ", node->arity, " ", " </");
         add_plain(p, kp_text_from(syntax, 1));
-    } else if (node->arity > 0 && count_holes(syntax, words) == node->arity) {
+    } else if (arity > 0 && count_holes(syntax, words) == arity) {
         add_mixfix(p, syntax, words);
     } else {
         add_plain(p, syntax);
-        add_holes(p, node->arity ? "(" : "", node->arity, ", ", node->arity ? ")" : "");
+        add_holes(p, node->arity ? "(" : "", node->arity, p->sketch ? "," : ", ",
+                  node->arity ? ")" : "");
     }
 }
 
@@ -159,7 +166,7 @@ static void add_connective(printer *p, const kp_node *node) {
     kp_connective_name(&p->label, node->name);
     kp_text name = kp_text_from(kp_buffer_text(&p->label), 1);
     if (kp_node_is_connective(node, "Equals")) {
-        add_holes(p, "{", node->arity, " #Equals ", "}");
+        add_holes(p, node->arity > 1 ? "{" : "", node->arity, " #Equals ", "}");
     } else if (node->arity > 1 &&
                (kp_node_is_connective(node, "And") || kp_node_is_connective(node, "Or"))) {
         add_holes(p, "", node->arity, kp_node_is_connective(node, "Or") ? " #Or " : " #And ", "");
@@ -177,7 +184,8 @@ static void add_pattern(printer *p, const kp_node *node) {
     case KP_NODE_VALUE: add_value(p, node); break;
     case KP_NODE_VARIABLE:
         kp_variable_unmangle(&p->label, node->name);
-        add_plain(p, kp_buffer_text(&p->label));
+        add_plain(p, p->sketch ? KP_TEXT("_") : kp_buffer_text(&p->label));
+        add(p, node->cut ? ELLIPSIS : "");
         break;
     case KP_NODE_PAIR:
         add(p, HOLE " ");
@@ -221,8 +229,15 @@ static bool needs_brackets(const printer *p, const kp_node *child, size_t start)
     return !delimited && !continues_chain(parent, child, first);
 }
 
+/* Whether the node prints as its first operand. A sketch leaves out the name in `X #as Name`. */
+static bool is_wrapper(const printer *p, const kp_node *node) {
+    return (node->arity == 1 && kp_text_equal(node->name, KP_TEXT("inj"))) ||
+           (p->sketch && node->arity == 2 && kp_node_is_connective(node, "And") &&
+            p->nodes[node->last].kind == KP_NODE_VARIABLE);
+}
+
 static bool enter(printer *p, uint32_t number, kp_buffer *out) {
-    while (p->nodes[number].arity == 1 && kp_text_equal(p->nodes[number].name, KP_TEXT("inj"))) {
+    while (is_wrapper(p, &p->nodes[number])) {
         number = p->nodes[number].first;
     }
     const kp_node *node = &p->nodes[number];
@@ -240,7 +255,8 @@ static bool enter(printer *p, uint32_t number, kp_buffer *out) {
 static bool advance(printer *p, kp_buffer *out) {
     frame *top = &p->frames[p->depth - 1];
     if (top->at == p->patterns.size) {
-        kp_buffer_add(out, top->bracketed ? KP_TEXT(")") : KP_NO_TEXT);
+        p->ended = p->nodes[top->node].cut;
+        kp_buffer_add(out, top->bracketed && !p->ended ? KP_TEXT(")") : KP_NO_TEXT);
         kp_buffer_truncate(&p->patterns, top->start);
         p->depth--;
         return true;
@@ -256,10 +272,14 @@ static bool advance(printer *p, kp_buffer *out) {
 }
 
 void kp_tree_print(const kp_tree *tree, size_t limit, kp_buffer *out) {
-    printer p = {.nodes = tree->nodes, .limit = limit};
+    kp_node_print(tree, tree->root, false, limit, out);
+}
+
+void kp_node_print(const kp_tree *tree, uint32_t node, bool sketch, size_t limit, kp_buffer *out) {
+    printer p = {.nodes = tree->nodes, .limit = limit, .sketch = sketch};
     size_t start = out->size;
-    bool ok = enter(&p, tree->root, out);
-    while (ok && p.depth > 0 && out->size - start <= limit && !out->failed) {
+    bool ok = enter(&p, node, out);
+    while (ok && p.depth > 0 && !p.ended && out->size - start <= limit && !out->failed) {
         ok = advance(&p, out);
     }
     if (out->size - start > limit) {

@@ -60,7 +60,8 @@ static kp_term_status finish(kp_tree *tree) {
     if (tree->status == KP_TERM_OK && (tree->open != 0 || tree->nodes[0].arity != 1)) {
         tree->status = KP_TERM_UNKNOWN;
     }
-    tree->root = tree->status == KP_TERM_OK ? tree->nodes[0].first : 0;
+    tree->root =
+        tree->status == KP_TERM_OK || tree->status == KP_TERM_CUT ? tree->nodes[0].first : 0;
     return tree->status;
 }
 

@@ -10,6 +10,7 @@ enum { KP_MAX_TERM_NODES = 2000000 };
 typedef enum kp_term_status {
     KP_TERM_OK,
     KP_TERM_UNKNOWN, /* not a term, cut short, or past the limits */
+    KP_TERM_CUT,     /* the server has cut its text; the tree has what is left */
     KP_TERM_NO_MEMORY
 } kp_term_status;
 
@@ -33,6 +34,7 @@ typedef struct kp_node {
     uint32_t arity, size, depth;
     uint8_t kind;
     bool leads; /* comes before its siblings, wherever it was written */
+    bool cut;   /* the text ends within it */
 } kp_node;
 
 /* Zero-initialised is empty. It points into the text that it was read from. */
@@ -72,6 +74,9 @@ bool kp_term_head(kp_message term, kp_buffer *out);
 
 /* The same for what a cell holds; for any other term, its own head. */
 bool kp_term_content_head(kp_message term, kp_buffer *out);
+
+/* Adds one of its nodes in the same way. A sketch has `_` for each variable. */
+void kp_node_print(const kp_tree *tree, uint32_t node, bool sketch, size_t limit, kp_buffer *out);
 
 /* For the readers. A node is opened, closed, and then attached to the node that is open. */
 void kp_tree_read_json(kp_tree *tree, kp_text json);

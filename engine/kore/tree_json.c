@@ -76,7 +76,8 @@ static bool take_mark(kp_tree *tree, kp_text key, const char *at) {
         if (!kp_tree_open(tree, (kp_node_kind)UNTAGGED, KP_NO_TEXT, at)) {
             return false;
         }
-        tree->nodes[tree->open].leads = IS(key, "first") || IS(key, "source");
+        tree->nodes[tree->open].leads =
+            IS(key, "first") || IS(key, "source") || IS(key, "input") || IS(key, "antecedent");
         return true;
     case '}':
         if (!in_list) {

@@ -1,6 +1,7 @@
 /* Reads printed terms into a tree: Kore's own syntax, and Booster's notation in text logs. Booster
  * prints K labels as they are, brackets and commas included: if(_)_else__IMP_Stmt(a, b, c). */
 #include "base/json.h"
+#include "base/vocabulary.h"
 #include "kore/tree.h"
 
 enum { LONGEST_GROUP = 200, LONGEST_PREAMBLE = 200 };
@@ -169,7 +170,8 @@ static uint32_t close_term(reader *in) {
                           .name = in->tree->nodes[node->first].name,
                           .sort = node->sort,
                           .parent = node->parent,
-                          .kind = KP_NODE_VALUE};
+                          .kind = KP_NODE_VALUE,
+                          .cut = node->cut};
     }
     return kp_tree_close(in->tree, in->at);
 }
@@ -238,12 +240,36 @@ static void skip_preamble(reader *in) {
     }
 }
 
+/* Ends the open nodes where the server cut the text, in a last leaf for what is missing. False if
+ * reading stopped for another reason. Each of them keeps the mark, so it reads as cut again. */
+static bool close_at_cut(reader *in, const char *end) {
+    kp_tree *tree = in->tree;
+    bool in_string = peek(in, 0) == '"';
+    if (tree->status != KP_TERM_OK || tree->open <= 1 || (in->at < in->end && !in_string)) {
+        return false;
+    }
+    kp_text rest = kp_text_between(in->at + in_string, in->end);
+    if (!kp_tree_open(tree, in_string ? KP_NODE_VALUE : KP_NODE_VARIABLE, rest, in->at)) {
+        return false;
+    }
+    in->at = in->end = end;
+    while (tree->open > 1) {
+        tree->nodes[tree->open].cut = true;
+        kp_tree_attach(tree, close_term(in));
+    }
+    tree->status = KP_TERM_CUT;
+    return true;
+}
+
 void kp_tree_read_text(kp_tree *tree, kp_text text, bool kore_syntax) {
     reader in = {tree, text.at, text.at + text.size, kore_syntax};
+    bool cut = !kore_syntax && kp_text_ends(text, KP_CUT_MARK);
+    in.end -= cut ? KP_CUT_MARK.size : 0;
     if (!kore_syntax) {
         skip_preamble(&in);
     }
-    if (kp_tree_open(tree, KP_NODE_LIST, KP_NO_TEXT, in.at) && read_terms(&in)) {
+    if (kp_tree_open(tree, KP_NODE_LIST, KP_NO_TEXT, in.at) &&
+        (read_terms(&in) || (cut && close_at_cut(&in, text.at + text.size)))) {
         const kp_node *all = &tree->nodes[kp_tree_close(tree, in.end)];
         bool single = all->arity == 1 && tree->nodes[all->first].kind != KP_NODE_PAIR;
         if (all->arity > 0) {

@@ -1,3 +1,11 @@
+/* An id is a hash of a rule's body, so several rules can have one. The first that is met has the id
+ * as its key; the others, its twins, hang on it in a list and have "ID:KIND:NAME". A rule without
+ * an id has "UNKNOWN:NAME".
+ *
+ * A name that fits none of an id's rules need not mean a twin: a definition from another build has
+ * the same rule on another line. But one engine in one run has one name for each rule. So such a
+ * name goes to the first rule that its namer has not named in this round, and only if there is
+ * none, to a new one. */
 #include "model/rules.h"
 
 #include <stdlib.h>
@@ -5,7 +13,7 @@
 #include "base/limits.h"
 #include "model/fields.h"
 
-enum { SHORT_ID = 7, MAX_TEXT_BYTES = 256 * 1024 * 1024 };
+enum { SHORT_ID = 7, MOST_TWINS = 64, MAX_TEXT_BYTES = 256 * 1024 * 1024 };
 
 /* Stands in by_short_id where several ids begin alike. */
 #define AMBIGUOUS (KP_ABSENT - 1)
@@ -16,6 +24,15 @@ static kp_text short_id(kp_text id) {
 
 static bool is_unnamed(kp_text key) {
     return kp_text_starts(key, KP_UNKNOWN_RULE);
+}
+
+/* What stands before the first colon. */
+static kp_text id_in(kp_text key) {
+    return kp_take_field(&key, ':');
+}
+
+static bool is_id(kp_text key) {
+    return !is_unnamed(key) && id_in(key).size == key.size;
 }
 
 static bool keep(kp_rules *rules, kp_text *field, kp_text text, kp_error *error) {
@@ -36,8 +53,7 @@ kp_rule *kp_rules_find(const kp_rules *rules, kp_text key) {
     if (at != KP_ABSENT) {
         return rules->all[at];
     }
-    at = is_unnamed(key) ? KP_ABSENT
-                         : kp_index_get(&rules->by_short_id, kp_text_hash(short_id(key)));
+    at = is_id(key) ? kp_index_get(&rules->by_short_id, kp_text_hash(short_id(key))) : KP_ABSENT;
     bool found = at < AMBIGUOUS && (key.size == SHORT_ID || rules->all[at]->id.size == SHORT_ID);
     return found ? rules->all[at] : NULL;
 }
@@ -46,6 +62,14 @@ static bool enter_short_id(kp_rules *rules, const kp_rule *rule) {
     uint64_t hash = kp_text_hash(short_id(rule->id));
     bool taken = kp_index_get(&rules->by_short_id, hash) != KP_ABSENT;
     return kp_index_put(&rules->by_short_id, hash, taken ? AMBIGUOUS : (uint32_t)rules->count - 1);
+}
+
+static void hang_on(kp_rule *rule, kp_rule *twin) {
+    twin->id = rule->id;
+    for (size_t count = 1; rule->twin && count < MOST_TWINS; count++) {
+        rule = rule->twin;
+    }
+    rule->twin = rule->twin ? rule->twin : twin;
 }
 
 static kp_rule *add(kp_rules *rules, kp_text key, kp_kind kind, kp_error *error) {
@@ -58,14 +82,18 @@ static kp_rule *add(kp_rules *rules, kp_text key, kp_kind kind, kp_error *error)
         return NULL;
     }
     known.id = is_unnamed(key) ? KP_UNKNOWN_RULE : known.key;
+    kp_rule *first = is_id(key) || is_unnamed(key) ? NULL : kp_rules_find(rules, id_in(key));
     uint32_t at = (uint32_t)rules->count;
     kp_rule *rule =
         KP_GROW(&rules->all, &rules->capacity, rules->count + 1) ? malloc(sizeof *rule) : NULL;
     if (rule) {
         *rule = known;
         rules->all[rules->count++] = rule;
+        if (first) {
+            hang_on(first, rule);
+        }
         if (kp_index_put(&rules->by_key, rule->hash, at) &&
-            (is_unnamed(key) || enter_short_id(rules, rule))) {
+            (!is_id(key) || enter_short_id(rules, rule))) {
             return rule;
         }
     }
@@ -78,35 +106,173 @@ kp_rule *kp_rules_get(kp_rules *rules, kp_text key, kp_kind kind, kp_error *erro
     if (!rule) {
         return add(rules, key, kind, error);
     }
-    bool longer = key.size > rule->id.size && !is_unnamed(key);
-    return !longer || keep(rules, &rule->id, key, error) ? rule : NULL;
+    if (key.size > rule->id.size && is_id(key)) {
+        if (!keep(rules, &rule->id, key, error)) {
+            return NULL;
+        }
+        for (kp_rule *twin = rule->twin; twin; twin = twin->twin) {
+            twin->id = rule->id;
+        }
+    }
+    return rule;
+}
+
+/* The engines shorten paths differently, so only this is compared. */
+static kp_text base_name(kp_text path) {
+    size_t start = path.size;
+    while (start > 0 && path.at[start - 1] != '/') {
+        start--;
+    }
+    return kp_text_from(path, start);
+}
+
+static kp_defined_rule read_detail(kp_text text) {
+    kp_rule_detail said = kp_vocabulary_detail(text);
+    return (kp_defined_rule){
+        .label = said.label, .file = said.file, .line = said.line, .column = said.column};
+}
+
+static void add_name(kp_buffer *key, const kp_defined_rule *known) {
+    if (known->label.size > 0) {
+        kp_buffer_add_byte(key, ':');
+        kp_buffer_add(key, known->label);
+    } else if (known->file.size > 0) {
+        kp_buffer_add_byte(key, ':');
+        kp_buffer_add(key, base_name(known->file));
+        kp_buffer_printf(key, ":%u", (unsigned)known->line);
+    }
+}
+
+/* Frees the key. */
+static kp_rule *get_built(kp_rules *rules, kp_buffer *key, kp_kind kind, kp_error *error) {
+    kp_rule *rule = NULL;
+    if (key->failed) {
+        kp_fail_memory(error);
+    } else {
+        rule = kp_rules_get(rules, kp_buffer_text(key), kind, error);
+    }
+    kp_buffer_free(key);
+    return rule;
+}
+
+static bool labels_differ(const kp_rule *rule, const kp_defined_rule *known) {
+    return rule->label.size > 0 && known->label.size > 0 &&
+           !kp_text_equal(rule->label, known->label);
+}
+
+static bool is_same(const kp_rule *rule, const kp_defined_rule *known) {
+    if (labels_differ(rule, known)) {
+        return false;
+    }
+    if (rule->file.size > 0 && known->file.size > 0) {
+        return rule->line == known->line &&
+               kp_text_equal(base_name(rule->file), base_name(known->file));
+    }
+    return known->label.size > 0 ? rule->label.size > 0
+                                 : known->file.size + rule->file.size + rule->label.size == 0;
+}
+
+static kp_rule *identify(kp_rules *rules, kp_rule *first, kp_kind kind,
+                         const kp_defined_rule *known, kp_naming naming, kp_error *error) {
+    kp_rule *unclaimed = NULL;
+    for (kp_rule *rule = first; rule; rule = rule->twin) {
+        if (rule->kind != kind) {
+            continue;
+        }
+        if (is_same(rule, known)) {
+            return rule;
+        }
+        if (!unclaimed && rule->named_in[naming.by] != naming.round &&
+            (rule->defined || !labels_differ(rule, known))) {
+            unclaimed = rule;
+        }
+    }
+    if (unclaimed) {
+        return unclaimed;
+    }
+    kp_buffer key = {0};
+    kp_buffer_add(&key, first->key);
+    kp_buffer_printf(&key, ":%s", kp_kind_names[kind]);
+    add_name(&key, known);
+    return get_built(rules, &key, kind, error);
+}
+
+bool kp_rules_note_detail(kp_rules *rules, kp_rule *rule, kp_text detail, kp_naming naming,
+                          kp_error *error) {
+    rule->named_in[naming.by] = naming.round;
+    if (kp_text_equal(rule->detail[naming.by], detail)) {
+        return true;
+    }
+    kp_defined_rule known = read_detail(detail);
+    return keep(rules, &rule->detail[naming.by], detail, error) &&
+           kp_rules_describe(rules, rule, &known, false, error);
+}
+
+kp_rule *kp_rules_get_twin(kp_rules *rules, kp_rule *first, kp_kind kind, kp_text detail,
+                           kp_naming naming, kp_error *error) {
+    for (kp_rule *rule = first; rule; rule = rule->twin) {
+        if (rule->kind == kind && rule->named_in[naming.by] == naming.round &&
+            kp_text_equal(rule->detail[naming.by], detail)) {
+            return rule;
+        }
+    }
+    kp_defined_rule known = read_detail(detail);
+    kp_rule *rule = identify(rules, first, kind, &known, naming, error);
+    return rule && kp_rules_note_detail(rules, rule, detail, naming, error) ? rule : NULL;
+}
+
+kp_rule *kp_rules_get_kind(kp_rules *rules, kp_rule *first, kp_kind kind, kp_error *error) {
+    for (kp_rule *rule = first; rule; rule = rule->twin) {
+        if (rule->kind == kind) {
+            return rule;
+        }
+    }
+    return identify(rules, first, kind, &(kp_defined_rule){0}, (kp_naming){0}, error);
+}
+
+static kp_buffer unnamed_key(kp_text detail, kp_kind kind) {
+    kp_defined_rule known = read_detail(detail);
+    kp_buffer key = {0};
+    kp_buffer_add(&key, KP_UNKNOWN_RULE);
+    add_name(&key, &known);
+    if (kp_vocabulary_detail(detail).added) { /* each module that is added counts its lines anew */
+        kp_buffer_printf(&key, ":%u", (unsigned)known.column);
+    } else if (key.size == KP_UNKNOWN_RULE.size && kind != KP_KIND_REWRITE) {
+        kp_buffer_printf(&key, "::%s", kp_kind_names[kind]);
+    }
+    return key;
+}
+
+static kp_rule *find_called(const kp_rules *rules, const kp_buffer *key) {
+    uint32_t at = kp_index_get(&rules->by_alias, kp_text_hash(kp_buffer_text(key)));
+    return at != KP_ABSENT ? rules->all[at] : kp_rules_find(rules, kp_buffer_text(key));
+}
+
+kp_rule *kp_rules_find_unnamed(kp_rules *rules, kp_text detail, kp_kind kind, kp_error *error) {
+    kp_buffer key = unnamed_key(detail, kind);
+    if (key.failed) {
+        kp_fail_memory(error);
+    }
+    kp_rule *rule = key.failed ? NULL : find_called(rules, &key);
+    kp_buffer_free(&key);
+    return rule;
 }
 
 kp_rule *kp_rules_get_unnamed(kp_rules *rules, kp_text detail, kp_kind kind, kp_error *error) {
-    kp_rule_detail said = kp_vocabulary_detail(detail);
-    kp_buffer key = {0};
-    kp_buffer_add(&key, KP_UNKNOWN_RULE);
-    if (said.label.size > 0) {
-        kp_buffer_add_byte(&key, ':');
-        kp_buffer_add(&key, said.label);
-    } else if (said.file.size > 0) {
-        /* The engines shorten paths differently, so only the base name is in the key. */
-        kp_text base = said.file;
-        for (const char *slash; (slash = kp_text_find(base, KP_TEXT("/")));) {
-            base = kp_text_from(base, (size_t)(slash - base.at) + 1);
-        }
-        kp_buffer_add_byte(&key, ':');
-        kp_buffer_add(&key, base);
-        kp_buffer_printf(&key, ":%u", (unsigned)said.line);
+    kp_rule *rule = kp_rules_find_unnamed(rules, detail, kind, error);
+    if (rule) {
+        return rule;
     }
-    kp_rule *rule = NULL;
-    if (key.failed) {
-        kp_fail_memory(error);
-    } else {
-        rule = kp_rules_get(rules, kp_buffer_text(&key), kind, error);
-    }
+    kp_buffer key = unnamed_key(detail, kind);
+    return get_built(rules, &key, kind, error);
+}
+
+bool kp_rules_alias(kp_rules *rules, const kp_rule *rule, kp_text detail, kp_error *error) {
+    kp_buffer key = unnamed_key(detail, (kp_kind)rule->kind);
+    bool put = !key.failed && kp_index_put(&rules->by_alias, kp_text_hash(kp_buffer_text(&key)),
+                                           kp_index_get(&rules->by_key, rule->hash));
     kp_buffer_free(&key);
-    return rule;
+    return put || kp_fail_memory(error);
 }
 
 static bool fill(kp_rules *rules, kp_text *field, kp_text text, bool overrule, kp_error *error) {
@@ -151,9 +317,12 @@ bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_error *
         return true;
     }
     kp_rule *rule = kp_rules_get(rules, defined->id, kind, error);
+    kp_naming naming = {KP_NAMER_DEFINITION, rules->definitions};
+    rule = rule ? identify(rules, rule, kind, defined, naming, error) : NULL;
     if (!rule) {
         return false;
     }
+    rule->named_in[naming.by] = naming.round;
     rule->defined = true;
     return kp_rules_describe(rules, rule, defined, true, error);
 }
@@ -165,6 +334,7 @@ void kp_rules_free(kp_rules *rules) {
     free(rules->all);
     kp_index_free(&rules->by_key);
     kp_index_free(&rules->by_short_id);
+    kp_index_free(&rules->by_alias);
     kp_names_free(&rules->texts);
     *rules = (kp_rules){0};
 }

@@ -1,3 +1,6 @@
+/* A text entry is an optional stamp, a run of bracketed context entries, and a message that may go
+ * on over further lines. So each line is first asked whether it opens an entry, and the entry is
+ * parsed only when it is whole. Kore's own indented blocks count as entries with a made context. */
 #include "readers/context_text.h"
 
 #include "base/vocabulary.h"
@@ -104,6 +107,22 @@ static kp_verdict read_block_context(kp_context_stack *stack, const char *severi
     return verdict == KP_LINE_READ ? kp_context_commit(stack, bytes, record) : verdict;
 }
 
+/* A value may hold brackets in pairs, as a request id with "uint256[]" does. One that is never
+ * closed shows when another entry, or the message, follows a closing one. */
+static const char *closing_bracket(kp_text value) {
+    size_t depth = 0;
+    const char *first = NULL;
+    for (size_t i = 0;
+         i < value.size && !(first && i > 0 && value.at[i] <= ' ' && value.at[i - 1] == ']'); i++) {
+        if (value.at[i] == ']' && depth-- == 0) {
+            return value.at + i;
+        }
+        first = !first && value.at[i] == ']' ? value.at + i : first;
+        depth += value.at[i] == '[';
+    }
+    return first;
+}
+
 /* Takes "[word]" and "[word value]" entries, and the space after them. */
 static kp_verdict take_context(kp_context_stack *stack, kp_text *text, kp_record *record) {
     const char *end = text->at + text->size;
@@ -114,7 +133,7 @@ static kp_verdict take_context(kp_context_stack *stack, kp_text *text, kp_record
         while (at < end && *at != ']' && (unsigned char)*at > ' ') {
             at++;
         }
-        const char *close = at < end && *at == ' ' ? memchr(at, ']', (size_t)(end - at)) : at;
+        const char *close = at < end && *at == ' ' ? closing_bracket(kp_text_between(at, end)) : at;
         if (!close || close == end || *close != ']') {
             return KP_LINE_MALFORMED;
         }

@@ -88,6 +88,12 @@ static bool read_tree(lua_State *L, scratch *s) {
     return known(L, kp_tree_read(&s->tree, s->term));
 }
 
+/* For what can be said of a term's beginning alone. */
+static bool read_even_cut(lua_State *L, scratch *s) {
+    kp_term_status status = kp_tree_read(&s->tree, s->term);
+    return known(L, status) || status == KP_TERM_CUT;
+}
+
 static bool read_cells(lua_State *L, scratch *s) {
     return known(L, kp_cells_read(&s->cells, s->term));
 }
@@ -207,7 +213,7 @@ static int term_show(lua_State *L) {
     lua_Integer width = luaL_optinteger(L, 2, DEFAULT_WIDTH);
     luaL_argcheck(L, width >= 0, 2, "the length cannot be negative");
     scratch *s = begin(L);
-    if (!read_tree(L, s)) {
+    if (!read_even_cut(L, s)) {
         return push_nil(L);
     }
     kp_tree_print(&s->tree, (size_t)width, &s->text);
@@ -251,7 +257,7 @@ static int term_variables(lua_State *L) {
 
 static int term_parts(lua_State *L) {
     scratch *s = begin(L);
-    if (!read_tree(L, s)) {
+    if (!read_even_cut(L, s)) {
         return push_nil(L);
     }
     lua_newtable(L);

@@ -1,53 +1,11 @@
+/* An attempt opens at its `detail` line, or uncounted at any other line under a rule that is not
+ * open. A verdict line concludes it at once. Without one it ends when a line's context leaves it,
+ * and its outcome is inferred only as far as the run's other lines show what the filter lets
+ * through (kp_evidence): silence means nothing where the telling line would have been dropped.
+ * A rewrite whose outcome depends on how its step ends is handed to steps.c. */
 #include "spans/lines.h"
 
-#include "base/json.h"
 #include "model/fields.h"
-
-static kp_kind kind_of(uint32_t word) {
-    return word == KP_WORD_REWRITE    ? KP_KIND_REWRITE
-           : word == KP_WORD_FUNCTION ? KP_KIND_FUNCTION
-                                      : KP_KIND_SIMPLIFICATION;
-}
-
-static bool describe(kp_frame_pool *pool, kp_rule *rule, kp_text text) {
-    kp_rule_detail detail = kp_vocabulary_detail(text);
-    kp_defined_rule known = {
-        .label = detail.label, .file = detail.file, .line = detail.line, .column = detail.column};
-    return kp_rules_describe(&pool->profile->rules, rule, &known, false, pool->profile->error);
-}
-
-static kp_rule *find_rule(kp_frame_pool *pool, kp_entry entry, const kp_message *detail) {
-    kp_profile *profile = pool->profile;
-    kp_kind kind = kind_of(entry.word);
-    kp_text id =
-        entry.value == KP_NO_VALUE ? KP_NO_TEXT : kp_names_text(&profile->names, entry.value);
-    if (id.size == 0 || kp_text_equal(id, KP_UNKNOWN_RULE)) {
-        kp_text text = detail ? kp_message_text(*detail, &pool->scratch) : KP_NO_TEXT;
-        return kp_rules_get_unnamed(&profile->rules, text, kind, profile->error);
-    }
-    if (!KP_GROW(&pool->rule_by_name, &pool->rule_capacity, (size_t)entry.value + 1)) {
-        kp_fail_memory(profile->error);
-        return NULL;
-    }
-    return pool->rule_by_name[entry.value] =
-               kp_rules_get(&profile->rules, id, kind, profile->error);
-}
-
-kp_rule *kp_rule_of(kp_frame_pool *pool, kp_entry entry, kp_engine engine,
-                    const kp_message *detail) {
-    kp_rule *rule = entry.value < pool->rule_capacity ? pool->rule_by_name[entry.value] : NULL;
-    rule = rule ? rule : find_rule(pool, entry, detail);
-    if (rule && detail && detail->form != KP_MESSAGE_JSON && !(rule->described & 1U << engine)) {
-        rule->described |= (uint8_t)(1U << engine);
-        if (!describe(pool, rule, kp_message_text(*detail, &pool->scratch))) {
-            return NULL;
-        }
-    }
-    if (pool->scratch.failed) {
-        kp_fail_memory(pool->profile->error);
-    }
-    return rule;
-}
 
 /* Most attempts have none nested in them, so a rule is entered only once one does. */
 static uint32_t open_attempts_of(kp_request *request, kp_frame *around, const kp_rule *rule) {
@@ -63,16 +21,21 @@ static uint32_t open_attempts_of(kp_request *request, kp_frame *around, const kp
 }
 
 void kp_attempt_open(kp_request *request, kp_entry entry, size_t anchor, const kp_message *detail) {
-    kp_rule *rule = kp_rule_of(request->pool, entry, (kp_engine)request->top->span.engine, detail);
+    kp_engine engine = (kp_engine)request->top->span.engine;
+    if (request->added_lemma && engine == KP_ENGINE_KORE) {
+        kp_naming_tie(request, entry, detail);
+    }
+    kp_rule *rule = kp_rule_of(request->pool, entry, engine, detail);
     if (!rule) {
         return;
     }
     rule->attempted = true;
+    request->kore_applied = detail ? NULL : request->kore_applied;
     kp_frame *around = request->top->attempt;
     /* Booster restates a rewrite outside the step's term when it gives up on it. */
     bool restated =
         entry.word == KP_WORD_REWRITE && request->term_hash == 0 && request->stepping.step;
-    kp_frame *frame = kp_span_open(request, kind_of(entry.word), anchor);
+    kp_frame *frame = kp_span_open(request, kp_attempt_kind(entry.word), anchor);
     kprof_span *span = &frame->span;
     frame->attempt = frame;
     span->rule = rule;
@@ -119,83 +82,142 @@ static void conclude(kp_request *request, const kp_record *record, kp_outcome ou
     span->end_line = record->line;
     if (outcome != KP_OUTCOME_APPLIED) {
         span->message = record->message;
-        /* Booster refuses an equation for definedness before it matches. */
-        bool untold = outcome == KP_OUTCOME_UNKNOWN ||
-                      (outcome == KP_OUTCOME_DEFINEDNESS && span->kind != KP_KIND_REWRITE);
-        span->matched = untold
-                            ? span->matched
-                            : outcome != KP_OUTCOME_NO_MATCH && outcome != KP_OUTCOME_MATCH_UNCLEAR;
         kp_step_note_failure(request, span);
+        if (span->kind != KP_KIND_REWRITE && span->engine == KP_ENGINE_BOOSTER) {
+            kp_naming_note_failure(request, span->rule);
+        }
     }
     kp_span_deliver(request, detach(request));
 }
 
-static void on_failure(kp_request *request, const kp_record *record, kp_speaker speaker) {
+/* The solver's answer tells, and for a function also whether Booster goes on to its next equation.
+ */
+static kp_message_match settle_condition(const kp_frame *frame, kp_words words) {
+    bool of_function = frame->span.kind == KP_KIND_FUNCTION;
+    if (of_function ? words & KP_HAS(CONTINUE) : frame->refuted) {
+        return (kp_message_match){KP_SAYS_CONDITION_FALSE,
+                                  KP_TEXT("condition refuted by the solver"), KP_NO_TEXT};
+    }
+    kp_text reason = of_function || frame->queried ? KP_TEXT("condition undecided")
+                                                   : KP_TEXT("condition false or undecided");
+    return (kp_message_match){KP_SAYS_CONDITION_UNCLEAR, reason, KP_NO_TEXT};
+}
+
+static kp_outcome outcome_of(kp_meaning meaning) {
+    switch (meaning) {
+    case KP_SAYS_NO_MATCH: return KP_OUTCOME_NO_MATCH;
+    case KP_SAYS_MATCH_UNCLEAR: return KP_OUTCOME_MATCH_UNCLEAR;
+    case KP_SAYS_NOT_CONCRETE:
+    case KP_SAYS_CONCRETENESS: return KP_OUTCOME_CONCRETENESS;
+    case KP_SAYS_DEFINEDNESS: return KP_OUTCOME_DEFINEDNESS;
+    case KP_SAYS_ENSURES_FALSE:
+    case KP_SAYS_CONDITION_FALSE: return KP_OUTCOME_CONDITION_FALSE;
+    case KP_SAYS_CONDITION_UNCLEAR: return KP_OUTCOME_CONDITION_UNCLEAR;
+    default: return KP_OUTCOME_UNKNOWN;
+    }
+}
+
+static void fail(kp_request *request, const kp_record *record, kp_meaning meaning, kp_text reason) {
+    kprof_span *span = &request->top->span;
+    /* Booster refuses an equation for a partial function, or for any variable, before it matches.
+     */
+    bool untold = meaning == KP_SAYS_NOTHING_KNOWN || meaning == KP_SAYS_NOT_CONCRETE ||
+                  (meaning == KP_SAYS_DEFINEDNESS && span->kind != KP_KIND_REWRITE);
+    if (!untold) {
+        span->matched = meaning != KP_SAYS_NO_MATCH && meaning != KP_SAYS_MATCH_UNCLEAR;
+    }
+    conclude(request, record, outcome_of(meaning), reason);
+}
+
+void kp_attempt_fail(kp_request *request, const kp_record *record, kp_text reason) {
+    fail(request, record, KP_SAYS_CONDITION_FALSE, reason);
+}
+
+static void on_failure(kp_request *request, const kp_record *record, kp_speaker speaker,
+                       kp_words words) {
     bool by_kore = request->top->span.engine == KP_ENGINE_KORE;
     request->evidence->facts[by_kore ? KP_FACT_KORE_FAILURE_LINES : KP_FACT_FAILURE_LINES]++;
     *(by_kore ? &request->evidence->kore_failures : &request->evidence->failures) = true;
     kp_message_match said = kp_vocabulary_match(speaker, record->message.text);
-    kp_outcome outcome = KP_OUTCOME_UNKNOWN;
-    switch (said.meaning) {
-    case KP_SAYS_NO_MATCH: outcome = KP_OUTCOME_NO_MATCH; break;
-    case KP_SAYS_MATCH_UNCLEAR: outcome = KP_OUTCOME_MATCH_UNCLEAR; break;
-    case KP_SAYS_CONCRETENESS: outcome = KP_OUTCOME_CONCRETENESS; break;
-    case KP_SAYS_DEFINEDNESS: outcome = KP_OUTCOME_DEFINEDNESS; break;
-    case KP_SAYS_CONDITION_FALSE: outcome = KP_OUTCOME_CONDITION_FALSE; break;
-    case KP_SAYS_CONDITION_UNCLEAR: outcome = KP_OUTCOME_CONDITION_UNCLEAR; break;
-    case KP_SAYS_CONDITION_UNPROVED:
-        outcome = request->top->refuted ? KP_OUTCOME_CONDITION_FALSE : KP_OUTCOME_CONDITION_UNCLEAR;
-        said.reason = request->top->refuted ? KP_TEXT("condition refuted by the solver")
-                                            : KP_TEXT("condition undecided");
-        break;
-    default: break;
+    if (said.meaning == KP_SAYS_CONDITION_UNPROVED) {
+        said = settle_condition(request->top, words);
+    } else if (said.meaning == KP_SAYS_REQUIREMENT_UNMET) {
+        bool is_false = kp_vocabulary_requirement_is_false(said.rest);
+        said.meaning = is_false ? KP_SAYS_CONDITION_FALSE : KP_SAYS_CONDITION_UNCLEAR;
+        said.reason = is_false ? KP_TEXT("condition false") : KP_TEXT("condition undecided");
     }
-    conclude(request, record, outcome, said.reason);
+    fail(request, record, said.meaning, said.reason);
 }
 
-/* Kore names a rewrite only when it succeeds, and since 2026 an equation's label too. */
-static void on_name(kp_request *request, const kp_record *record) {
-    kprof_span *span = &request->top->span;
-    kp_message name = record->message;
-    if (name.form == KP_MESSAGE_JSON) {
-        kp_text label = kp_json_member(name.text, KP_TEXT("label"));
-        span->term = (kp_message){kp_json_member(name.text, KP_TEXT("result")), KP_MESSAGE_JSON};
-        name = (kp_message){kp_json_string_body(label), KP_MESSAGE_ESCAPED};
-    } else if (span->kind != KP_KIND_REWRITE) {
+static void rename_top(kp_request *request, kp_rule *rule) {
+    if (rule && !request->top->registered) {
+        rule->attempted = true;
+        request->top->span.rule = rule;
+    }
+}
+
+static void on_kore_success(kp_request *request, const kp_record *record, kp_words words) {
+    kp_frame *frame = request->top;
+    kprof_span *span = &frame->span;
+    request->evidence->facts[KP_FACT_KORE_SUCCESS_LINES]++;
+    if (span->kind == KP_KIND_REWRITE) {
+        rename_top(request, kp_rule_of_kore_rewrite(request->pool, span->rule, record->message));
         return;
     }
-    kp_text text = kp_message_text(name, &request->pool->scratch);
-    kp_rule *rule = span->rule;
-    if (kp_text_equal(rule->key, KP_UNKNOWN_RULE) && !request->top->registered) {
-        rule = kp_rules_get_unnamed(&request->profile->rules, text, (kp_kind)span->kind,
-                                    request->profile->error);
+    request->evidence->kore_successes = true;
+    kp_message label;
+    bool labelled = kp_vocabulary_labelled_result(record->message, &label, &span->term);
+    if (labelled) {
+        rename_top(request, kp_rule_with_label(request->pool, span->rule, label));
+    } else if (words & KP_HAS(KORE_TERM)) {
+        span->term = record->message;
     }
-    if (rule && describe(request->pool, rule, text)) {
-        rule->attempted = true;
-        span->rule = rule;
+    request->kore_applied = labelled ? NULL : span->rule;
+    request->kore_applied_id = record->context[frame->anchor - 1].value;
+}
+
+bool kp_attempt_on_repeat(kp_request *request, const kp_record *record, kp_entry entry) {
+    kp_rule *rule = request->kore_applied;
+    if (!rule || entry.value != request->kore_applied_id ||
+        rule->kind != kp_attempt_kind(entry.word)) {
+        return false;
+    }
+    kp_message label;
+    kp_message result;
+    if (kp_vocabulary_labelled_result(record->message, &label, &result)) {
+        kp_rule_with_label(request->pool, rule, label);
+    } else if (request->evidence->facts[KP_FACT_KORE_LINES] == 0) {
+        return false; /* without `detail` lines, this may as well be its next application */
+    }
+    request->kore_applied = NULL;
+    return true;
+}
+
+static void on_booster_success(kp_request *request, const kp_record *record, kp_words words) {
+    kp_frame *frame = request->top;
+    kp_evidence *evidence = request->evidence;
+    bool of_rewrite = frame->span.kind == KP_KIND_REWRITE;
+    evidence->facts[of_rewrite ? KP_FACT_REWRITE_SUCCESS_LINES : KP_FACT_EQUATION_SUCCESS_LINES]++;
+    *(of_rewrite ? &evidence->rewrite_successes : &evidence->equation_successes) = true;
+    if (words & KP_HAS(KORE_TERM)) {
+        frame->span.term = record->message;
+        kp_attempt_note_result(frame->outer->attempt, record->message);
     }
 }
 
 static void on_success(kp_request *request, const kp_record *record, kp_words words) {
     kp_frame *frame = request->top;
-    kp_evidence *evidence = request->evidence;
-    int64_t *facts = request->evidence->facts;
     if (frame->span.engine == KP_ENGINE_KORE) {
-        facts[KP_FACT_KORE_SUCCESS_LINES]++;
-        evidence->kore_successes |= frame->span.kind != KP_KIND_REWRITE;
-    } else if (frame->span.kind == KP_KIND_REWRITE) {
-        facts[KP_FACT_REWRITE_SUCCESS_LINES]++;
-        evidence->rewrite_successes = true;
+        on_kore_success(request, record, words);
     } else {
-        facts[KP_FACT_EQUATION_SUCCESS_LINES]++;
-        evidence->equation_successes = true;
-    }
-    if (frame->span.engine == KP_ENGINE_KORE &&
-        (!(words & KP_HAS(KORE_TERM)) || kp_text_starts(record->message.text, KP_TEXT("{\"l")))) {
-        on_name(request, record);
-    } else if (words & KP_HAS(KORE_TERM)) {
-        frame->span.term = record->message;
-        kp_attempt_note_result(frame->outer->attempt, record->message);
+        /* A rewrite with no successor is logged as a success, even where no real one is. */
+        kp_text text = words & KP_HAS(KORE_TERM) ? KP_NO_TEXT : record->message.text;
+        kp_message_match said = kp_vocabulary_match(KP_SPEAKER_RULE, text);
+        if (said.meaning == KP_SAYS_ENSURES_FALSE) {
+            fail(request, record, said.meaning, said.reason);
+            return;
+        }
+        on_booster_success(request, record, words);
     }
     frame->span.matched = true;
     note_applied(request, frame);
@@ -203,29 +225,36 @@ static void on_success(kp_request *request, const kp_record *record, kp_words wo
 }
 
 static void on_abort(kp_request *request, const kp_record *record, uint32_t stage) {
-    kprof_span *span = &request->top->span;
+    kp_frame *frame = request->top;
     request->evidence->facts[KP_FACT_ABORT_LINES]++;
     if (stage == KP_WORD_MATCH) {
-        span->cause = KP_CAUSE_MATCH;
-        conclude(request, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
+        frame->span.cause = KP_CAUSE_MATCH;
+        fail(request, record, KP_SAYS_MATCH_UNCLEAR, KP_TEXT("remainder left"));
     } else if (stage == KP_WORD_DEFINEDNESS) {
-        span->cause = KP_CAUSE_DEFINEDNESS;
-        conclude(request, record, KP_OUTCOME_DEFINEDNESS,
-                 KP_TEXT("partial function on the right side"));
+        frame->span.cause = KP_CAUSE_DEFINEDNESS;
+        fail(request, record, KP_SAYS_DEFINEDNESS, KP_TEXT("partial function"));
     } else {
-        span->cause = KP_CAUSE_CONSTRAINT;
-        conclude(request, record, KP_OUTCOME_CONDITION_UNCLEAR, KP_TEXT("condition undecided"));
+        frame->span.cause = KP_CAUSE_CONSTRAINT;
+        fail(request, record, KP_SAYS_CONDITION_UNCLEAR,
+             frame->obstacle.size > 0 ? frame->obstacle : KP_TEXT("condition undecided"));
     }
 }
 
 static void on_match(kp_request *request, const kp_record *record, kp_words words) {
     kp_frame *frame = request->top;
+    kp_evidence *evidence = request->evidence;
+    bool of_rewrite = frame->span.kind == KP_KIND_REWRITE;
     if (words & KP_HAS(FAILURE)) {
-        on_failure(request, record, KP_SPEAKER_MATCHER);
+        evidence->rewrite_mismatches |= of_rewrite;
+        on_failure(request, record, KP_SPEAKER_MATCHER, words);
     } else if (words & KP_HAS(INDETERMINATE)) {
-        conclude(request, record, KP_OUTCOME_MATCH_UNCLEAR, KP_TEXT("remainder left"));
+        fail(request, record, KP_SAYS_MATCH_UNCLEAR, KP_TEXT("remainder left"));
+    } else if (words & KP_HAS(ERROR)) {
+        frame->span.cause = KP_CAUSE_MATCH;
+        fail(request, record, KP_SAYS_MATCH_UNCLEAR, KP_TEXT("error in matching"));
     } else if (words & KP_HAS(SUCCESS)) {
-        request->evidence->facts[KP_FACT_MATCHED_LINES] += !frame->match_logged;
+        evidence->facts[KP_FACT_MATCHED_LINES] += !frame->match_logged;
+        evidence->rewrite_matches |= of_rewrite;
         frame->span.matched = frame->match_logged = true;
     }
 }
@@ -245,7 +274,7 @@ void kp_attempt_on_line(kp_request *request, const kp_record *record, uint32_t f
     } else if (first == KP_WORD_FAILURE && (words & KP_HAS(KORE_TERM))) {
         frame->span.term = kp_request_keep(request, &frame->kept_term, record->message);
     } else if (first == KP_WORD_FAILURE) {
-        on_failure(request, record, KP_SPEAKER_RULE);
+        on_failure(request, record, KP_SPEAKER_RULE, words);
     }
 }
 
@@ -259,6 +288,23 @@ static bool must_have_applied(const kp_request *request, const kp_frame *frame) 
     return frame->match_logged && seen->chatter && !seen->equation_successes;
 }
 
+/* Every match that does not fail is logged under its attempt. So where those lines are let through
+ * and failures are not, a rewrite with no line at all did not match, and did nothing else. */
+bool kp_attempt_infer_mismatch(kp_request *request, kp_frame *frame) {
+    kp_evidence *seen = request->evidence;
+    if (!frame->awaits_line || !seen->rewrite_matches || seen->rewrite_mismatches) {
+        return false;
+    }
+    kprof_span *span = &frame->span;
+    span->outcome = KP_OUTCOME_NO_MATCH;
+    span->reason = KP_TEXT("did not match");
+    span->inferred = true;
+    span->phase = KP_PHASE_MATCH;
+    span->cost[KP_PART_MATCH] = span->cost[KP_PART_OWN];
+    seen->facts[KP_FACT_FAILURE_LINES]++;
+    return true;
+}
+
 void kp_attempt_leave(kp_request *request) {
     kp_frame *frame = request->top;
     kprof_span *span = &frame->span;
@@ -269,7 +315,11 @@ void kp_attempt_leave(kp_request *request) {
         note_applied(request, frame);
     }
     detach(request);
-    if (open_question && span->kind == KP_KIND_REWRITE && span->matched) {
+    const kp_evidence *seen = request->evidence;
+    /* Until a match is logged, it is not known what a rewrite without a line means. */
+    bool may_be_mismatch = frame->awaits_line && seen->chatter && !seen->rewrite_mismatches;
+    if (open_question && span->kind == KP_KIND_REWRITE &&
+        (span->matched || (may_be_mismatch && !kp_attempt_infer_mismatch(request, frame)))) {
         kp_step_defer(request, frame);
     } else {
         kp_span_deliver(request, frame);
@@ -279,6 +329,13 @@ void kp_attempt_leave(kp_request *request) {
 void kp_attempt_note_result(kp_frame *attempt, kp_message term) {
     if (attempt && attempt->span.kind == KP_KIND_REWRITE) {
         attempt->saw_false = kp_vocabulary_is_false(term);
+    }
+}
+
+void kp_attempt_note_obstacle(kp_frame *attempt, kp_message message) {
+    kp_message_match said = kp_vocabulary_match(KP_SPEAKER_OBSTACLE, message.text);
+    if (attempt && said.meaning == KP_SAYS_QUERY_UNANSWERED) {
+        attempt->obstacle = said.reason;
     }
 }
 

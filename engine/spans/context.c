@@ -1,3 +1,9 @@
+/* Nothing marks where a context opens or closes, so each line's context is compared with `path`,
+ * the one that the open spans stand for. A span has an anchor, the length of the context that
+ * opened it, and ends with the first line that shares less than that. Then spans open for the new
+ * entries, and the line's last words choose who reads its message. The gap before the line is
+ * charged once on the way: to a span that was still waiting for a line, else to the innermost that
+ * the line is about. */
 #include "spans/lines.h"
 
 #define RULE_WORDS (KP_HAS(REWRITE) | KP_HAS(FUNCTION) | KP_HAS(SIMPLIFICATION))
@@ -29,7 +35,8 @@ static bool is_under_rule(const kp_record *record, const kp_shape *shape) {
 }
 
 static bool starts_attempt(const kp_record *record, const kp_shape *shape) {
-    return shape->words == KP_HAS(DETAIL) && is_under_rule(record, shape);
+    return shape->words == KP_HAS(DETAIL) && is_under_rule(record, shape) &&
+           !kp_vocabulary_is_bare_entry(record->message);
 }
 
 /* Whether the line speaks of the innermost attempt itself, and not of work in its condition. */
@@ -74,7 +81,6 @@ static void leave(kp_request *request, size_t shared, bool condition_ends_here) 
  * Booster's success, the filter has hidden where matching ended. */
 static void end_matching(kp_request *request, const kp_shape *shape) {
     kp_frame *attempt = request->top;
-    attempt->awaits_line = false;
     if (shape->first == KP_WORD_SUCCESS && shape->tail == attempt->anchor &&
         attempt->span.engine != KP_ENGINE_KORE) {
         return;
@@ -219,6 +225,17 @@ static void count_attempt(kp_request *request) {
     request->evidence->facts[fact]++;
 }
 
+/* Booster tells of an equation's false `ensures` only after it has left the equation. */
+static void on_late_verdict(kp_request *request, const kp_record *record, size_t shared) {
+    kp_frame *attempt = request->top->attempt;
+    kp_message_match said = kp_vocabulary_match(KP_SPEAKER_OBSTACLE, record->message.text);
+    if (attempt && attempt->anchor > shared && said.meaning == KP_SAYS_ENSURES_FALSE) {
+        kp_close_above(request, attempt, KP_STEP_UNTOLD);
+        kp_request_charge(request);
+        kp_attempt_fail(request, record, said.reason);
+    }
+}
+
 void kp_context_follow(kp_request *request, const kp_record *record, const kp_shape *shape) {
     if (!KP_GROW(&request->path, &request->path_capacity, record->depth)) {
         kp_fail_memory(request->profile->error);
@@ -233,17 +250,33 @@ void kp_context_follow(kp_request *request, const kp_record *record, const kp_sh
     }
     bool starts = starts_attempt(record, shape);
     bool verdict = is_verdict(record, shape);
+    bool by_kore = request->top->span.engine == KP_ENGINE_KORE;
+    if (by_kore && verdict && shape->first == KP_WORD_SUCCESS && shared < shape->tail &&
+        kp_attempt_on_repeat(request, record, record->context[shape->tail - 1])) {
+        kp_request_charge(request);
+        return;
+    }
+    if (shape->words & KP_HAS(ABORT)) {
+        on_late_verdict(request, record, shared);
+    }
+    bool unanswered = by_kore && kp_solver_failed_kore(record, shape);
     /* The words of a verdict or a `detail` make no spans, whatever new ones stand among them. */
     size_t depth = starts || verdict ? shape->tail : record->depth;
     size_t most = starts ? depth - 1 : depth;
     shared = shared < most ? shared : most;
-    bool by_kore = request->top->span.engine == KP_ENGINE_KORE;
     leave(request, shared, verdict && (by_kore || shape->first != KP_WORD_SUCCESS));
     request->path_depth = shared;
     if (request->top->awaits_line && request->top->attempt == request->top) {
-        end_matching(request, shape);
+        request->top->awaits_line = false;
+        if (!unanswered) {
+            end_matching(request, shape);
+        }
     }
     bool entered = enter(request, record, shared, depth, starts ? &record->message : NULL);
+    if (entered && unanswered) {
+        kp_solver_on_kore_failure(request, record);
+        return;
+    }
     kp_request_charge(request);
     if (!entered) {
         return;
@@ -253,7 +286,7 @@ void kp_context_follow(kp_request *request, const kp_record *record, const kp_sh
     } else if (verdict) {
         kp_close_above(request, request->top->attempt, KP_STEP_UNTOLD);
         kp_attempt_on_line(request, record, shape->first, shape->words);
-    } else if (shape->words & KP_HAS(SMT)) {
+    } else if ((shape->words & KP_HAS(SMT)) && !by_kore) {
         kp_solver_on_line(request, record, position_of(record, shape->tail, KP_WORD_SMT) + 1);
     } else {
         kp_words inner = shape->words & ~CALL_WORDS;

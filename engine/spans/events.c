@@ -1,3 +1,6 @@
+/* LLVM calls, cache hits and warnings are logged once, after the fact, so each is a span that opens
+ * and ends at its line. The lines of Booster's rewriting loop end steps: a `depth` line stands
+ * before every try at a step, and a count that has risen shows that the last try was taken. */
 #include "spans/lines.h"
 
 static kp_frame *open_event(kp_request *request, kp_kind kind) {
@@ -77,6 +80,9 @@ static void on_cache(kp_request *request, const kp_record *record, const kp_shap
 
 static void on_warning(kp_request *request, const kp_record *record) {
     kp_message_match said = kp_vocabulary_match(KP_SPEAKER_WARNING, record->message.text);
+    if (said.meaning == KP_SAYS_REPEATED) {
+        return;
+    }
     kp_frame *frame = open_event(request, KP_KIND_WARNING);
     frame->span.reason = said.reason;
     frame->span.message = record->message;
@@ -108,7 +114,16 @@ static void note_steps(kp_request *request, int64_t steps) {
 static void on_depth(kp_request *request, const kp_record *record) {
     request->evidence->facts[KP_FACT_DEPTH_LINES]++;
     request->evidence->chatter = true;
-    int64_t steps = kp_vocabulary_steps(record->message.text);
+    kp_text text = record->message.text;
+    if (kp_vocabulary_match(KP_SPEAKER_STEPPER, text).meaning == KP_SAYS_STEP_PUT_OFF) {
+        /* Its figure is no depth, and the step that has just opened will open again. */
+        if (request->stepping.step) {
+            request->stepping.step->span.counted = false;
+        }
+        end_step(request, KP_STEP_UNTOLD);
+        return;
+    }
+    int64_t steps = kp_vocabulary_steps(text);
     end_step(request, steps > request->stepping.in_call ? KP_STEP_TAKEN : KP_STEP_UNTOLD);
     note_steps(request, steps);
     request->stepping.numbered = true;
@@ -120,16 +135,27 @@ static void on_depth(kp_request *request, const kp_record *record) {
 static void on_stepper(kp_request *request, const kp_record *record) {
     request->evidence->chatter = true;
     kp_message_match said = kp_vocabulary_match(KP_SPEAKER_STEPPER, record->message.text);
-    if (said.meaning == KP_SAYS_NOTHING_KNOWN) {
-        return;
-    }
-    end_step(request, said.meaning == KP_SAYS_STEP_TAKEN      ? KP_STEP_TAKEN
-                      : said.meaning == KP_SAYS_STEP_BRANCHED ? KP_STEP_BRANCHED
-                                                              : KP_STEP_FAILED);
-    note_steps(request, kp_vocabulary_steps(record->message.text));
-    if (said.meaning == KP_SAYS_STEP_BRANCHED) {
+    kp_stepping *stepping = &request->stepping;
+    int64_t steps = kp_vocabulary_steps(said.meaning ? record->message.text : KP_NO_TEXT);
+    switch (said.meaning) {
+    case KP_SAYS_STEP_TAKEN: end_step(request, KP_STEP_TAKEN); break;
+    case KP_SAYS_STEP_FAILED: end_step(request, KP_STEP_FAILED); break;
+    case KP_SAYS_STEP_BRANCHED:
+        /* The step stays open, since simplifying its branches may leave only one. */
+        if (stepping->step) {
+            kp_close_above(request, stepping->step, KP_STEP_UNTOLD);
+            kp_step_decide(request, KP_STEP_BRANCHED);
+        }
         kp_step_note_abort(request, KP_CAUSE_BRANCHING, NULL, (kp_message){0});
+        break;
+    case KP_SAYS_STEP_PRUNED:
+        end_step(request, KP_STEP_TAKEN);
+        stepping->cause = KP_CAUSE_NONE;
+        steps = stepping->in_call + 1;
+        break;
+    default: break;
     }
+    note_steps(request, steps);
 }
 
 /* The first term of a step is its configuration; it is logged again before a simplification. */
@@ -170,6 +196,8 @@ void kp_event_on_line(kp_request *request, const kp_record *record, const kp_sha
         on_warning(request, record);
     } else if (words & KP_HAS(LLVM)) {
         on_llvm(request, record, words, llvm_time);
+    } else if (shape->tail > 0 && words == KP_HAS(ABORT)) {
+        kp_attempt_note_obstacle(request->top->attempt, record->message);
     } else if (shape->tail > 0) {
         on_hook(request, record, words);
     } else if (call && call->engine == KP_ENGINE_BOOSTER && call->method == KP_METHOD_EXECUTE) {

@@ -18,13 +18,28 @@ kp_shape kp_shape_of(const kp_record *record);
 
 void kp_context_follow(kp_request *request, const kp_record *record, const kp_shape *shape);
 
-/* attempts.c: rule attempts: how they begin, what their verdicts mean, and what follows where a
- * verdict is not logged. */
+/* naming.c: which rule a line means. What gives a rule gives NULL on failure. */
 
-/* The rule that a context entry names; `detail` is its line's message, if this is that line. NULL
- * on failure. */
+kp_kind kp_attempt_kind(uint32_t word);
+
+/* The rule that a context entry names; `detail` is its line's message, if this is that line. */
 kp_rule *kp_rule_of(kp_frame_pool *pool, kp_entry entry, kp_engine engine,
                     const kp_message *detail);
+
+/* Kore names a rewrite only when it succeeds, so until then the entry gives just a guess. */
+kp_rule *kp_rule_of_kore_rewrite(kp_frame_pool *pool, kp_rule *guess, kp_message name);
+
+/* The equation that Kore has called `rule` by its place, and now gives the label of. */
+kp_rule *kp_rule_with_label(kp_frame_pool *pool, kp_rule *rule, kp_message label);
+
+/* Notes an equation that failed in Booster. */
+void kp_naming_note_failure(kp_request *request, kp_rule *rule);
+
+/* Makes a `detail` line of Kore's stand for the request's `added_lemma`, if it must be that. */
+void kp_naming_tie(kp_request *request, kp_entry entry, const kp_message *detail);
+
+/* attempts.c: rule attempts: how they begin, what their verdicts mean, and what follows where a
+ * verdict is not logged. */
 
 /* Opens the attempt that a rule's context entry stands for. */
 void kp_attempt_open(kp_request *request, kp_entry entry, size_t anchor, const kp_message *detail);
@@ -33,11 +48,24 @@ void kp_attempt_open(kp_request *request, kp_entry entry, size_t anchor, const k
 void kp_attempt_on_line(kp_request *request, const kp_record *record, uint32_t first,
                         kp_words words);
 
+/* Reads a success under `entry` that only says again what Kore has applied. False for any other. */
+bool kp_attempt_on_repeat(kp_request *request, const kp_record *record, kp_entry entry);
+
+/* Ends the attempt on top with a verdict that is logged outside it. */
+void kp_attempt_fail(kp_request *request, const kp_record *record, kp_text reason);
+
+/* Takes a detached rewrite with no line under it for one that did not match, if the log can tell.
+ */
+bool kp_attempt_infer_mismatch(kp_request *request, kp_frame *frame);
+
 /* Ends the attempt on top, which the log has left without a verdict. */
 void kp_attempt_leave(kp_request *request);
 
 /* Notes what a function, hook, cache or LLVM call inside `attempt` evaluated to. */
 void kp_attempt_note_result(kp_frame *attempt, kp_message term);
+
+/* Notes why the solver did not decide the condition of `attempt`, if the message says so. */
+void kp_attempt_note_obstacle(kp_frame *attempt, kp_message message);
 
 /* The equation that was applied most often of late; NULL if none was. */
 kp_rule *kp_busiest_equation(const kp_request *request);
@@ -55,6 +83,9 @@ typedef enum kp_step_end {
 /* Opens a step on top of the call. */
 void kp_step_open(kp_request *request, bool counted);
 
+/* Settles the step's rewrites, and leaves it open. */
+void kp_step_decide(kp_request *request, kp_step_end how);
+
 /* Ends the step, which must be on top. */
 void kp_step_close(kp_request *request, kp_step_end how);
 
@@ -69,6 +100,12 @@ void kp_step_note_abort(kp_request *request, kp_cause cause, kp_rule *rule, kp_m
 
 /* `anchor` is the depth of the line's context up to its `smt` entry. */
 void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anchor);
+
+/* Whether the line says that the solver gave Kore no answer. */
+bool kp_solver_failed_kore(const kp_record *record, const kp_shape *shape);
+
+/* Makes the query that such a line tells of. The gap before the line must not be charged yet. */
+void kp_solver_on_kore_failure(kp_request *request, const kp_record *record);
 
 /* events.c: engine lines that are neither a rule's nor the solver's: LLVM calls, hooks, caches,
  * warnings, and the progress of Booster's rewriting loop. */

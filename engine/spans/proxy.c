@@ -1,3 +1,7 @@
+/* The proxy narrates an `execute`: Booster runs and stops; a fallback simplifies the state in a
+ * pass and lets Kore take one step; and so on until a result, whose states get a pass each. Each of
+ * these lines ends the spans that it shows to be over and opens the next. A pass or fallback stays
+ * open after its engine returns, since the lines that say what came of it follow later. */
 #include "spans/lines.h"
 
 /* The gap before a line of the proxy's belongs to the engine that has just returned. */
@@ -15,7 +19,16 @@ static void return_to(kp_request *request, const kp_frame *frame) {
     kp_close_above(request, frame, KP_STEP_UNTOLD);
 }
 
+/* A request's reason is why it halted: that of the last engine to stop, unless more work follows.
+ */
+static void note_halt(kp_request *request, kp_text name) {
+    kp_frame *root = request->root;
+    root->span.reason =
+        kp_request_keep(request, &root->kept_reason, (kp_message){name, KP_MESSAGE_PLAIN}).text;
+}
+
 static void on_execution(kp_request *request, kp_text rest) {
+    note_halt(request, KP_NO_TEXT);
     return_to(request, request->root);
     kp_call_enter(request, KP_ENGINE_BOOSTER, KP_METHOD_EXECUTE);
     int64_t steps = kp_vocabulary_steps(rest);
@@ -32,6 +45,7 @@ static void on_booster_stop(kp_request *request, kp_text rest) {
         how = halt == KP_HALT_BRANCHING ? KP_STEP_BRANCHED : KP_STEP_FAILED;
     }
     end_call(request, how);
+    note_halt(request, name);
     if (halt == KP_HALT_STUCK || halt == KP_HALT_BRANCHING) {
         kp_cause cause = halt == KP_HALT_STUCK ? KP_CAUSE_STUCK : KP_CAUSE_BRANCHING;
         kp_step_note_abort(request, cause, NULL, (kp_message){0});
@@ -45,12 +59,13 @@ static void on_booster_stop(kp_request *request, kp_text rest) {
 /* `steps` is -1 where the line does not say how far Kore got. */
 static void on_kore_stop(kp_request *request, kp_text rest, int64_t steps) {
     end_call(request, KP_STEP_UNTOLD);
+    kp_text name = KP_NO_TEXT;
+    kp_halt halt = kp_vocabulary_halt(rest, &name);
+    note_halt(request, halt == KP_HALT_DEPTH_BOUND ? KP_NO_TEXT : name);
     kp_frame *fallback = request->fallback;
     if (!fallback) {
         return;
     }
-    kp_text name = KP_NO_TEXT;
-    kp_halt halt = kp_vocabulary_halt(rest, &name);
     fallback->span.reason =
         kp_request_keep(request, &fallback->kept_reason, (kp_message){name, KP_MESSAGE_PLAIN}).text;
     fallback->span.steps = steps >= 0 ? steps : halt == KP_HALT_DEPTH_BOUND;
@@ -65,17 +80,76 @@ static void on_kore_stop(kp_request *request, kp_text rest, int64_t steps) {
 static void on_difference(kp_request *request, const kp_record *record) {
     request->evidence->facts[KP_FACT_DIFFERENCE_LINES]++;
     request->evidence->differences = true;
-    kp_text reason =
-        kp_vocabulary_changed(record->message) ? KP_TEXT("changed") : KP_TEXT("unchanged");
-    if (request->ledger.postponed) {
-        request->ledger.postponed_reason = reason;
-        return;
+    kp_ledger *ledger = &request->ledger;
+    kp_text *reason = &ledger->postponed_reason;
+    kp_message *message = &ledger->postponed_message;
+    kp_buffer *kept = &ledger->kept_message;
+    if (!ledger->postponed) {
+        end_call(request, KP_STEP_UNTOLD);
+        if (!request->pass) {
+            return;
+        }
+        reason = &request->pass->span.reason;
+        message = &request->pass->span.message;
+        kept = &request->pass->kept_message;
     }
+    /* Of the two forms, the printed one is what the server itself goes by. */
+    if (record->message.form != KP_MESSAGE_JSON || message->text.size == 0) {
+        bool changed = kp_vocabulary_changed(record->message);
+        *reason = changed ? KP_TEXT("changed") : KP_TEXT("unchanged");
+        *message = kp_request_keep(request, kept, record->message);
+        request->stepping.result_changed |= changed;
+    }
+}
+
+static void end_pass_as(kp_request *request, kp_text reason) {
     end_call(request, KP_STEP_UNTOLD);
-    /* Of a term's two forms, the printed one is what the server itself goes by. */
-    if (request->pass &&
-        (record->message.form != KP_MESSAGE_JSON || !request->pass->span.reason.at)) {
+    if (request->pass) {
         request->pass->span.reason = reason;
+    }
+}
+
+/* A pass that gave #Bottom changed the answer, even if it was Booster's half that did. */
+static void on_vacuous(kp_request *request, const kp_message_match *said) {
+    end_pass_as(request, KP_TEXT("changed"));
+    note_halt(request, said->reason);
+    kp_frame *fallback = request->fallback;
+    if (fallback && !fallback->finished) {
+        fallback->span.reason = said->reason;
+        fallback->span.steps = 0;
+        fallback->span.end_line = request->line;
+    }
+    return_to(request, request->root);
+    request->finished = said->meaning == KP_SAYS_ENDS_VACUOUS;
+}
+
+/* The line follows the last of a result's passes, and does not say which gave #Bottom, nor how
+ * many. If one next state is left, more lines follow, and the reason given here goes again. */
+static void on_pruned(kp_request *request) {
+    enum { STATE_AND_TWO_BRANCHES = 3 };
+    if (!request->stepping.result_changed) {
+        end_pass_as(request, KP_TEXT("changed"));
+    }
+    return_to(request, request->root);
+    kp_text name = KP_NO_TEXT;
+    if (kp_vocabulary_halt(request->root->span.reason, &name) == KP_HALT_CUT_POINT) {
+        note_halt(request, kp_vocabulary_halt_name(KP_HALT_VACUOUS));
+    } else {
+        bool none_left = request->stepping.result_passes == STATE_AND_TWO_BRANCHES;
+        note_halt(request, none_left ? kp_vocabulary_halt_name(KP_HALT_STUCK) : KP_NO_TEXT);
+    }
+}
+
+/* `asked` names the method. Kore then does all of it, and no line says what that changed. */
+static void on_giving_up(kp_request *request, kp_text asked) {
+    kp_method method = kp_method_of(kp_names_find(&request->profile->names, asked));
+    kp_request_learn_method(request, method);
+    if (method == KP_METHOD_SIMPLIFY && !request->pass) {
+        kp_call_enter(request, KP_ENGINE_BOOSTER, method);
+    }
+    end_pass_as(request, KP_TEXT("unknown"));
+    if (request->root->span.method == method) {
+        request->root->span.cause = KP_CAUSE_UNKNOWN;
     }
 }
 
@@ -88,12 +162,14 @@ static void on_narration(kp_request *request, const kp_message_match *said) {
     case KP_SAYS_BOOSTER_STOPPED: on_booster_stop(request, said->rest); break;
     case KP_SAYS_FALLBACK_BEGINS:
         return_to(request, request->root);
+        note_halt(request, KP_NO_TEXT);
         kp_fallback_open(request);
         break;
     case KP_SAYS_PASS_BEGINS: {
         bool in_fallback = request->fallback && !request->fallback->finished;
         return_to(request, in_fallback ? request->fallback : request->root);
         kp_pass_open(request);
+        request->stepping.result_passes++;
         break;
     }
     case KP_SAYS_KORE_STEP_BEGINS:
@@ -104,11 +180,24 @@ static void on_narration(kp_request *request, const kp_message_match *said) {
         }
         kp_call_enter(request, KP_ENGINE_KORE, KP_METHOD_EXECUTE);
         break;
-    case KP_SAYS_KORE_STEPPED: on_kore_stop(request, KP_TEXT("DepthBound"), 1); break;
+    case KP_SAYS_KORE_STEPPED:
+        on_kore_stop(request, kp_vocabulary_halt_name(KP_HALT_DEPTH_BOUND), 1);
+        break;
     case KP_SAYS_KORE_STOPPED:
         on_kore_stop(request, said->rest, kp_vocabulary_steps(said->rest));
         break;
-    default: return_to(request, request->root); break;
+    case KP_SAYS_KORE_EXECUTES:
+        return_to(request, request->root);
+        kp_call_open(request, KP_ENGINE_KORE, KP_METHOD_EXECUTE, true);
+        break;
+    case KP_SAYS_ENDS_VACUOUS:
+    case KP_SAYS_RESULT_VACUOUS: on_vacuous(request, said); break;
+    case KP_SAYS_RESULT_PRUNED: on_pruned(request); break;
+    default:
+        return_to(request, request->root);
+        request->stepping.result_passes = 0;
+        request->stepping.result_changed = false;
+        break;
     }
 }
 
@@ -119,6 +208,10 @@ void kp_proxy_on_line(kp_request *request, const kp_record *record, kp_words wor
         kp_timing_on_line(request, record, words, &timing);
     } else if (said->meaning == KP_SAYS_PASS_DIFFERENCE) {
         on_difference(request, record);
+    } else if (said->meaning == KP_SAYS_BOOSTER_GAVE_UP) {
+        on_giving_up(request, said->reason);
+    } else if (said->meaning == KP_SAYS_PASS_FAILED) {
+        end_pass_as(request, KP_TEXT("unknown"));
     } else if (said->meaning == KP_SAYS_KORE_VERDICT) {
         on_kore_stop(request, said->rest, -1);
     } else if (said->meaning >= KP_SAYS_EXECUTE_BEGINS && said->meaning <= KP_SAYS_RESULT_BEGINS) {

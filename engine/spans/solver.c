@@ -1,3 +1,7 @@
+/* Booster starts its solver for each request and again for each query, and logs every stage. A span
+ * of either kind opens at its first line and ends at its answer, or at the first line that is not
+ * its own. The last answer stays on the attempt, whose verdict alone does not say whether the
+ * condition was false. Kore logs only the queries that got no answer, after they end. */
 #include "spans/lines.h"
 
 static kp_frame *begin(kp_request *request, kp_kind kind, size_t anchor, kp_text name) {
@@ -10,6 +14,7 @@ static kp_frame *begin(kp_request *request, kp_kind kind, size_t anchor, kp_text
         request->retries = 0;
         if (frame->attempt) {
             frame->attempt->saw_false = frame->attempt->refuted = false;
+            frame->attempt->queried = true;
         }
     }
     kp_span_announce(request, frame);
@@ -51,6 +56,43 @@ static kp_frame *query(kp_request *request, size_t anchor, kp_text name) {
                                                   : begin(request, KP_KIND_SMT, anchor, name);
 }
 
+bool kp_solver_failed_kore(const kp_record *record, const kp_shape *shape) {
+    return (shape->words & KP_HAS(SMT)) && (shape->words & (KP_HAS(WARN) | KP_HAS(ERROR))) &&
+           kp_vocabulary_match(KP_SPEAKER_OBSTACLE, record->message.text).meaning ==
+               KP_SAYS_QUERY_UNANSWERED;
+}
+
+void kp_solver_on_kore_failure(kp_request *request, const kp_record *record) {
+    if (request->profile->overlay) { /* an eventlog has timed the query itself */
+        kp_request_charge(request);
+    }
+    kp_frame *frame = begin(request, KP_KIND_SMT, request->path_depth, KP_TEXT("satisfiability"));
+    frame->span.reason = kp_vocabulary_match(KP_SPEAKER_OBSTACLE, record->message.text).reason;
+    if (record->message.form != KP_MESSAGE_JSON) {
+        frame->span.message = record->message;
+    }
+    kp_request_charge(request);
+    frame->anchor = 0;
+    end(request, KP_KIND_SMT);
+}
+
+/* A line after a query, on what its answer means for the attempt. */
+static void on_remark(kp_request *request, const kp_record *record, const kp_message_match *said) {
+    end(request, KP_KIND_SMT);
+    kp_frame *attempt = request->top->attempt;
+    if (!attempt) {
+        return;
+    }
+    if (said->meaning == KP_SAYS_QUERY_INTERPRETED) {
+        attempt->refuted = kp_vocabulary_refuted(said->rest);
+    } else if (said->meaning != KP_SAYS_QUERY_UNDECIDED) {
+        kp_attempt_note_obstacle(attempt, record->message);
+    } else if (attempt->span.kind == KP_KIND_REWRITE && !request->stepping.guarded &&
+               request->top->span.kind == KP_KIND_CONDITION) {
+        request->stepping.guarded = attempt->span.rule;
+    }
+}
+
 void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anchor) {
     request->evidence->facts[KP_FACT_SMT_LINES]++;
     request->evidence->chatter = true;
@@ -76,7 +118,7 @@ void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anch
     }
     case KP_SAYS_QUERY_PREMISES:
         query(request, anchor, KP_TEXT("implication"));
-        if (!kp_text_starts(said.rest, KP_TEXT("Sat"))) {
+        if (!kp_vocabulary_premises_hold(said.rest)) {
             end_query(request, said.rest);
         }
         break;
@@ -88,6 +130,6 @@ void kp_solver_on_line(kp_request *request, const kp_record *record, size_t anch
         end(request, KP_KIND_SMT);
         request->retries = 1;
         break;
-    default: end(request, KP_KIND_SMT); break;
+    default: on_remark(request, record, &said); break;
     }
 }

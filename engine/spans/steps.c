@@ -1,11 +1,16 @@
+/* Booster's log seldom says that a rewrite applied, or that its condition was false. So a rewrite
+ * without a verdict is held back until its step ends. The end tells how many rules applied: one for
+ * a step, at least two for a branching, none for a failure. If exactly so many are left that did
+ * not evaluate a condition to `false`, they are those; otherwise their outcomes stay unknown. */
 #include "spans/lines.h"
 
-enum { MOST_UNDECIDED = 1024 };
+enum { MOST_UNDECIDED = 4096 };
 
 void kp_step_open(kp_request *request, bool counted) {
     kp_stepping *stepping = &request->stepping;
     kp_frame *frame = stepping->step = kp_span_open(request, KP_KIND_STEP, 0);
     stepping->obstructed = stepping->remainder = false;
+    stepping->guarded = NULL;
     frame->span.counted = counted;
     frame->span.number = (stepping->before > 0 ? stepping->before : 0) + stepping->in_call;
     kp_span_announce(request, frame);
@@ -22,16 +27,18 @@ static void infer(kp_frame *frame, kp_outcome outcome, bool inferred) {
 /* A rewrite whose condition simplifies to `false` logs nothing. Where successes are logged, that
  * is all that silence can mean. Elsewhere it may also have applied, and the step's end says how
  * many did. */
-static void decide(const kp_request *request, kp_step_end how) {
+static void decide(kp_request *request, kp_step_end how) {
     const kp_stepping *stepping = &request->stepping;
     size_t candidates = 0;
     for (const kp_frame *frame = stepping->undecided; frame; frame = frame->outer) {
-        candidates += !frame->saw_false;
+        candidates += frame->span.matched && !frame->saw_false;
     }
     size_t applied = how == KP_STEP_BRANCHED ? 2 : how == KP_STEP_TAKEN || stepping->remainder;
     bool none_applied = how == KP_STEP_FAILED && !stepping->obstructed && !stepping->remainder;
     for (kp_frame *frame = stepping->undecided; frame; frame = frame->outer) {
-        if (request->evidence->rewrite_successes) {
+        if (!frame->span.matched) {
+            kp_attempt_infer_mismatch(request, frame);
+        } else if (request->evidence->rewrite_successes) {
             infer(frame, KP_OUTCOME_CONDITION_FALSE, false);
         } else if (!frame->match_logged || candidates < applied) {
             continue;
@@ -60,10 +67,14 @@ static void deliver_undecided(kp_request *request) {
     }
 }
 
-void kp_step_close(kp_request *request, kp_step_end how) {
-    kp_stepping *stepping = &request->stepping;
+void kp_step_decide(kp_request *request, kp_step_end how) {
     decide(request, how);
     deliver_undecided(request);
+}
+
+void kp_step_close(kp_request *request, kp_step_end how) {
+    kp_stepping *stepping = &request->stepping;
+    kp_step_decide(request, how);
     stepping->step->span.steps = how == KP_STEP_TAKEN;
     stepping->step = NULL;
     if (how == KP_STEP_TAKEN) {
@@ -75,7 +86,8 @@ void kp_step_close(kp_request *request, kp_step_end how) {
 
 void kp_step_defer(kp_request *request, kp_frame *frame) {
     kp_stepping *stepping = &request->stepping;
-    if (!stepping->step || stepping->undecided_count >= MOST_UNDECIDED) {
+    size_t most = frame->span.matched ? MOST_UNDECIDED : MOST_UNDECIDED / 2;
+    if (!stepping->step || stepping->undecided_count >= most) {
         kp_span_deliver(request, frame);
         return;
     }

@@ -19,6 +19,10 @@ typedef enum kprof_criterion {
  * contexts or requests, any one will do. Call it before reading. */
 KPROF_API kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value);
 
+/* Why the server would refuse or misread a context pattern that kprof accepts. NULL if it would
+ * not, or if kprof refuses the pattern too. The text is never freed. */
+KPROF_API const char *kprof_pattern_objection(const char *pattern);
+
 /* Receives a line as it stands in the log, without its line end. Return false to stop reading. */
 typedef bool (*kprof_line_callback)(void *user, const char *line, size_t size);
 

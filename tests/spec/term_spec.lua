@@ -19,6 +19,16 @@ describe("a term in a script", function()
         (t:cells()["<stack>"])]])
   end)
 
+  it("shows what the server left of a cut text, and is not measured", function()
+    local function cut(text, call) return evaluate(("kprof.term(%q):%s"):format(text .. "...truncated", call))[1] end
+    local start = [[\equals{SortBool{}, _}( Lbl'Unds-GT-Eqls'Int'Unds'{}( ]]
+    local bytes = start .. [[\dv{SortInt{}}("0"), Lblwidth{}( \dv{SortBytes{}}( "abcdef]]
+    assert.equal('0 >=Int width(b"abcdef…', cut(bytes, "show()"))
+    assert.equal('0 >=Int width(b"abcdef…', cut(bytes, "parts()[1]:show()"))
+    assert.equal("f(X, …", cut(start .. "Lblf{}(VarX:SortInt{}, Lblgr", "show()"))
+    assert.is_true(cut(bytes, "size() == nil"))
+  end)
+
   it("prints in K's notation, within a bound", function()
     assert.same({ "A : B : .Stack", "CALL setup ~> R…" }, evaluate 'tostring(t:cell "stack"), t:cell("k"):show(18)')
   end)

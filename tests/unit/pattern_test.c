@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <kprof/filter.h>
 #include <stdlib.h>
 
 #include "base/vocabulary.h"
@@ -142,9 +143,23 @@ static void reads_times(void **state) {
     }
 }
 
+static void says_where_the_server_differs(void **state) {
+    (void)state;
+    const char *const refused[] = {"!!a", "a>! !b", "a* |b", "*a* &b", "rewrite 0123456789"};
+    for (size_t i = 0; i < KP_COUNT(refused); i++) {
+        assert_non_null(kprof_pattern_objection(refused[i]));
+    }
+    const char *const same[] = {"!(!a)",   "a |b",  "*a |b",           "a*| b", "a* >b",
+                                "(a* )|b", "!a&!b", "rewrite 0123456", "(",     NULL};
+    for (size_t i = 0; i < KP_COUNT(same); i++) {
+        assert_null(kprof_pattern_objection(same[i]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_as_the_backend_does), cmocka_unit_test(refuses_with_the_column),
-        cmocka_unit_test(refuses_what_outgrows_its_limits), cmocka_unit_test(reads_times)};
+        cmocka_unit_test(refuses_what_outgrows_its_limits),
+        cmocka_unit_test(says_where_the_server_differs), cmocka_unit_test(reads_times)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
