@@ -156,12 +156,23 @@ static void rename_top(kp_request *request, kp_rule *rule) {
     }
 }
 
+/* Where Booster was stuck or branched, it is Kore's one rule that tells what the step was. */
+static void note_kore_rewrite(kp_request *request, kp_rule *rule) {
+    kp_frame *fallback = request->fallback;
+    if (fallback &&
+        (fallback->span.cause == KP_CAUSE_STUCK || fallback->span.cause == KP_CAUSE_BRANCHING)) {
+        bool only = fallback->kore_rewrites++ == 0 || fallback->span.rule == rule;
+        fallback->span.rule = only ? rule : NULL;
+    }
+}
+
 static void on_kore_success(kp_request *request, const kp_record *record, kp_words words) {
     kp_frame *frame = request->top;
     kprof_span *span = &frame->span;
     request->evidence->facts[KP_FACT_KORE_SUCCESS_LINES]++;
     if (span->kind == KP_KIND_REWRITE) {
         rename_top(request, kp_rule_of_kore_rewrite(request->pool, span->rule, record->message));
+        note_kore_rewrite(request, span->rule);
         return;
     }
     request->evidence->kore_successes = true;

@@ -178,7 +178,8 @@ static void on_rewriting(kp_request *request, const kp_record *record, const kp_
         request->stepping.remainder = true;
         if (words & KP_HAS(ABORT)) {
             request->evidence->facts[KP_FACT_ABORT_LINES]++;
-            kp_step_note_abort(request, KP_CAUSE_REMAINDER, NULL, record->message);
+            kp_step_note_abort(request, KP_CAUSE_REMAINDER, request->stepping.guarded,
+                               record->message);
         }
     } else if (words == (KP_HAS(TERM) | KP_HAS(KORE_TERM)) && shape->terms == 1) {
         on_configuration(request, record);

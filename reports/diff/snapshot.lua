@@ -48,13 +48,15 @@ end
 ---@param fallbacks kprof.Tally
 local function add_fallbacks(run, fallbacks)
   local in_booster = rows.index(rows.filter(run.rules, "engine", "booster"), "rule")
-  local by_rule = sums_by(rows.filter(fallbacks, "rule"), "rule", "count")
+  -- Other causes have a rule only under some filters, so two logs need not agree on it.
+  local function aborted(row) return row.rule and not ({ remainder = 1, stuck = 1, branching = 1 })[row.cause] end
+  local by_rule = sums_by(rows.filter(fallbacks, aborted), "rule", "count")
   for _, row in ipairs(run.rules) do
     row.run, row.fallbacks = run, row.engine == "booster" and by_rule[row.rule] or 0
   end
   if not run.logged.fallbacks then return end
   run.causes = sums_by(fallbacks, "cause", "count")
-  local ruleless = rows.filter(fallbacks, function(row) return not in_booster[row.rule] end)
+  local ruleless = rows.filter(fallbacks, function(row) return not (aborted(row) and in_booster[row.rule]) end)
   run.unattributed = sums_by(ruleless, "cause", "count")
 end
 

@@ -203,6 +203,23 @@ describe("the proxy's lines", function()
   end)
 end)
 
+describe("a fallback's rule", function()
+  it("is the one whose condition left a remainder", function()
+    assert.same({ "M.guarded" }, column(spans "remainder-one-rule.jsonl", { kind = "fallback" }, "name"))
+  end)
+
+  it("is the one that Kore applied where Booster was stuck", function()
+    local found = spans "stuck-by-kore-rule.jsonl"
+    assert.equal(4, #command.rows(found, { kind = "fallback", cause = "stuck", name = "DEMO.resume" }))
+    assert.equal(2, #command.rows(found, { kind = "fallback", cause = "stuck", name = "DEMO.load" }))
+  end)
+
+  it("is none where Kore branched too", function()
+    local found = spans_of "examples/tally/before/noterms.jsonl.zst"
+    assert.same({ false, false }, column(found, { kind = "fallback", cause = "branching" }, "name"))
+  end)
+end)
+
 describe("rules with one id", function()
   it("are told apart by their labels", function()
     local names = column(spans "duplicate-lemma.jsonl", { kind = "simplification" }, "name")
