@@ -19,7 +19,7 @@ static bool load(kprof *engine, const char *path) {
 }
 
 kprof_status kprof_load_definition(kprof *engine, const char *path) {
-    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__) || !KP_GIVEN(engine, path)) {
         return kp_api_status(engine);
     }
     engine->definition_given = true;

@@ -70,6 +70,7 @@ static scratch *begin(lua_State *L) {
     static const luaL_Reg metamethods[] = {
         {"__close", close_scratch}, {"__gc", close_scratch}, {NULL, NULL}};
     kp_message term = check_term(L);
+    kp_lua_afford_term(L, term);
     scratch *s = lua_newuserdatauv(L, sizeof *s, 0);
     *s = (scratch){.term = term};
     kp_lua_set_metatable(L, SCRATCH, metamethods, &metamethods[2]);

@@ -29,6 +29,7 @@ typedef struct watch {
     watched_cell *watched; /* by name */
     size_t capacity;
     kp_buffer text;
+    size_t held; /* bytes that count against the scripts' cap */
 } watch;
 
 static int free_watch(lua_State *L) {
@@ -39,6 +40,7 @@ static int free_watch(lua_State *L) {
     kp_buffer_free(&w->text);
     free(w->name_of_logged);
     free(w->watched);
+    kp_lua_hold(L, w->held, 0);
     *w = (watch){0};
     return 0;
 }
@@ -111,6 +113,14 @@ static void push_head(lua_State *L, watch *w, kp_text cell, kp_message_form form
     }
 }
 
+static void count_memory(lua_State *L, watch *w) {
+    enum { FOR_A_NAME = 128 }; /* about what its two lists and indexes take */
+    size_t before = w->held;
+    w->held = w->cells.capacity * sizeof(kp_cell) + w->capacity * sizeof(watched_cell) +
+              w->logged.count * FOR_A_NAME + w->logged.bytes + w->names.bytes + w->text.capacity;
+    kp_lua_hold(L, before, w->held);
+}
+
 /* watch:update(span or term, cell...): changes, size, head... */
 static int update(lua_State *L) {
     watch *w = luaL_checkudata(L, 1, WATCH);
@@ -119,12 +129,14 @@ static int update(lua_State *L) {
     if (!kp_lua_to_term(L, 2, &term)) {
         term = kp_lua_check_span(L, 2)->term;
     }
+    kp_lua_afford_term(L, term);
     kp_term_status status = term.text.size > 0 ? kp_cells_read(&w->cells, term) : KP_TERM_UNKNOWN;
+    if (status == KP_TERM_NO_MEMORY || (status == KP_TERM_OK && !add_up(w))) {
+        return kp_lua_raise_memory(L);
+    }
+    count_memory(L, w);
     if (status == KP_TERM_UNKNOWN) {
         return 0;
-    }
-    if (status == KP_TERM_NO_MEMORY || !add_up(w)) {
-        return kp_lua_raise_memory(L);
     }
     luaL_checkstack(L, arguments + 4, NULL);
     push_changes(L, w);
