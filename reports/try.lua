@@ -165,7 +165,7 @@ local function write_usage(doc, change)
   if server[1] then table.insert(prover, 1, ("--kore-rpc-command 'kore-rpc-booster %s'"):format(flags)) end
   if not prover[1] then return end
   doc:text("For ", format.code("kontrol prove"), " or ", format.code("kevm prove"), ", add:")
-  doc:code(table.concat(prover, " "))
+  doc:code(table.concat(prover, " "), "sh")
   if server[1] then doc:text("For other provers, set ", format.code(("KORE_RPC_OPTS='%s'"):format(flags)), ".") end
 end
 

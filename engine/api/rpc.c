@@ -13,9 +13,7 @@ const char *kprof_json_member(const char *object, size_t object_size, const char
     kp_text whole;
     bool is_whole = object && kp_json_take_value(&rest, &whole) && kp_text_trim(rest).size == 0;
     kp_text member = is_whole ? kp_json_member(whole, kp_text_of(name)) : KP_NO_TEXT;
-    if (size) {
-        *size = member.size;
-    }
+    *size = member.size;
     return member.size > 0 ? member.at : NULL;
 }
 
