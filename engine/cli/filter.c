@@ -34,6 +34,14 @@ static int print_lines(kprof *engine, const kp_command_line *line, bool by_patte
     return written ? kp_exit_status(engine, status) : KP_EXIT_FAILURE;
 }
 
+/* People try a pattern here before they give it to the server. */
+static void warn_of_objection(const char *pattern) {
+    const char *objection = kprof_pattern_objection(pattern);
+    if (objection) {
+        kp_say("warning: %s would not work in --log-context: %s", pattern, objection);
+    }
+}
+
 int kp_command_filter(kprof *engine, kp_command_line *line) {
     /* From here on, the operands are the logs. */
     kp_strings patterns = line->operands;
@@ -49,6 +57,15 @@ int kp_command_filter(kprof *engine, kp_command_line *line) {
     int status = kp_set_up(engine, line, NULL);
     for (size_t i = 0; i < count && status == KP_EXIT_OK; i++) {
         status = kp_exit_status(engine, kprof_narrow(engine, KPROF_BY_CONTEXT, patterns.at[i]));
+        if (status == KP_EXIT_OK) {
+            warn_of_objection(patterns.at[i]);
+        }
+    }
+    for (size_t i = 0; i < line->count && status == KP_EXIT_OK; i++) {
+        if (line->given[i].option == KP_OPTION_CRITERION &&
+            line->given[i].code == KPROF_BY_CONTEXT) {
+            warn_of_objection(line->given[i].value);
+        }
     }
     return status ? status : print_lines(engine, line, count > 0);
 }

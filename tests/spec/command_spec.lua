@@ -46,6 +46,15 @@ describe("kprof", function()
     assert.matches("belongs after the logs and `--`, as in: kprof LOG -- --top", result.err, 1, true)
   end)
 
+  it("warns of a filter that the server would not take", function()
+    for _, words in ipairs { { "filter", "!!proxy", TALLY }, { "filter", "--context", "!!proxy", TALLY } } do
+      local result = command.run(table.unpack(words))
+      assert.equal(command.output("filter", "proxy", TALLY), result.out)
+      assert.matches("^kprof: warning: !!proxy would not work in %-%-log%-context: the server", result.err)
+    end
+    assert.equal("", command.run("filter", "proxy", TALLY).err)
+  end)
+
   it("takes a value after an equals sign, and --until wherever it takes a time", function()
     assert.equal(command.output("-s", "time", "--to", "1s", TALLY), command.output("-s=time", "--until=1s", TALLY))
     assert.equal(command.output("filter", "--to", "1s", TALLY), command.output("filter", "--until", "1s", TALLY))

@@ -1,10 +1,11 @@
 -- `kprof record`, against the stand-ins in tests/standin.
 local cjson = require "cjson"
 local command = require "support.command"
+local corpus = require "support.corpus"
 local standin = require "support.standin"
 local quote = command.quote
 
-local LEAN = "--log-context *>!(kore-term|substitution|detail). --log-context *>!proxy,detail."
+local LEAN = "--log-context *>!(kore-term|substitution|failure|detail). --log-context *>!match,failure."
 local CLOCK = "-V0.0002 -C0.0002"
 local on_linux = command.shell("uname").out == "Linux\n" and it or pending
 
@@ -199,16 +200,41 @@ describe("kprof record", function()
     assert.matches("export GHCRTS='" .. CLOCK .. "'", command.output("record", "--print-flags"), 1, true)
   end)
 
-  it("logs no configurations of the proxy's by default, and still its verdicts", function()
-    local words, lines = { "filter" }, {}
+  -- The lines that the default preset would keep of a log. The server takes each of its patterns.
+  local function by_default(log)
+    local words = { "filter" }
     for pattern in command.output("record", "--print-flags"):gmatch("%-%-log%-context (%S+)") do
       words[#words + 1] = pattern
     end
+    words[#words + 1] = log
+    local result = command.run(table.unpack(words))
+    assert.same({ 0, "" }, { result.status, result.err })
+    return result.out
+  end
+
+  it("logs no configurations of the proxy's by default, and still its verdicts", function()
+    local lines = {}
     for context in ([["timing" "abort","detail" "detail"]]):gmatch("%S+") do
       lines[#lines + 1] = ('{"context":[{"request":"1"},"proxy",%s],"message":"x"}\n'):format(context)
     end
-    words[#words + 1] = command.write(command.scratch("proxy.jsonl"), table.concat(lines))
-    assert.equal(lines[1] .. lines[2], command.output(table.unpack(words)))
+    assert.equal(lines[1] .. lines[2], by_default(command.write(command.scratch("proxy.jsonl"), table.concat(lines))))
+  end)
+
+  corpus.it("logs by default enough for every count that the longer recipe gives", function()
+    local function counts(path)
+      local found = {}
+      for _, row in ipairs(command.tables("--script", "rules", path).rules) do
+        for column in ("attempts applied no_match match_unclear concreteness definedness condition_false "
+          .. "condition_unclear unknown"):gmatch("%S+") do
+          found[("%s %s %s"):format(row.engine, row.key, column)] = row[column]
+        end
+      end
+      return found
+    end
+    for _, name in ipairs { "imp/lean.jsonl.zst", "kevm/lean.jsonl.zst" } do
+      local log = corpus.path(name)
+      assert.same(counts(log), counts(command.write(command.scratch("leaner.jsonl"), by_default(log))))
+    end
   end)
 
   it("gives each preset's filters to the server, and prints them for use by hand", function()

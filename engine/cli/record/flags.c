@@ -6,11 +6,11 @@
 /* The log's clock is renewed when the runtime switches threads, by default too seldom for rules. */
 static const char *const faster_clock[] = {"-V0.0002", "-C0.0002"};
 
-/* `lean` leaves out terms and the proxy's copies of configurations. */
+/* `lean` leaves out terms, rewrites' failed matches and the proxy's copies of configurations. */
 static const kp_preset presets[] = {
     {"lean",
-     "--log-context *>!(kore-term|substitution|detail). "
-     "--log-context *>!proxy,detail. --log-context proxy "
+     "--log-context *>!(kore-term|substitution|failure|detail). "
+     "--log-context *>!match,failure. --log-context *>!proxy,detail. --log-context proxy "
      "--log-context request*>function*|simplification*|hook*|llvm,success>kore-term. "
      "--log-context request*>llvm,term*,success>kore-term. "
      "--log-context request*>success,cached*>kore-term.",
