@@ -32,6 +32,7 @@ struct kprof {
     kp_tracer *tracer;
     kp_input_settings input; /* its sink's `self` is the engine */
     kp_feeding *feeding;
+    kp_proofs *proofs; /* the profile's; NULL until needed */
     kp_selection *selection; /* NULL unless narrowed */
     struct kp_export *exporter;
     kp_saved_state saved;
@@ -39,6 +40,7 @@ struct kprof {
     kprof_progress_callback progress;
     void *progress_user;
     bool read_other_formats;
+    bool is_loading; /* the last server has not said that it is ready */
     bool definition_given;
     kp_names definitions_tried;
     const char *source_path; /* of the log being read */
@@ -72,6 +74,9 @@ kprof_status kp_api_leave(kprof *engine);
 
 /* The script host, made on first use. NULL on failure. */
 kp_host *kp_api_host(kprof *engine);
+
+/* For kprof_narrow. */
+bool kp_api_narrow_to_proof(kprof *engine, const char *pattern);
 
 /* Ends the set-up, unless that has been done. */
 bool kp_api_start_reading(kprof *engine);

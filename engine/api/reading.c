@@ -1,14 +1,26 @@
 /* From input to the finished profile. */
 #include "api/engine.h"
+#include "input/detection.h"
 #include "join/overlay.h"
+#include "proofs/proofs.h"
 #include "readers/context_log.h"
 #include "readers/haskell.h"
 #include "spans/lines.h"
 
 const kp_format *const kp_formats[] = {
-    &kp_saved_format,     &kp_eventlog_format,    &kp_prof_text_format,
-    &kp_prof_json_format, &kp_perf_script_format, &kp_perf_stat_format,
-    &kp_log_array_format, &kp_log_format,         NULL};
+    &kp_proof_format,     &kp_kcfg_format,      &kp_bug_report_format, &kp_saved_format,
+    &kp_eventlog_format,  &kp_prof_text_format, &kp_prof_json_format,  &kp_perf_script_format,
+    &kp_perf_stat_format, &kp_log_array_format, &kp_log_format,        NULL};
+
+static const kp_format *const log_formats[] = {&kp_log_array_format, &kp_log_format, NULL};
+
+static kp_proofs *proofs_of(kprof *engine) {
+    return engine->proofs = engine->proofs ? engine->proofs : kp_proofs_new(&engine->profile);
+}
+
+bool kp_api_narrow_to_proof(kprof *engine, const char *pattern) {
+    return proofs_of(engine) && kp_proofs_select(engine->proofs, pattern);
+}
 
 static bool begin_source(void *self, const kp_source *source) {
     kprof *engine = self;
@@ -22,6 +34,11 @@ static bool begin_source(void *self, const kp_source *source) {
 
 static bool take_record(void *self, const kp_record *record) {
     kprof *engine = self;
+    if (record->request.size == 0 && record->depth == 1) {
+        kp_meaning said = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text).meaning;
+        engine->is_loading =
+            said == KP_SAYS_LOADING || (engine->is_loading && said != KP_SAYS_SERVING);
+    }
     if (!engine->selection) {
         return kp_tracer_add(engine->tracer, record);
     }
@@ -51,7 +68,8 @@ static bool take_extent(void *self, const char *name, int64_t start, int64_t end
 static bool take_account(void *self, const kp_input_row *account) {
     kprof *engine = self;
     engine->read_other_formats |= !kp_text_equal(account->format, KP_TEXT("json")) &&
-                                  !kp_text_equal(account->format, KP_TEXT("text"));
+                                  !kp_text_equal(account->format, KP_TEXT("text")) &&
+                                  !kp_is_left_by_prover(account->format);
     /* A saved profile brings the rows of its own logs. */
     bool saved = kp_text_equal(account->format, KP_TEXT(KP_SAVED_FORMAT_NAME));
     return (saved && account->bytes == 0 && account->partial.size == 0) ||
@@ -73,10 +91,20 @@ bool kp_api_start_reading(kprof *engine) {
         !kp_tallies_listen(&engine->tallies) || (engine->host && !kp_host_listen(engine->host))) {
         return false;
     }
-    engine->input.sink = (kp_sink){engine,    begin_source, take_record,  end_source,
-                                   take_span, take_extent,  take_account, report_progress};
+    engine->input.sink = (kp_sink){.self = engine,
+                                   .begin = begin_source,
+                                   .record = take_record,
+                                   .end = end_source,
+                                   .span = take_span,
+                                   .extent = take_extent,
+                                   .account = take_account,
+                                   .progress = report_progress};
     engine->input.profile = &engine->profile;
     engine->input.formats = kp_formats;
+    if (!proofs_of(engine)) {
+        return false;
+    }
+    kp_proofs_attach(engine->proofs, &engine->input, log_formats);
     engine->tracer = kp_tracer_new(&engine->profile, kp_api_definition_named, engine);
     return engine->tracer || kp_fail_memory(&engine->error);
 }
@@ -93,7 +121,8 @@ static bool begin_feeding(kprof *engine, const char *name) {
 }
 
 kprof_status kprof_read(kprof *engine, size_t count, const char *const *paths) {
-    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__) ||
+        !KP_GIVEN_TEXTS(engine, paths, count)) {
         return kp_api_status(engine);
     }
     if (kp_api_start_reading(engine) && end_feeding(engine)) {
@@ -113,7 +142,7 @@ kprof_status kprof_begin_input(kprof *engine, const char *name) {
 }
 
 kprof_status kprof_feed(kprof *engine, const void *bytes, size_t size) {
-    if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_READING, __func__) || !KP_GIVEN_BYTES(engine, bytes, size)) {
         return kp_api_status(engine);
     }
     if (kp_api_start_reading(engine) && (engine->feeding || begin_feeding(engine, "input"))) {
@@ -137,17 +166,31 @@ static bool has_something_to_profile(kprof *engine) {
     if (profile->input_count == 0) {
         return kp_fail(&engine->error, KPROF_ERROR_INPUT, "no log was read");
     }
+    size_t proofs = 0;
+    if (engine->error.status != KPROF_OK || !kp_proofs_finish(engine->proofs, &proofs)) {
+        return false;
+    }
     const kp_input_row *input = &profile->inputs[0];
-    if (profile->facts[KP_FACT_REQUESTS] > 0 || engine->read_other_formats) {
+    if (profile->facts[KP_FACT_REQUESTS] > 0 || engine->read_other_formats || proofs > 0) {
         return has_records(profile);
     }
     if (profile->narrowed.size > 0) {
         return kp_fail(&engine->error, KPROF_ERROR_INPUT, "%s: no request is left after %s",
                        input->name.at, profile->narrowed.at);
     }
+    if (kp_text_equal(input->format, KP_TEXT(KP_BUG_REPORT_FORMAT_NAME))) {
+        return kp_fail_without_records(input, KP_CONTENT_BUG_REPORT, &engine->error);
+    }
+    if (engine->is_loading) {
+        return kp_fail(&engine->error, KPROF_ERROR_INPUT,
+                       "%s: the server stopped before it was ready for requests%s%s.\n"
+                       "It may have refused the definition or an option. It says why on its "
+                       "standard error, which pyk shows with --verbose.",
+                       input->name.at, input->partial.size > 0 ? ": " : "", input->partial.at);
+    }
     return kp_fail(&engine->error, KPROF_ERROR_INPUT,
                    "%s: the log has only start-up lines, and no request%s%s.\n"
-                   "Either the server ran without a filter such as --log-context 'request*', or "
+                   "Either the server ran without a filter such as --log-context \"request*\", or "
                    "another one replaced the log: each deletes its log file when it starts. "
                    "`kprof record -- COMMAND` sets the filter and keeps every log.",
                    input->name.at, input->partial.size > 0 ? ": " : "", input->partial.at);

@@ -1,6 +1,7 @@
 /* A ring of blocks: the reading thread fills block `filled`, the parsing thread holds block
- * `returned`, and filled - returned <= BLOCKS. The files are gone through twice. The first pass
- * sends only the sources of `before_logs` formats, and the second passes over just those. Every
+ * `returned`, and filled - returned <= BLOCKS. The files are gone through three times. The early
+ * pass sends the sources of `before_logs` formats, and the main pass all but those. Between them
+ * the logs are sent for a survey, for as long as the other thread wants them. Every
  * source that begins ends in a block with `is_last`, even after a stop or a fault. */
 #include "input/ahead.h"
 
@@ -21,7 +22,7 @@ struct kp_ahead {
     size_t filled; /* these three are under the lock */
     size_t returned;
     bool finished;
-    atomic_bool stop;
+    atomic_bool stop, survey_ended;
     _Atomic uint64_t skipped_source;
     bool lent; /* the parsing thread has a block */
     kp_block *blocks;
@@ -34,7 +35,8 @@ struct kp_ahead {
     uint64_t sources;
     uint64_t bytes_before_file;
     size_t passed_over; /* of the file's sources that were taken early */
-    bool is_early;
+    kp_pass pass;
+    bool surveys;
 };
 
 static kp_block *take_empty_block(kp_ahead *ahead) {
@@ -45,7 +47,7 @@ static kp_block *take_empty_block(kp_ahead *ahead) {
     kp_block *block = &ahead->blocks[ahead->filled % BLOCKS];
     pthread_mutex_unlock(&ahead->lock);
     block->file = ahead->file;
-    block->is_early = ahead->is_early;
+    block->pass = ahead->pass;
     block->source = block->size = block->line_count = 0;
     block->is_first = block->is_last = false;
     block->fault.status = KPROF_OK;
@@ -58,7 +60,8 @@ static void hand_over(kp_ahead *ahead, kp_block *block) {
         block->fault = *fault;
         fault->status = KPROF_OK;
     }
-    block->progress = ahead->is_early ? 0 : ahead->bytes_before_file + ahead->unpacker.file_bytes;
+    block->progress =
+        ahead->pass != KP_PASS_MAIN ? 0 : ahead->bytes_before_file + ahead->unpacker.file_bytes;
     pthread_mutex_lock(&ahead->lock);
     ahead->filled++;
     pthread_mutex_unlock(&ahead->lock);
@@ -91,14 +94,20 @@ static void fill(kp_ahead *ahead, kp_block *block, kp_stream *content) {
     find_line_ends(block);
 }
 
-static bool send_source(kp_ahead *ahead, const char *name, bool in_archive, kp_stream *content) {
+static bool is_over(kp_ahead *ahead) {
+    return atomic_load(&ahead->stop) ||
+           (ahead->pass == KP_PASS_SURVEY && atomic_load(&ahead->survey_ended));
+}
+
+static bool send_source(kp_ahead *ahead, kp_pass pass, const char *name, kp_stream *content) {
     uint64_t source = ++ahead->sources;
     for (bool first = true, last = false; !last; first = false) {
         kp_block *block = take_empty_block(ahead);
+        block->pass = pass;
         block->source = source;
         block->is_first = first;
         if (first) {
-            block->in_archive = in_archive;
+            block->member_at = ahead->unpacker.member_at;
             kp_buffer_truncate(&block->name, 0);
             kp_buffer_add(&block->name, kp_text_of(name));
         }
@@ -106,25 +115,60 @@ static bool send_source(kp_ahead *ahead, const char *name, bool in_archive, kp_s
         last = block->is_last;
         hand_over(ahead, block);
     }
-    return !atomic_load(&ahead->stop);
+    return !is_over(ahead);
+}
+
+/* pyk's output is surveyed before any log, since it decides how far those are. */
+static bool visit_early(kp_ahead *ahead, const kp_format *format, const kp_source *source,
+                        kp_stream *content) {
+    if (format->before_logs) {
+        ahead->file->taken_early++;
+        return send_source(ahead, KP_PASS_EARLY, source->name, content);
+    }
+    if (ahead->surveys && format->is_log && kp_is_client_output(source->head)) {
+        return send_source(ahead, KP_PASS_SURVEY, source->name, content);
+    }
+    ahead->file->has_logs |= format->is_log;
+    /* Nothing can be joined to logs without stamps, so their archive is not searched further. */
+    return !kp_starts_unstamped_log(source->head) && !is_over(ahead);
 }
 
 static bool visit(void *self, const char *name, bool in_archive, kp_stream *content) {
     kp_ahead *ahead = self;
-    kp_text head = kp_stream_head(content);
-    bool may_be_early = ahead->is_early || ahead->passed_over < ahead->file->taken_early;
-    kp_source source = {.name = name, .head = head};
-    bool goes_early = may_be_early && kp_detect_format(ahead->formats, &source)->before_logs;
-    if (!ahead->is_early) {
-        ahead->passed_over += goes_early;
-        return goes_early || send_source(ahead, name, in_archive, content);
+    kp_source source = {
+        .name = name, .head = kp_stream_head(content), .member_at = ahead->unpacker.member_at};
+    if (in_archive && kp_is_among_nodes(name)) {
+        return true;
     }
-    if (goes_early) {
-        ahead->file->taken_early++;
-        return send_source(ahead, name, in_archive, content);
+    if (ahead->pass == KP_PASS_MAIN && ahead->passed_over == ahead->file->taken_early) {
+        return send_source(ahead, KP_PASS_MAIN, name, content);
     }
-    /* Nothing can be joined to logs without stamps, so their archive is not unpacked twice. */
-    return !kp_starts_unstamped_log(head) && !atomic_load(&ahead->stop);
+    const kp_format *format = kp_detect_format(ahead->formats, &source);
+    if (ahead->pass == KP_PASS_EARLY) {
+        return visit_early(ahead, format, &source, content);
+    }
+    ahead->passed_over += format->before_logs;
+    bool is_wanted = ahead->pass == KP_PASS_MAIN
+                         ? !format->before_logs
+                         : format->is_log && !kp_is_client_output(source.head);
+    return !is_wanted || send_source(ahead, ahead->pass, name, content);
+}
+
+static void send_fault(kp_ahead *ahead) {
+    kp_block *block = take_empty_block(ahead);
+    block->is_last = true;
+    hand_over(ahead, block);
+}
+
+static void tell_of_link(void *self, const char *member, const char *target) {
+    kp_ahead *ahead = self;
+    if (ahead->pass == KP_PASS_MAIN && !kp_is_among_nodes(member)) {
+        kp_fail(&ahead->unpacker.fault, KPROF_ERROR_INPUT,
+                "%s is only a hard link to %s, and is not read again: unpack the archive to have "
+                "both",
+                member, target);
+        send_fault(ahead);
+    }
 }
 
 static void read_file(kp_ahead *ahead, kp_listed_file *file) {
@@ -133,33 +177,40 @@ static void read_file(kp_ahead *ahead, kp_listed_file *file) {
     ahead->passed_over = 0;
     unpacker->file_bytes = 0;
     kp_unpack(unpacker, file->path, kp_path_name(file->path));
-    if (ahead->is_early && unpacker->fault.status != KPROF_ERROR_MEMORY) {
+    if (ahead->pass != KP_PASS_MAIN && unpacker->fault.status != KPROF_ERROR_MEMORY) {
         unpacker->fault.status = KPROF_OK; /* it will be met again */
     }
     if (unpacker->fault.status != KPROF_OK) {
-        kp_block *block = take_empty_block(ahead);
-        block->is_last = true;
-        hand_over(ahead, block);
+        send_fault(ahead);
+    }
+}
+
+static void read_pass(kp_ahead *ahead, kp_pass pass) {
+    ahead->pass = pass;
+    for (size_t i = 0; i < ahead->listing->count && !is_over(ahead); i++) {
+        kp_listed_file *file = &ahead->listing->files[i];
+        if (pass == KP_PASS_MAIN) {
+            read_file(ahead, file);
+            ahead->bytes_before_file += file->is_pipe ? ahead->unpacker.file_bytes : file->size;
+        } else if (pass == KP_PASS_EARLY ? !file->is_pipe : file->has_logs) {
+            read_file(ahead, file);
+        }
     }
 }
 
 static void *run(void *self) {
     kp_ahead *ahead = self;
-    kp_listed_file *files = ahead->listing->files;
-    size_t count = ahead->listing->count;
+    bool has_early_formats = false;
     for (const kp_format *const *format = ahead->formats; *format; format++) {
-        ahead->is_early |= (*format)->before_logs;
+        has_early_formats |= (*format)->before_logs;
     }
-    for (size_t i = 0; ahead->is_early && i < count && !atomic_load(&ahead->stop); i++) {
-        if (!files[i].is_pipe) {
-            read_file(ahead, &files[i]);
-        }
+    if (has_early_formats) {
+        read_pass(ahead, KP_PASS_EARLY);
     }
-    ahead->is_early = false;
-    for (size_t i = 0; i < count && !atomic_load(&ahead->stop); i++) {
-        read_file(ahead, &files[i]);
-        ahead->bytes_before_file += files[i].is_pipe ? ahead->unpacker.file_bytes : files[i].size;
+    if (ahead->surveys) {
+        read_pass(ahead, KP_PASS_SURVEY);
     }
+    read_pass(ahead, KP_PASS_MAIN);
     pthread_mutex_lock(&ahead->lock);
     ahead->finished = true;
     pthread_mutex_unlock(&ahead->lock);
@@ -179,7 +230,8 @@ static int start_thread(kp_ahead *ahead) {
     return failure;
 }
 
-kp_ahead *kp_ahead_start(kp_listing *listing, const kp_format *const *formats, kp_error *error) {
+kp_ahead *kp_ahead_start(kp_listing *listing, const kp_input_settings *settings) {
+    kp_error *error = settings->profile->error;
     kp_ahead *ahead = malloc(sizeof *ahead);
     kp_block *blocks = ahead ? calloc(BLOCKS, sizeof *blocks) : NULL;
     if (!blocks) {
@@ -187,12 +239,14 @@ kp_ahead *kp_ahead_start(kp_listing *listing, const kp_format *const *formats, k
         kp_fail_memory(error);
         return NULL;
     }
-    *ahead = (kp_ahead){.lock = PTHREAD_MUTEX_INITIALIZER,
-                        .changed = PTHREAD_COND_INITIALIZER,
-                        .blocks = blocks,
-                        .listing = listing,
-                        .formats = formats,
-                        .unpacker = {.visit = visit, .self = ahead, .stop = &ahead->stop}};
+    *ahead = (kp_ahead){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .blocks = blocks,
+        .listing = listing,
+        .formats = settings->formats,
+        .surveys = settings->survey != NULL,
+        .unpacker = {.visit = visit, .link = tell_of_link, .self = ahead, .stop = &ahead->stop}};
     int failure = start_thread(ahead);
     if (failure != 0) {
         free(blocks);
@@ -231,6 +285,10 @@ bool kp_ahead_next(kp_ahead *ahead, const kp_block **block) {
 
 void kp_ahead_skip(kp_ahead *ahead, uint64_t source) {
     atomic_store(&ahead->skipped_source, source);
+}
+
+void kp_ahead_end_survey(kp_ahead *ahead) {
+    atomic_store(&ahead->survey_ended, true);
 }
 
 void kp_ahead_stop(kp_ahead *ahead) {

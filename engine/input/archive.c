@@ -16,6 +16,7 @@ struct kp_archive {
     kp_stream *packed;
     kp_error *fault;
     bool has_members;
+    const char *link;
     locale_t utf8; /* libarchive drops a name that the locale cannot spell; may be 0 */
     kp_text block; /* what is left of the member's current one */
     char window[64 * 1024];
@@ -136,13 +137,18 @@ static bool read_header(kp_archive *archive, const char **name) {
             }
             return false;
         }
-    } while (archive_entry_filetype(entry) != AE_IFREG);
+        archive->link = archive_entry_size(entry) == 0 ? archive_entry_hardlink(entry) : NULL;
+    } while (archive_entry_filetype(entry) != AE_IFREG && !archive->link);
     *name = NULL;
     if (archive->has_members) {
         *name = archive_entry_pathname(entry);
         *name = *name ? *name : "(unreadable name)";
     }
     return true;
+}
+
+const char *kp_archive_link(const kp_archive *archive) {
+    return archive->link;
 }
 
 bool kp_archive_next(kp_archive *archive, const char **name, kp_stream *content) {

@@ -29,6 +29,17 @@ static bool has(kp_text text, const char *part) {
     return kp_text_find(text, kp_text_of(part)) != NULL;
 }
 
+bool kp_is_client_output(kp_text head) {
+    return !kp_text_starts(head, KP_TEXT("{")) &&
+           (has(head, " pyk.") || has(head, " kontrol.") || has(head, " kevm_pyk.")) &&
+           (has(head, "INFO 2") || has(head, "DEBUG 2"));
+}
+
+bool kp_may_be_client_output(kp_text head) {
+    return kp_is_client_output(head) || !(has(head, "\"context\"") || has(head, "[proxy]") ||
+                                          has(head, "[request ") || has(head, "[booster]"));
+}
+
 static bool is_in_bug_report(kp_text name) {
     return kp_text_ends(name, KP_TEXT("_request.json")) || has(name, "/sequence/") ||
            has(name, ":sequence/");
@@ -38,7 +49,10 @@ static kp_content diagnose_json(kp_text head) {
     if (has(head, "\"jsonrpc\"") || (has(head, "\"state\"") && has(head, "\"KORE\""))) {
         return KP_CONTENT_RPC;
     }
-    if (has(head, "\"tag\"") &&
+    if (has(head, "\"cterm\"")) {
+        return KP_CONTENT_NODE;
+    }
+    if (!has(head, "\"subproof_ids\"") && has(head, "\"tag\"") &&
         (has(head, "\"origin\"") || has(head, "\"rule-id\"") || has(head, "\"original-term\""))) {
         return KP_CONTENT_MARCH_2024;
     }
@@ -82,7 +96,7 @@ kp_content kp_diagnose(const kp_source *source) {
     if (head.size == 0) {
         return KP_CONTENT_EMPTY;
     }
-    if (head.at[0] != '{' && has(head, " pyk.") && (has(head, "INFO 2") || has(head, "DEBUG 2"))) {
+    if (kp_is_client_output(head)) {
         return KP_CONTENT_CLIENT_OUTPUT;
     }
     if (head.at[0] != '{' && is_definition(head)) {
@@ -110,26 +124,36 @@ bool kp_fail_without_records(const kp_input_row *account, kp_content content, kp
         [KP_CONTENT_RPC] = "this is an RPC request or response, not the server's log",
         [KP_CONTENT_DEFINITION] = "this is a K definition, not a log: give definition.kore or its "
                                   "folder with --definition, beside a log",
+        [KP_CONTENT_NODE] = "this is a node of a KCFG: give the folder of its proof, or of all "
+                            "proofs",
         [KP_CONTENT_CLIENT_OUTPUT] =
-            "this is pyk's output with no log record of the server's in it",
+            "this is pyk's output with no log record of the server's in it, and no proof",
         [KP_CONTENT_MARCH_2024] =
             "this is the simplification log of March 2024 and before, which has no contexts: "
             "record the proof again with a backend of May 2024 or later",
         [KP_CONTENT_BUG_REPORT] = "this is a bug report, which holds a definition and requests but "
                                   "no log: run the proof again with logging on",
     };
+    static const char formats[] =
+        "\nkprof reads kore-rpc-booster's logs, proofs folders, pyk's --verbose output, saved "
+        "profiles, and the Haskell level's eventlogs, profiles and perf output.";
     static const char next_step[] =
-        "To get a log, run the proof as\n"
+        "\nTo get a log, run the proof as\n"
         "  kprof record -- kontrol prove ...\n"
         "or add --haskell-log-dir DIR to kontrol or kevm, or start kore-rpc-booster with\n"
-        "  --log-format json --log-timestamps --log-context 'request*' --log-file run.jsonl";
+        "  --log-format json --log-timestamps --log-context \"request*\" --log-file run.jsonl";
+    /* Advice on logging is for those who seem to have tried that. */
     bool is_partial = account->partial.size > 0;
+    bool wants_log = (is_partial && content == KP_CONTENT_UNKNOWN) ||
+                     content == KP_CONTENT_NO_FILE || content == KP_CONTENT_EMPTY ||
+                     content == KP_CONTENT_RPC || content >= KP_CONTENT_CLIENT_OUTPUT;
+    const char *advice = wants_log ? next_step : content <= KP_CONTENT_UNKNOWN ? formats : "";
     kp_text clue = is_partial ? account->partial : account->skipped[0];
     if (content > KP_CONTENT_UNKNOWN || clue.size == 0 ||
         (content == KP_CONTENT_BINARY && !is_partial)) {
-        return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s.\n%s", account->name.at,
-                       explanations[content], next_step);
+        return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s.%s", account->name.at,
+                       explanations[content], advice);
     }
-    return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s (%s).\n%s", account->name.at,
-                   explanations[KP_CONTENT_UNKNOWN], clue.at, next_step);
+    return kp_fail(error, KPROF_ERROR_INPUT, "%s: %s (%s).%s", account->name.at,
+                   explanations[KP_CONTENT_UNKNOWN], clue.at, advice);
 }

@@ -10,6 +10,10 @@
 bool kp_starts_json_log(kp_text head);
 bool kp_starts_unstamped_log(kp_text head);
 
+/* Whether pyk's own lines are in the head; whether they may come later, as in a CI job's output. */
+bool kp_is_client_output(kp_text head);
+bool kp_may_be_client_output(kp_text head);
+
 /* Whether a text log's lines end in a carriage return alone. JSON needs no line ends. */
 bool kp_ends_lines_in_returns(kp_text head);
 
@@ -28,6 +32,7 @@ typedef enum kp_content {
     KP_CONTENT_REPORT,
     KP_CONTENT_RPC,
     KP_CONTENT_DEFINITION,
+    KP_CONTENT_NODE,
     KP_CONTENT_CLIENT_OUTPUT,
     KP_CONTENT_MARCH_2024,
     KP_CONTENT_BUG_REPORT

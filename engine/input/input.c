@@ -46,7 +46,7 @@ typedef struct session {
     size_t concluded; /* how many of them the sink has been told of */
     kp_intake *intake;
     kp_input *current;
-    bool stopped;
+    bool stopped, surveyed;
 } session;
 
 static bool conclude_inputs_before(session *state, size_t input, bool stopped) {
@@ -63,23 +63,59 @@ static bool begin_source(session *state, const kp_block *block) {
     if (block->name.failed) {
         return kp_fail_memory(state->settings->profile->error);
     }
-    state->current = &state->inputs[file->input];
-    state->intake =
-        kp_intake_new(state->settings, block->name.at, file->is_pipe ? NULL : file->path,
-                      file->in_folder || block->in_archive);
+    bool surveys = block->pass == KP_PASS_SURVEY;
+    state->current = surveys ? NULL : &state->inputs[file->input];
+    state->intake = kp_intake_new(surveys ? state->settings->survey : state->settings,
+                                  (kp_source){.name = block->name.at,
+                                              .path = file->is_pipe ? NULL : file->path,
+                                              .is_member = file->in_folder || block->member_at > 0,
+                                              .member_at = block->member_at});
     return state->intake != NULL;
 }
 
-static bool end_source(session *state) {
-    bool going = !state->intake || kp_intake_finish(state->intake, state->stopped, state->current);
+static bool end_source(session *state, bool stopped) {
+    bool going = !state->intake || kp_intake_finish(state->intake, stopped, state->current);
     kp_intake_free(state->intake);
     state->intake = NULL;
     return going;
 }
 
+/* Damage is passed over here, since the main pass meets it again. */
+static bool survey_block(session *state, const kp_block *block) {
+    const kp_sink *sink = &state->settings->survey->sink;
+    if (block->fault.status == KPROF_ERROR_MEMORY) {
+        return kp_fail_memory(state->settings->profile->error);
+    }
+    kp_piece piece = {{block->bytes, block->size}, block->line_ends, block->line_count};
+    if ((block->is_first && sink->appetite(sink->self) == KP_WANTS_MORE &&
+         !begin_source(state, block)) ||
+        (state->intake && !kp_intake_feed(state->intake, piece))) {
+        return false;
+    }
+    kp_appetite appetite = sink->appetite(sink->self);
+    if (appetite == KP_WANTS_NOTHING) {
+        kp_ahead_end_survey(state->ahead);
+    }
+    if (state->intake && appetite == KP_WANTS_MORE && !kp_intake_gave_up(state->intake)) {
+        return !block->is_last || end_source(state, false);
+    }
+    kp_ahead_skip(state->ahead, block->source);
+    return end_source(state, true);
+}
+
+static bool end_survey(session *state) {
+    const kp_input_settings *survey = state->surveyed ? NULL : state->settings->survey;
+    state->surveyed = true;
+    return !survey || survey->sink.surveyed(survey->sink.self);
+}
+
 static bool read_block(session *state, const kp_block *block) {
     const kp_listed_file *file = block->file;
-    if ((!block->is_early && !conclude_inputs_before(state, file->input, false)) ||
+    if (block->pass == KP_PASS_SURVEY) {
+        return survey_block(state, block);
+    }
+    if ((block->pass == KP_PASS_MAIN &&
+         !(end_survey(state) && conclude_inputs_before(state, file->input, false))) ||
         (block->is_first && !begin_source(state, block))) {
         return false;
     }
@@ -97,7 +133,7 @@ static bool read_block(session *state, const kp_block *block) {
     return !block->is_last ||
            ((state->stopped || note_fault(state->settings->profile, &state->inputs[file->input],
                                           name, file->in_folder, &block->fault)) &&
-            end_source(state));
+            end_source(state, state->stopped));
 }
 
 static bool read_blocks(session *state, uint64_t total) {
@@ -119,7 +155,7 @@ static bool read_blocks(session *state, uint64_t total) {
             }
         }
     }
-    return end_source(state);
+    return end_source(state, state->stopped) && end_survey(state);
 }
 
 bool kp_input_read(const kp_input_settings *settings, size_t count, const char *const *paths) {
@@ -134,7 +170,7 @@ bool kp_input_read(const kp_input_settings *settings, size_t count, const char *
         state.inputs[i].account.name = kp_text_of(kp_path_name(paths[i]));
         going = kp_listing_add(&listing, paths[i], i, error);
     }
-    state.ahead = going ? kp_ahead_start(&listing, settings->formats, error) : NULL;
+    state.ahead = going ? kp_ahead_start(&listing, settings) : NULL;
     going = state.ahead && read_blocks(&state, kp_listing_bytes(&listing)) &&
             conclude_inputs_before(&state, count, state.stopped);
     if (state.ahead) {
@@ -158,7 +194,7 @@ struct kp_feeding {
 
 kp_feeding *kp_feeding_new(const kp_input_settings *settings, const char *name) {
     kp_feeding *fed = calloc(1, sizeof *fed);
-    if (!fed || !(fed->intake = kp_intake_new(settings, name, NULL, false))) {
+    if (!fed || !(fed->intake = kp_intake_new(settings, (kp_source){.name = name}))) {
         free(fed);
         kp_fail_memory(settings->profile->error);
         return NULL;

@@ -4,6 +4,7 @@
  * changes what the reader sees. */
 #include "input/intake.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
@@ -25,6 +26,9 @@ struct kp_intake {
     uint64_t bytes;
     bool gave_up;
     bool ends_lines_in_returns;
+    bool may_have_client_lines;
+    bool names_proof;
+    uint64_t client_lines;
     bool is_utf16, is_bad_utf16;
     iconv_t converter;
     kp_buffer unconverted;
@@ -33,31 +37,28 @@ struct kp_intake {
     char name[];
 };
 
-static kp_text stem_of(const char *name, bool is_member) {
-    const char *base = name;
-    for (const char *at = name; *at; at++) {
-        base = *at == '/' || (is_member && *at == ':') ? at + 1 : base;
+/* A request's id may hold dots and colons, so only letters and digits count as an ending. */
+static kp_text stem_of(const char *name) {
+    const char *slash = strrchr(name, '/');
+    kp_text stem = kp_without_compression(kp_text_of(slash ? slash + 1 : name));
+    size_t size = stem.size;
+    while (size > 0 && isalnum((unsigned char)stem.at[size - 1])) {
+        size--;
     }
-    kp_text stem = kp_without_compression(kp_text_of(base));
-    for (size_t size = stem.size; size > 1; size--) {
-        if (stem.at[size - 1] == '.') {
-            return (kp_text){stem.at, size - 1};
-        }
-    }
-    return stem;
+    return size > 1 && stem.at[size - 1] == '.' ? kp_text_first(stem, size - 1) : stem;
 }
 
-kp_intake *kp_intake_new(const kp_input_settings *settings, const char *name, const char *path,
-                         bool is_member) {
-    size_t name_size = strlen(name) + 1;
+kp_intake *kp_intake_new(const kp_input_settings *settings, kp_source source) {
+    size_t name_size = strlen(source.name) + 1;
     kp_intake *intake = calloc(1, sizeof *intake + name_size);
     if (!intake) {
         kp_fail_memory(settings->profile->error);
         return NULL;
     }
-    name = memcpy(intake->name, name, name_size);
+    source.name = memcpy(intake->name, source.name, name_size);
+    source.stem = stem_of(source.name + source.member_at);
     intake->settings = settings;
-    intake->source = (kp_source){name, path, stem_of(name, is_member), KP_NO_TEXT, is_member};
+    intake->source = source;
     return intake;
 }
 
@@ -97,8 +98,23 @@ static bool extend_line(kp_reader *reader, kp_text bytes) {
     return !reader->pending.failed || kp_fail_memory(reader->error);
 }
 
+/* A file's lines were learned from in the survey; a pipe's come only now. */
+static bool sift(kp_intake *intake, kp_text line) {
+    const kp_input_settings *settings = intake->settings;
+    kp_reader *reader = intake->reader;
+    kp_client_verdict verdict = KP_OTHER_LINE;
+    if (!settings->client_line(settings->proofs, reader, line,
+                               !settings->survey || !intake->source.path, &verdict)) {
+        return false;
+    }
+    intake->client_lines += verdict != KP_OTHER_LINE;
+    intake->names_proof |= verdict == KP_CLIENT_NAMES_PROOF;
+    return verdict != KP_OTHER_LINE || reader->format->line(reader, line);
+}
+
 /* `line` is all of the line, or what `pending` lacks of it. */
-static inline bool end_line(kp_reader *reader, kp_text line) {
+static inline bool end_line(kp_intake *intake, kp_text line) {
+    kp_reader *reader = intake->reader;
     if (reader->pending.size > 0 || line.size > KP_MAX_LINE_BYTES) {
         if (!extend_line(reader, line)) {
             return false;
@@ -108,7 +124,7 @@ static inline bool end_line(kp_reader *reader, kp_text line) {
     }
     reader->account.lines++;
     line.size -= kp_text_ends(line, KP_TEXT("\r"));
-    return reader->format->line(reader, line);
+    return intake->may_have_client_lines ? sift(intake, line) : reader->format->line(reader, line);
 }
 
 static const char *find_line_end(const kp_intake *intake, const char *at, const char *end) {
@@ -121,7 +137,7 @@ static const char *find_line_end(const kp_intake *intake, const char *at, const 
     return at < end ? at : NULL;
 }
 
-static bool read_lines(const kp_intake *intake, kp_piece piece) {
+static bool read_lines(kp_intake *intake, kp_piece piece) {
     kp_reader *reader = intake->reader;
     const char *at = piece.bytes.at;
     const char *end = at + piece.bytes.size;
@@ -132,7 +148,7 @@ static bool read_lines(const kp_intake *intake, kp_piece piece) {
         if (!line_end) {
             return extend_line(reader, kp_text_between(at, end));
         }
-        if (!end_line(reader, kp_text_between(at, line_end))) {
+        if (!end_line(intake, kp_text_between(at, line_end))) {
             return false;
         }
         at = line_end + 1;
@@ -150,7 +166,8 @@ static bool pass_on(kp_intake *intake, kp_piece piece) {
 static bool may_be_no_log(const kp_intake *intake) {
     const kp_reader *reader = intake->reader;
     return reader && reader->format->is_log && reader->account.records == 0 &&
-           intake->source.is_member && !kp_starts_json_log(intake->source.head);
+           !intake->names_proof && intake->source.is_member &&
+           !kp_starts_json_log(intake->source.head);
 }
 
 static bool open_reader(kp_intake *intake) {
@@ -168,6 +185,8 @@ static bool open_reader(kp_intake *intake) {
                           .origin = {.file = kp_text_of(intake->name), .timed = true},
                           .account.format = kp_text_of(format->name)};
     intake->gave_up = may_be_no_log(intake) && kp_text_find(head, KP_TEXT("\0"));
+    intake->may_have_client_lines =
+        settings->client_line && format->is_log && kp_may_be_client_output(head);
     intake->ends_lines_in_returns = kp_ends_lines_in_returns(head);
     return (!format->open || format->open(reader)) && pass_on(intake, (kp_piece){.bytes = head});
 }
@@ -241,7 +260,7 @@ bool kp_intake_feed(kp_intake *intake, kp_piece piece) {
     return fed;
 }
 
-static bool finish_reader(const kp_intake *intake, bool stopped) {
+static bool finish_reader(kp_intake *intake, bool stopped) {
     kp_reader *reader = intake->reader;
     const kp_format *format = reader->format;
     reader->account.bytes = intake->bytes;
@@ -250,7 +269,7 @@ static bool finish_reader(const kp_intake *intake, bool stopped) {
         return false;
     }
     reader->unterminated = format->line && reader->pending.size > 0 && !stopped && !intake->gave_up;
-    return (!reader->unterminated || end_line(reader, KP_NO_TEXT)) &&
+    return (!reader->unterminated || end_line(intake, KP_NO_TEXT)) &&
            (!format->finish || format->finish(reader)) && kp_reader_check_strictly(reader);
 }
 
@@ -258,8 +277,15 @@ bool kp_intake_finish(kp_intake *intake, bool stopped, kp_input *input) {
     if ((!intake->reader && !open_reader(intake)) || !finish_reader(intake, stopped)) {
         return false;
     }
+    if (!input) {
+        return true;
+    }
     kp_input_row *account = &intake->reader->account;
-    account->files = account->records > 0 || !intake->reader->format->is_log;
+    account->files = account->records > 0 || intake->names_proof || !intake->reader->format->is_log;
+    if (account->records == 0 && intake->names_proof) {
+        account->format = KP_TEXT(KP_CLIENT_FORMAT_NAME);
+        account->records = intake->client_lines;
+    }
     if (account->files == 0) {
         kp_content content = kp_diagnose(&intake->source);
         input->content = content > input->content ? content : input->content;

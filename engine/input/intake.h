@@ -19,9 +19,8 @@ typedef struct kp_input {
     kp_content content; /* the most telling of its sources that held no record */
 } kp_input;
 
-/* The name is copied. NULL on failure. */
-kp_intake *kp_intake_new(const kp_input_settings *settings, const char *name, const char *path,
-                         bool is_member);
+/* Finds the stem and the head itself, and copies the name. NULL on failure. */
+kp_intake *kp_intake_new(const kp_input_settings *settings, kp_source source);
 void kp_intake_free(kp_intake *intake);
 
 const char *kp_intake_name(const kp_intake *intake);
@@ -30,8 +29,8 @@ bool kp_intake_feed(kp_intake *intake, kp_piece piece);
 /* Whether it is a member that has turned out to be no log, so that its rest need not be read. */
 bool kp_intake_gave_up(const kp_intake *intake);
 
-/* Ends the source and adds it to its input. If reading was `stopped`, an unfinished line is not the
- * file's fault. */
+/* Ends the source and adds it to its input, if one is given. If reading was `stopped`, an
+ * unfinished line is not the file's fault. */
 bool kp_intake_finish(kp_intake *intake, bool stopped, kp_input *input);
 
 #endif

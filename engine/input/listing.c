@@ -65,7 +65,8 @@ static bool add_entry(kp_listing *listing, kp_listing *folders, const char *path
         return errno == ENOENT || fail_system(path, error);
     }
     if (S_ISDIR(status.st_mode)) {
-        return add(folders, path, file, error);
+        return kp_text_ends(kp_text_of(path), KP_TEXT("/kcfg/nodes")) ||
+               add(folders, path, file, error);
     }
     if ((S_ISLNK(status.st_mode) && stat(path, &status) != 0) || !S_ISREG(status.st_mode)) {
         return true;

@@ -11,6 +11,7 @@ typedef struct kp_listed_file {
     uint64_t size;
     bool in_folder;
     bool is_pipe;       /* so it can be read only once, and its size is unknown */
+    bool has_logs;      /* or what may be logs, to survey */
     size_t taken_early; /* how many sources in it were read before the logs */
 } kp_listed_file;
 
@@ -22,7 +23,7 @@ typedef struct kp_listing {
 } kp_listing;
 
 /* Adds a file, "-", or all regular files at any depth of a folder, in natural order. Inside a
- * folder, hidden entries and links to folders are left out. */
+ * folder, hidden entries, links to folders and a KCFG's nodes are left out. */
 bool kp_listing_add(kp_listing *listing, const char *path, size_t input, kp_error *error);
 
 /* The files' sizes added up; 0 if one is unknown. */
@@ -33,6 +34,11 @@ void kp_listing_free(kp_listing *listing);
 enum { KP_ENDINGS = 5 };
 extern const char *const kp_endings[KP_ENDINGS];
 kp_text kp_without_compression(kp_text name);
+
+/* A KCFG's nodes are most of a proofs folder, and nothing in them is needed. */
+static inline bool kp_is_among_nodes(const char *path) {
+    return strstr(path, "kcfg/nodes/") != NULL;
+}
 
 /* What messages call the file at `path`. */
 static inline const char *kp_path_name(const char *path) {

@@ -47,6 +47,12 @@ static bool keep(kp_profile *profile, kp_text *place, kp_text text) {
     return kp_profile_text(profile, place);
 }
 
+bool kp_is_left_by_prover(kp_text format) {
+    return kp_text_equal(format, KP_TEXT(KP_PROOFS_FORMAT_NAME)) ||
+           kp_text_equal(format, KP_TEXT(KP_CLIENT_FORMAT_NAME)) ||
+           kp_text_equal(format, KP_TEXT(KP_BUG_REPORT_FORMAT_NAME));
+}
+
 bool kp_account_add(kp_profile *profile, kp_input_row *sum, const kp_input_row *part) {
     sum->files += part->files;
     sum->lines += part->lines;
@@ -57,6 +63,11 @@ bool kp_account_add(kp_profile *profile, kp_input_row *sum, const kp_input_row *
         if (!keep(profile, next_skipped(sum), part->skipped[i])) {
             return false;
         }
+    }
+    /* A folder of logs is called by their format, whatever was read before them. */
+    if (kp_text_equal(part->format, KP_TEXT("json")) ||
+        kp_text_equal(part->format, KP_TEXT("text"))) {
+        sum->format = kp_is_left_by_prover(sum->format) ? KP_NO_TEXT : sum->format;
     }
     return keep(profile, &sum->format, part->format) && keep(profile, &sum->partial, part->partial);
 }

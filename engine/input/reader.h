@@ -14,6 +14,7 @@ typedef struct kp_source {
     kp_text stem;     /* the base name without its endings; in a log folder, the request's id */
     kp_text head;     /* its first 4 KiB, or less if that is all or they start a JSON log */
     bool is_member;   /* of a folder or an archive, so it may be of no known format */
+    size_t member_at; /* where the name inside an archive starts; 0 outside one */
 } kp_source;
 
 typedef struct kp_reader kp_reader;
@@ -35,6 +36,8 @@ typedef struct kp_format {
     void (*release)(kp_reader *reader);
 } kp_format;
 
+typedef enum kp_appetite { KP_WANTS_MORE, KP_WANTS_NEXT_SOURCE, KP_WANTS_NOTHING } kp_appetite;
+
 typedef struct kp_sink {
     void *self;
     /* From context logs. The source is valid from `begin` to `end`. */
@@ -47,7 +50,17 @@ typedef struct kp_sink {
     /* After each input: a path given by the user, with all that is in it, or a fed stream. */
     bool (*account)(void *self, const kp_input_row *account);
     kprof_progress_callback progress;
+    /* Only in a survey, which has no accounts. `surveyed` comes before any log is read in full. */
+    kp_appetite (*appetite)(void *self);
+    bool (*surveyed)(void *self);
 } kp_sink;
+
+typedef struct kp_proofs kp_proofs;
+typedef enum kp_client_verdict {
+    KP_OTHER_LINE,
+    KP_CLIENT_LINE,
+    KP_CLIENT_NAMES_PROOF
+} kp_client_verdict;
 
 typedef struct kp_input_settings {
     kp_sink sink;
@@ -55,6 +68,12 @@ typedef struct kp_input_settings {
     const kp_format *const *formats; /* ends in NULL; the last takes what no other recognises */
     /* Where given, only the cost-centre samples between messages that start so are kept. */
     kp_text start_marker, end_marker;
+    /* The rest may be NULL. A survey is a first reading of the logs that are files. */
+    const struct kp_input_settings *survey;
+    kp_proofs *proofs;
+    /* Takes pyk's own lines out of a log. It is told to `learn` from each line only once. */
+    bool (*client_line)(kp_proofs *proofs, const kp_reader *reader, kp_text line, bool learn,
+                        kp_client_verdict *verdict);
 } kp_input_settings;
 
 struct kp_reader {
@@ -73,6 +92,11 @@ struct kp_reader {
 /* Sets an empty `place` to "NAME:LINE: cause", kept in `texts`. `line` may be 0. */
 bool kp_describe(kp_names *texts, kp_text *place, const char *name, uint64_t line,
                  const char *cause);
+
+#define KP_PROOFS_FORMAT_NAME "proofs"
+#define KP_CLIENT_FORMAT_NAME "pyk"
+#define KP_BUG_REPORT_FORMAT_NAME "bug report"
+bool kp_is_left_by_prover(kp_text format);
 
 /* Adds a source's account to its input's, whose texts are the profile's. */
 bool kp_account_add(kp_profile *profile, kp_input_row *sum, const kp_input_row *part);

@@ -37,4 +37,7 @@ void kp_archive_close(kp_archive *archive);
  * only compressed. */
 bool kp_archive_next(kp_archive *archive, const char **name, kp_stream *content);
 
+/* The earlier member that the current one is a hard link to; NULL if it has its own content. */
+const char *kp_archive_link(const kp_archive *archive);
+
 #endif

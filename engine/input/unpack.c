@@ -35,7 +35,7 @@ typedef struct decoding {
 typedef struct place {
     const char *name;
     int wrappings;
-    bool in_archive;
+    size_t member_at; /* 0 outside archives */
 } place;
 
 static void fail_system(kp_unpacker *unpacker) {
@@ -111,9 +111,17 @@ static bool unwrap_archive(kp_unpacker *unpacker, kp_stream *packed, place where
     const char *member = NULL;
     bool going = true;
     while (going && kp_archive_next(archive, &member, &content)) {
+        const char *target = kp_archive_link(archive);
+        if (target) {
+            if (unpacker->link) {
+                unpacker->link(unpacker->self, member, target);
+            }
+            continue;
+        }
         kp_buffer_truncate(&name, 0);
         kp_buffer_printf(&name, "%s%s%s", where.name, member ? ":" : "", member ? member : "");
-        place inside = {name.at, where.wrappings, where.in_archive || member};
+        place inside = {name.at, where.wrappings,
+                        member ? strlen(where.name) + 1 : where.member_at};
         going = name.failed ? kp_fail_memory(&unpacker->fault) : unwrap(unpacker, &content, inside);
     }
     kp_buffer_free(&name);
@@ -130,7 +138,8 @@ static bool unwrap(kp_unpacker *unpacker, kp_stream *stream, place where) {
     kp_text head = kp_stream_head(stream);
     bool is_archive = kp_archive_recognises(head);
     if (!is_archive && !kp_decoder_recognises(head)) {
-        return unpacker->visit(unpacker->self, where.name, where.in_archive, stream);
+        unpacker->member_at = where.member_at;
+        return unpacker->visit(unpacker->self, where.name, where.member_at > 0, stream);
     }
     if (++where.wrappings > KP_MAX_WRAPPINGS) {
         return kp_fail(&unpacker->fault, KPROF_ERROR_LIMIT,
@@ -162,7 +171,7 @@ void kp_unpack(kp_unpacker *unpacker, const char *path, const char *name) {
         }
         open_file file = {unpacker, descriptor, !S_ISREG(status.st_mode)};
         kp_stream stream = {.pull = pull_file, .self = &file};
-        unwrap(unpacker, &stream, (place){name, 0, false});
+        unwrap(unpacker, &stream, (place){name, 0, 0});
     }
     if (descriptor >= 0 && !is_standard_input) {
         close(descriptor);

@@ -10,7 +10,10 @@
 typedef struct kp_unpacker {
     /* Gets each plain file, and reads as much of it as it likes. False ends the unpacking. */
     bool (*visit)(void *self, const char *name, bool in_archive, kp_stream *content);
+    /* Gets each member that is only a hard link to an earlier one. May be NULL. */
+    void (*link)(void *self, const char *member, const char *target);
     void *self;
+    size_t member_at;        /* during a visit: where the name inside an archive starts */
     const atomic_bool *stop; /* once set, the file ends at once, even an idle pipe; may be NULL */
     uint64_t file_bytes;     /* counts what is read from files */
     /* Why a stream ended early, without the file's name. KPROF_ERROR_INPUT is damage. `visit`

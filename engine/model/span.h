@@ -14,7 +14,8 @@
     X(HOOK, "hook") X(MATCH, "match") X(CONDITION, "condition") X(SMT, "smt") \
     X(SOLVER, "solver") X(LLVM, "llvm") X(CACHE, "cache") X(WARNING, "warning") \
     X(CONTEXT, "context") X(GC, "gc") \
-    X(FRAME, "frame") X(SAMPLE, "sample") X(ACTIVITY, "activity") X(COUNTER, "counter")
+    X(FRAME, "frame") X(SAMPLE, "sample") X(ACTIVITY, "activity") X(COUNTER, "counter") \
+    X(PROOF, "proof") X(EDGE, "edge") X(EDGE_STEP, "edge_step")
 
 /* The first of each of these has no name: scripts see nil. */
 #define KP_ENGINES(X) \
@@ -39,7 +40,7 @@
 /* The sort of input that a span comes from. A context log has no name. */
 #define KP_SOURCES(X) \
     X(LOG, NULL) X(EVENTLOG, "eventlog") X(PROF, "prof") X(PERF, "perf") \
-    X(PERF_STAT, "perf-stat")
+    X(PERF_STAT, "perf-stat") X(PROOF, "proof")
 
 #define KP_SOURCE_CONSTANT(name, text) KP_SOURCE_##name,
 #define KP_KIND_CONSTANT(name, text) KP_KIND_##name,

@@ -39,6 +39,12 @@ typedef enum kprof_file_kind {
  */
 KPROF_API kprof_file_kind kprof_identify_file(const char *path);
 
+/* Copies what kprof needs of each proof written since `since` (Unix seconds) to LOGS/proofs, since
+ * the next run overwrites it. `proofs` is the prover's folder of proofs, or NULL to find it from the
+ * definitions that the logs name. Finding none is no failure; after one, errno says why. */
+KPROF_API kprof_status kprof_keep_proofs(const char *logs, const char *proofs, int64_t since,
+                                         size_t *kept);
+
 /* Whether a line of a JSON log is the one with which a server starts, or shuts down in order. */
 KPROF_API bool kprof_line_starts_server(const char *line);
 KPROF_API bool kprof_line_stops_server(const char *line);
