@@ -106,6 +106,10 @@ static void examine(kp_followed *logs, followed_file *file, bool in_folder) {
         file->standing = is_copy(logs, file) ? COUNTED : WAITING;
     } else if (kind == KPROF_FILE_PROFILE || kind == KPROF_FILE_RECORDING) {
         file->standing = in_folder ? COUNTED : WAITING;
+        if (in_folder && !logs->left_some) {
+            kp_say("only a folder's logs are followed, not such as %s", file->path);
+        }
+        logs->left_some |= in_folder;
     }
     if (kind == KPROF_FILE_LOG && file->standing == WAITING && !file->is_compressed) {
         file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);

@@ -85,6 +85,23 @@ describe("kprof record", function()
     assert.equal("4\n", command.shell("ls -A " .. quote(run.folder) .. " | wc -l | tr -d ' '").out)
   end)
 
+  it("keeps the proofs that the run wrote, found from the definition or from the command", function()
+    local out = command.scratch("out")
+    standin.program("kimp", ([[cd %s && mkdir -p proofs/new proofs/old elsewhere/new &&
+      for folder in proofs/new proofs/old elsewhere/new; do
+        echo '{"id": "'$folder'", "type": "APRProof", "init": 1, "target": 2, "logs": {}}' >$folder/proof.json
+      done && touch -t 202001010000 proofs/old/proof.json && exec prover prove]]):format(out))
+    command.shell("mkdir " .. out)
+    for words, id in pairs { [""] = "proofs/new", ["--proof-dir " .. out .. "/elsewhere"] = "elsewhere/new" } do
+      local run = standin.record("--format json -- kimp " .. words,
+        { environment = "STANDIN_DEFINITION=" .. out .. "/kompiled/definition.kore" })
+      assert.equal(0, run.status, run.err)
+      assert.equal("new\n", command.shell("ls " .. quote(run.folder .. "/proofs")).out)
+      assert.equal(id, cjson.decode(command.shell("zstd -dc " .. quote(run.folder) .. "/proofs/new/*.zst").out).id)
+      assert.equal(1, #command.rows(cjson.decode(run.out).tables.input, { name = run.folder .. "/proofs" }))
+    end
+  end)
+
   it("leaves the logs of an earlier recording alone, and out of the report", function()
     local first = standin.record("--no-report -- kontrol prove --proofs 2")
     local second = standin.record("--format json -- kontrol prove", { folder = first.folder })

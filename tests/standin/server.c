@@ -294,8 +294,9 @@ int main(int argc, char **argv) {
     sigaction(SIGINT, &once, NULL);
     alarm(IDLE_SECONDS); /* a failing spec leaves nothing running */
     open_files();
-    log_line(
-        "[\"proxy\"],\"message\":\"Loading definition from standin.kore, main module \\\"M\\\"\"");
+    const char *definition = getenv("STANDIN_DEFINITION");
+    log_line("[\"proxy\"],\"message\":\"Loading definition from %s, main module \\\"M\\\"\"",
+             definition ? definition : "standin.kore");
     flush_log();
     linger(LOADING_MILLISECONDS);
     log_line("[\"proxy\"],\"message\":\"Starting RPC server\"");

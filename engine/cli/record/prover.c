@@ -123,6 +123,9 @@ static int direct_prover(const kp_recording *recording, const kp_strings *given,
     kp_strings_add_all(&options, settings.words.count, settings.words.at);
     kp_strings_split(&server, server_command(&options));
     find_bug_report(&options, direction->bug_report);
+    const char *proofs = kp_strings_value(&options, "--save-directory");
+    proofs = proofs ? proofs : kp_strings_value(&options, "--proof-dir");
+    kp_path_printf(direction->proofs, "%s", proofs ? proofs : "");
     direction->is_prover = prover != NULL;
     int status = KP_EXIT_OK;
     if (server.count > 0 && is_among(server.at[0], KP_LEGACY_SERVER)) {

@@ -2,6 +2,7 @@
  *
  *   FOLDER/server-TIME-ID.jsonl   a server's log, compressed once the server has ended; beside it
  *                                 its .eventlog and .perf.data
+ *   FOLDER/proofs/                what the report needs of the prover's proofs
  *   FOLDER/.TAG/                  where servers that miss the wrapper write; on FOLDER's file
  *                                 system, so that their logs can be moved while open
  *   WORK/logs                     a link to FOLDER, as KORE_RPC_OPTS and GHCRTS have no quoting
@@ -60,6 +61,7 @@ typedef struct kp_direction {
     bool directed;      /* it could */
     bool is_prover;     /* the command is known to start no Haskell program but the backend's */
     kp_path wrapper, server; /* what the prover was given, and in place of what */
+    kp_path proofs;          /* their folder, if the command names one */
     kp_path bug_report;      /* the tarball that it will write; "" if none */
 } kp_direction;
 

@@ -1,5 +1,7 @@
 /* Runs the user's command, and gathers the logs of the servers it starts. */
+#include <kprof/files.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/process.h"
@@ -51,6 +53,18 @@ static void explain_silence(const kp_logs *logs, const char *program, int status
     }
 }
 
+/* The prover's next run overwrites them. */
+static void keep_proofs(const kp_recording *recording, const char *proofs, time_t since,
+                        kp_logs *logs) {
+    size_t kept = 0;
+    if (kprof_keep_proofs(recording->folder, proofs[0] ? proofs : NULL, since, &kept) != KPROF_OK) {
+        kp_cannot("copy all the proofs to", recording->folder);
+    }
+    if (kept > 0) {
+        kp_strings_printf(&logs->kept, "%s/proofs", recording->folder);
+    }
+}
+
 static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *recording,
                   kp_logs *logs) {
     unwrapped->command = child->pid;
@@ -70,6 +84,7 @@ int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_lo
     kp_direction direction = {0};
     kp_unwrapped unwrapped = {.watch = -1};
     kp_child child = {.status = 1};
+    time_t began = time(NULL);
     mention_own_log_file(recording, given);
     int refusal = kp_prover_direct(recording, given, &direction);
     char *const *command = direction.command.at;
@@ -82,6 +97,8 @@ int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_lo
         warn_of_losses(&unwrapped, logs);
         if (logs->recorded == 0) {
             explain_silence(logs, given->at[0], child.status);
+        } else {
+            keep_proofs(recording, direction.proofs, began, logs);
         }
     }
     kp_unwrapped_close(&unwrapped);
