@@ -181,19 +181,26 @@ static bool has_something_to_profile(kprof *engine) {
     if (kp_text_equal(input->format, KP_TEXT(KP_BUG_REPORT_FORMAT_NAME))) {
         return kp_fail_without_records(input, KP_CONTENT_BUG_REPORT, &engine->error);
     }
+    if (input->partial.size > 0) {
+        return kp_fail(&engine->error, KPROF_ERROR_INPUT,
+                       "%s: the log ends before its first request: %s.\n"
+                       "`kprof record -- COMMAND` keeps every log whole.",
+                       input->name.at, input->partial.at);
+    }
     if (engine->is_loading) {
         return kp_fail(&engine->error, KPROF_ERROR_INPUT,
-                       "%s: the server stopped before it was ready for requests%s%s.\n"
-                       "It may have refused the definition or an option. It says why on its "
-                       "standard error, which pyk shows with --verbose.",
-                       input->name.at, input->partial.size > 0 ? ": " : "", input->partial.at);
+                       "%s: the log ends before the server was ready for requests.\n"
+                       "It may have refused the definition or an option, and says why on its "
+                       "standard error, which pyk shows with --verbose. Or the log's end was lost, "
+                       "which `kprof record -- COMMAND` prevents.",
+                       input->name.at);
     }
     return kp_fail(&engine->error, KPROF_ERROR_INPUT,
-                   "%s: the log has only start-up lines, and no request%s%s.\n"
+                   "%s: the log has only start-up lines, and no request.\n"
                    "Either the server ran without a filter such as --log-context \"request*\", or "
                    "another one replaced the log: each deletes its log file when it starts. "
                    "`kprof record -- COMMAND` sets the filter and keeps every log.",
-                   input->name.at, input->partial.size > 0 ? ": " : "", input->partial.at);
+                   input->name.at);
 }
 
 kprof_status kprof_finish(kprof *engine) {

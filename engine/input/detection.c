@@ -136,7 +136,8 @@ bool kp_fail_without_records(const kp_input_row *account, kp_content content, kp
     };
     static const char formats[] =
         "\nkprof reads kore-rpc-booster's logs, proofs folders, pyk's --verbose output, saved "
-        "profiles, and the Haskell level's eventlogs, profiles and perf output.";
+        "profiles, and the Haskell level's eventlogs, profiles and perf output. "
+        "`kprof record -- COMMAND` makes a log.";
     static const char next_step[] =
         "\nTo get a log, run the proof as\n"
         "  kprof record -- kontrol prove ...\n"

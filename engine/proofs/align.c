@@ -63,7 +63,7 @@ static int64_t depth_of(const kp_exchange *exchange) {
     return exchange->earlier_steps + exchange->last_steps;
 }
 
-static void list_executes(alignment *state, const kp_session *session) {
+static void list_executes(alignment *state, const kp_proof_session *session) {
     kp_text client = KP_NO_TEXT;
     for (size_t i = 0; i < session->exchanges.count; i++) {
         kp_exchange *exchange = kp_session_at(state->proofs, session, i);
@@ -323,11 +323,11 @@ static size_t start_of_last_run(const alignment *state) {
 }
 
 /* kontrol simplifies a new proof's first node before anything else. */
-static bool begins_proof(const kp_proofs *proofs, const kp_session *session) {
+static bool begins_proof(const kp_proofs *proofs, const kp_proof_session *session) {
     return kp_session_at(proofs, session, 0)->method == KP_METHOD_SIMPLIFY;
 }
 
-static score best_walk(alignment *state, const kp_session *session) {
+static score best_walk(alignment *state, const kp_proof_session *session) {
     score first = walk(state, 0);
     if (first.left == 0 || state->graph->merged || state->graph->claimed ||
         (!first.broken && begins_proof(state->proofs, session))) {
@@ -373,7 +373,7 @@ static void keep_walk(const alignment *state) {
     }
 }
 
-static kp_fit try_on(alignment *state, const kp_session *session, bool keep) {
+static kp_fit try_on(alignment *state, const kp_proof_session *session, bool keep) {
     list_executes(state, session);
     list_moves(state);
     if (state->execute_count == 0) {
@@ -396,7 +396,7 @@ static kp_fit try_on(alignment *state, const kp_session *session, bool keep) {
     return possible ? KP_FITS_IN_NUMBER : KP_FITS_NOT;
 }
 
-bool kp_align(kp_proofs *proofs, const kp_session *session, kp_graph *graph, bool keep,
+bool kp_align(kp_proofs *proofs, const kp_proof_session *session, kp_graph *graph, bool keep,
               kp_fit *fit) {
     alignment state = {.proofs = proofs,
                        .graph = graph,

@@ -14,10 +14,10 @@ typedef enum kp_fit {
 
 /* Tries the session's executes on the graph. With `keep`, a fit is written into the exchanges and
  * the links. False when out of memory. */
-bool kp_align(kp_proofs *proofs, const kp_session *session, kp_graph *graph, bool keep,
+bool kp_align(kp_proofs *proofs, const kp_proof_session *session, kp_graph *graph, bool keep,
               kp_fit *fit);
 
 /* After a kept fit: gives the other requests their nodes, where their number leaves no doubt. */
-bool kp_align_checks(kp_proofs *proofs, const kp_session *session, const kp_graph *graph);
+bool kp_align_checks(kp_proofs *proofs, const kp_proof_session *session, const kp_graph *graph);
 
 #endif

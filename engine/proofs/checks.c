@@ -32,7 +32,7 @@ typedef struct stretch {
     size_t count;
 } stretch;
 
-static void assign(const kp_proofs *proofs, const kp_session *session, stretch gap,
+static void assign(const kp_proofs *proofs, const kp_proof_session *session, stretch gap,
                    uint32_t failing) {
     size_t checks = 0;
     for (size_t i = gap.first; i < gap.end; i++) {
@@ -51,7 +51,7 @@ static void assign(const kp_proofs *proofs, const kp_session *session, stretch g
     }
 }
 
-static void walk(const kp_proofs *proofs, const kp_session *session, const kp_graph *graph,
+static void walk(const kp_proofs *proofs, const kp_proof_session *session, const kp_graph *graph,
                  const kp_numbers *checked) {
     stretch gap = {.nodes = checked->at};
     const uint32_t *end = checked->at + checked->count;
@@ -75,7 +75,7 @@ static void walk(const kp_proofs *proofs, const kp_session *session, const kp_gr
     assign(proofs, session, gap, only_failing(graph));
 }
 
-bool kp_align_checks(kp_proofs *proofs, const kp_session *session, const kp_graph *graph) {
+bool kp_align_checks(kp_proofs *proofs, const kp_proof_session *session, const kp_graph *graph) {
     const kp_kcfg_node *target = kp_graph_find(graph, graph->target);
     kp_numbers checked = {0};
     bool listed = true;

@@ -47,7 +47,7 @@ static uint32_t take_number(kp_text *text) {
 }
 
 /* Takes "HOST:PORT". A port that is used again is another server's. */
-static kp_session *server_at(client_line *line, bool is_new) {
+static kp_proof_session *server_at(client_line *line, bool is_new) {
     kp_proofs *proofs = line->proofs;
     skip_past(&line->rest, KP_TEXT(":"));
     uint64_t key = kp_hash_mix(kp_text_hash(line->file), take_number(&line->rest));
@@ -70,7 +70,7 @@ static bool on_starting(client_line *line) {
 
 static bool on_started(client_line *line) {
     kp_client_state *client = &line->proofs->client;
-    kp_session *server = server_at(line, true);
+    kp_proof_session *server = server_at(line, true);
     if (server) {
         server->first = client->starting == KP_NO_STAMP ? line->stamp : client->starting;
         client->open_servers++;
@@ -79,7 +79,7 @@ static bool on_started(client_line *line) {
 }
 
 static bool on_stopped(client_line *line) {
-    kp_session *server = server_at(line, false);
+    kp_proof_session *server = server_at(line, false);
     if (server) {
         server->last = line->stamp;
         line->proofs->client.open_servers -= line->proofs->client.open_servers > 0;
@@ -88,13 +88,13 @@ static bool on_stopped(client_line *line) {
 }
 
 static bool on_heard(client_line *line) {
-    kp_session *server = server_at(line, false);
+    kp_proof_session *server = server_at(line, false);
     line->proofs->client.latest = server ? (uint32_t)(server - line->proofs->sessions) : KP_ABSENT;
     return server != NULL;
 }
 
 static bool on_sent(client_line *line) {
-    kp_session *server = server_at(line, false);
+    kp_proof_session *server = server_at(line, false);
     kp_text rest = kp_text_from(line->rest, 2);
     const char *end = kp_text_find(rest, KP_TEXT(" - "));
     if (!server || !end || rest.at[0] == '{') { /* --debug repeats the line with the request */
@@ -115,7 +115,7 @@ static kp_graph *vote(client_line *line) {
     kp_proofs *proofs = line->proofs;
     kp_graph *graph = kp_proofs_told(proofs, take_proof(&line->rest));
     if (graph && proofs->client.latest != KP_ABSENT) {
-        kp_session *server = &proofs->sessions[proofs->client.latest];
+        kp_proof_session *server = &proofs->sessions[proofs->client.latest];
         server->candidate = server->lead == 0 ? graph->id : server->candidate;
         server->lead += kp_text_equal(server->candidate, graph->id) ? 1 : UINT32_MAX;
         server->votes++;
@@ -302,7 +302,7 @@ bool kp_client_line(kp_proofs *proofs, const kp_reader *reader, kp_text text, bo
 
 void kp_client_conclude(kp_proofs *proofs) {
     for (size_t i = 0; i < proofs->session_count; i++) {
-        kp_session *server = &proofs->sessions[i];
+        kp_proof_session *server = &proofs->sessions[i];
         if (server->witness != KP_BY_CLIENT || server->paired) {
             continue;
         }

@@ -121,7 +121,7 @@ kp_graph *kp_proofs_find(const kp_proofs *proofs, kp_text id) {
     return at == KP_ABSENT ? NULL : &proofs->graphs[at];
 }
 
-kp_session *kp_proofs_add_session(kp_proofs *proofs, kp_witness witness, kp_text file) {
+kp_proof_session *kp_proofs_add_session(kp_proofs *proofs, kp_witness witness, kp_text file) {
     if (proofs->session_count >= KP_MAX_PAIRED_REQUESTS) {
         over_limit(proofs, file, KP_MAX_PAIRED_REQUESTS, "servers to pair with proofs");
         return NULL;
@@ -131,12 +131,12 @@ kp_session *kp_proofs_add_session(kp_proofs *proofs, kp_witness witness, kp_text
         kp_proofs_no_memory(proofs);
         return NULL;
     }
-    proofs->sessions[proofs->session_count] =
-        (kp_session){.witness = witness, .file = file, .first = KP_NO_STAMP, .last = KP_NO_STAMP};
+    proofs->sessions[proofs->session_count] = (kp_proof_session){
+        .witness = witness, .file = file, .first = KP_NO_STAMP, .last = KP_NO_STAMP};
     return &proofs->sessions[proofs->session_count++];
 }
 
-kp_exchange *kp_proofs_add_exchange(kp_proofs *proofs, kp_session *session, kp_text id,
+kp_exchange *kp_proofs_add_exchange(kp_proofs *proofs, kp_proof_session *session, kp_text id,
                                     int64_t stamp) {
     if (proofs->exchange_count >= KP_MAX_PAIRED_REQUESTS) {
         over_limit(proofs, session->file, KP_MAX_PAIRED_REQUESTS, "requests to pair with proofs");
@@ -174,7 +174,7 @@ kp_request_id kp_request_id_of(kp_text id) {
 
 /* A proof sends its modules before its first step, right after its label is set. Earlier requests
  * may carry the label of another proof. */
-void kp_session_see_method(kp_session *session, kp_exchange *exchange, kp_method method) {
+void kp_session_see_method(kp_proof_session *session, kp_exchange *exchange, kp_method method) {
     exchange->method = method;
     session->has_executed |= method == KP_METHOD_EXECUTE;
     if (method != KP_METHOD_ADD_MODULE) {

@@ -37,7 +37,7 @@ typedef struct kp_exchange {
 typedef enum kp_witness { KP_BY_LOG, KP_BY_CLIENT, KP_BY_BUG_REPORT } kp_witness;
 
 /* The requests of one server, or of one client of a server that several proofs share. */
-typedef struct kp_session {
+typedef struct kp_proof_session {
     kp_witness witness;
     kp_text file;
     kp_text proof; /* empty until known */
@@ -54,7 +54,7 @@ typedef struct kp_session {
     uint32_t lead, votes;
     /* For the labeller. */
     kp_text label; /* of the last request */
-} kp_session;
+} kp_proof_session;
 
 /* An "Extending KCFG" line that waits for the line that names its proof. */
 typedef struct kp_client_state {
@@ -80,7 +80,7 @@ struct kp_proofs {
     kp_profile *profile;
     kp_names texts;
     kp_graph *graphs;
-    kp_session *sessions;
+    kp_proof_session *sessions;
     kp_exchange *exchanges;
     size_t graph_count, graph_capacity;
     size_t session_count, session_capacity;
@@ -124,14 +124,14 @@ bool kp_proofs_count_steps(kp_proofs *proofs, kp_text file);
 /* Pointers last until the next of their kind is added. */
 kp_graph *kp_proofs_folder(kp_proofs *proofs, kp_text folder);
 kp_graph *kp_proofs_told(kp_proofs *proofs, kp_text id);
-kp_session *kp_proofs_add_session(kp_proofs *proofs, kp_witness witness, kp_text file);
-kp_exchange *kp_proofs_add_exchange(kp_proofs *proofs, kp_session *session, kp_text id,
+kp_proof_session *kp_proofs_add_session(kp_proofs *proofs, kp_witness witness, kp_text file);
+kp_exchange *kp_proofs_add_exchange(kp_proofs *proofs, kp_proof_session *session, kp_text id,
                                     int64_t stamp);
 
 /* Notes a request's method, and what that says of its server's proof. */
-void kp_session_see_method(kp_session *session, kp_exchange *exchange, kp_method method);
+void kp_session_see_method(kp_proof_session *session, kp_exchange *exchange, kp_method method);
 
-static inline kp_exchange *kp_session_at(const kp_proofs *proofs, const kp_session *session,
+static inline kp_exchange *kp_session_at(const kp_proofs *proofs, const kp_proof_session *session,
                                          size_t place) {
     return &proofs->exchanges[session->exchanges.at[place]];
 }

@@ -41,13 +41,13 @@ static kp_exchange *find_surveyed(kp_proofs *proofs, const kp_origin *origin, in
 }
 
 /* NULL if nothing is known of the server, and nothing need be. */
-static kp_session *server_of(kp_proofs *proofs, const kp_origin *origin, uint32_t surveyed,
-                             bool is_needed) {
+static kp_proof_session *server_of(kp_proofs *proofs, const kp_origin *origin, uint32_t surveyed,
+                                   bool is_needed) {
     uint64_t key = kp_key(KP_KEY_SERVER_NAMED, origin->server, KP_NO_TEXT, 0);
     uint32_t at = surveyed == KP_ABSENT ? kp_index_get(&proofs->found, key) : surveyed;
     if (at == KP_ABSENT && is_needed) {
         at = (uint32_t)proofs->session_count;
-        kp_session *added = kp_proofs_add_session(proofs, KP_BY_LOG, origin->file);
+        kp_proof_session *added = kp_proofs_add_session(proofs, KP_BY_LOG, origin->file);
         if (!added) {
             return NULL;
         }
@@ -57,7 +57,7 @@ static kp_session *server_of(kp_proofs *proofs, const kp_origin *origin, uint32_
 }
 
 /* Whether a label has started to count again, as a stale one does. */
-static bool is_stale(kp_proofs *proofs, const kp_session *server, kp_request_id id) {
+static bool is_stale(kp_proofs *proofs, const kp_proof_session *server, kp_request_id id) {
     const uint32_t stale = INT32_MAX;
     uint64_t key = kp_key(KP_KEY_COUNTER, id.client, KP_NO_TEXT, server - proofs->sessions);
     uint32_t last = kp_index_get(&proofs->found, key);
@@ -68,7 +68,7 @@ static bool is_stale(kp_proofs *proofs, const kp_session *server, kp_request_id 
 
 /* A label on a server's first client may be stale. It is the proof's once steps without a label
  * follow it, and so is the label of any later client. */
-static kp_text proof_in_one_pass(kp_proofs *proofs, kp_session *server, kp_request_id id,
+static kp_text proof_in_one_pass(kp_proofs *proofs, kp_proof_session *server, kp_request_id id,
                                  uint64_t ordinal) {
     kp_text label = id.labelled ? id.client : KP_NO_TEXT;
     bool is_later = (uint64_t)id.number < ordinal;
@@ -94,7 +94,7 @@ static kp_text label_request(kp_proofs *proofs, kp_origin *origin, uint64_t ordi
                              int64_t stamp) {
     kp_request_id id = kp_request_id_of(origin->request);
     const kp_exchange *exchange = find_surveyed(proofs, origin, stamp);
-    kp_session *server =
+    kp_proof_session *server =
         server_of(proofs, origin, exchange ? exchange->server : KP_ABSENT, id.labelled);
     if (exchange) {
         origin->node = exchange->node;
@@ -114,7 +114,7 @@ static kp_text label_request(kp_proofs *proofs, kp_origin *origin, uint64_t ordi
 }
 
 static kp_text label_server(kp_proofs *proofs, const kp_origin *origin, int64_t stamp) {
-    const kp_session *server = server_of(proofs, origin, KP_ABSENT, false);
+    const kp_proof_session *server = server_of(proofs, origin, KP_ABSENT, false);
     if (!server) {
         uint64_t key = kp_key(KP_KEY_SERVER_AT, origin->file, KP_NO_TEXT, stamp);
         server = server_of(proofs, origin, kp_index_get(&proofs->found, key), false);

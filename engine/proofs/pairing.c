@@ -19,14 +19,14 @@ typedef struct doubt {
     kp_text file, proof;
 } doubt;
 
-static void add_doubt(doubt *sum, const kp_session *session, kp_text proof) {
+static void add_doubt(doubt *sum, const kp_proof_session *session, kp_text proof) {
     if (sum->count++ == 0) {
         sum->file = session->file;
         sum->proof = proof;
     }
 }
 
-static bool is_new_log(const kp_session *session) {
+static bool is_new_log(const kp_proof_session *session) {
     return session->witness == KP_BY_LOG && !session->paired && !session->shared;
 }
 
@@ -49,7 +49,7 @@ static bool hand_to_client(kp_proofs *proofs, uint32_t server, uint32_t at) {
     kp_request_id id = kp_request_id_of(exchange->id);
     uint64_t key = kp_key(KP_KEY_CLIENT, id.client, KP_NO_TEXT, server);
     uint32_t place = kp_index_get(&proofs->found, key);
-    kp_session *client = place == KP_ABSENT ? NULL : &proofs->sessions[place];
+    kp_proof_session *client = place == KP_ABSENT ? NULL : &proofs->sessions[place];
     exchange->session = KP_ABSENT;
     if (client &&
         kp_request_id_of(kp_session_at(proofs, client, client->exchanges.count - 1)->id).number >=
@@ -75,7 +75,7 @@ static bool hand_to_client(kp_proofs *proofs, uint32_t server, uint32_t at) {
 }
 
 static bool cut_into_clients(kp_proofs *proofs, uint32_t server) {
-    kp_session *whole = &proofs->sessions[server];
+    kp_proof_session *whole = &proofs->sessions[server];
     size_t count = whole->exchanges.count;
     numbered *order = calloc(count + 1, sizeof *order);
     if (!order) {
@@ -98,7 +98,8 @@ static bool cut_into_clients(kp_proofs *proofs, uint32_t server) {
 
 /* How far a witness's requests are from the log's, in seconds; infinite if it lacks one. The time
  * zone is unknown, but all zones are whole quarters of an hour. */
-static double distance(const kp_proofs *proofs, const kp_session *log, const kp_session *witness) {
+static double distance(const kp_proofs *proofs, const kp_proof_session *log,
+                       const kp_proof_session *witness) {
     enum { QUARTER_HOUR = 900, FARTHEST = 30 };
     double sum = 0;
     size_t timed = 0;
@@ -124,12 +125,12 @@ static bool clearly_less(double best, double second, double margin) {
     return 2 * best + margin < second;
 }
 
-static void ask_witnesses(kp_proofs *proofs, kp_session *log, kp_witness kind, kp_text name) {
-    const kp_session *best = NULL;
+static void ask_witnesses(kp_proofs *proofs, kp_proof_session *log, kp_witness kind, kp_text name) {
+    const kp_proof_session *best = NULL;
     double least = INFINITY;
     double second = INFINITY;
     for (size_t i = 0; i < proofs->session_count && log->exchanges.count > 0; i++) {
-        const kp_session *witness = &proofs->sessions[i];
+        const kp_proof_session *witness = &proofs->sessions[i];
         double far = witness->witness == kind ? distance(proofs, log, witness) : INFINITY;
         second = fmin(second, fmax(far, least));
         best = far < least ? witness : best;
@@ -142,7 +143,7 @@ static void ask_witnesses(kp_proofs *proofs, kp_session *log, kp_witness kind, k
 }
 
 /* kmir keeps each proof's definition as PROOF/haskell/definition.kore. */
-static void ask_definition(const kp_proofs *proofs, kp_session *log) {
+static void ask_definition(const kp_proofs *proofs, kp_proof_session *log) {
     const char *end = kp_text_find(log->definition, KP_TEXT("/haskell/definition.kore"));
     const char *start = end;
     while (start && start > log->definition.at && start[-1] != '/') {
@@ -155,7 +156,7 @@ static void ask_definition(const kp_proofs *proofs, kp_session *log) {
     }
 }
 
-static void name_directly(kp_proofs *proofs, kp_session *log) {
+static void name_directly(kp_proofs *proofs, kp_proof_session *log) {
     if (log->proof.size == 0 && proofs->client.by_port.count > 0) {
         ask_witnesses(proofs, log, KP_BY_CLIENT, KP_TEXT("pyk's output"));
     }
@@ -169,13 +170,13 @@ static void name_directly(kp_proofs *proofs, kp_session *log) {
 
 /* How far the server's lifetime is from the proof's recorded time; infinite if either is unknown.
  */
-static double time_apart(const kp_session *log, const kp_graph *graph) {
+static double time_apart(const kp_proof_session *log, const kp_graph *graph) {
     return log->first == KP_NO_STAMP || graph->nanoseconds == 0
                ? INFINITY
                : fabs((double)(log->last - log->first) - (double)graph->nanoseconds) / SECOND;
 }
 
-static bool is_near(const kp_session *log, const kp_graph *graph) {
+static bool is_near(const kp_proof_session *log, const kp_graph *graph) {
     return time_apart(log, graph) < 2 + 0.15 * (double)graph->nanoseconds / SECOND;
 }
 
@@ -183,7 +184,7 @@ typedef struct findings {
     doubt misfits, behind, other_times, twins, strangers;
 } findings;
 
-static bool settle(kp_proofs *proofs, kp_session *log, kp_graph *graph, findings *found) {
+static bool settle(kp_proofs *proofs, kp_proof_session *log, kp_graph *graph, findings *found) {
     kp_fit fit = KP_FITS_NOT;
     log->paired = true;
     log->proof = graph->id;
@@ -208,7 +209,7 @@ static bool settle(kp_proofs *proofs, kp_session *log, kp_graph *graph, findings
 }
 
 /* Of several folders with this id, the one that fits best; without any, an empty graph. */
-static kp_graph *graph_named(kp_proofs *proofs, const kp_session *log) {
+static kp_graph *graph_named(kp_proofs *proofs, const kp_proof_session *log) {
     kp_graph *best = kp_proofs_find(proofs, log->proof);
     if (!best || best->folder.size == 0) {
         return kp_proofs_told(proofs, log->proof);
@@ -241,7 +242,7 @@ typedef struct candidates {
 
 /* Lists the graphs that fit the server best. */
 static bool add_candidates(kp_proofs *proofs, uint32_t session, candidates *list) {
-    const kp_session *log = &proofs->sessions[session];
+    const kp_proof_session *log = &proofs->sessions[session];
     size_t first = list->count;
     for (uint32_t at = 0; at < proofs->graph_count; at++) {
         kp_graph *graph = &proofs->graphs[at];
@@ -274,7 +275,7 @@ static bool are_rivals(const kp_proofs *proofs, const candidate *one, const cand
 /* Whether it beats its rivals; `by_time` is set if there were any. */
 static bool wins(const kp_proofs *proofs, const candidates *list, const candidate *one,
                  bool *by_time) {
-    const kp_session *log = &proofs->sessions[one->session];
+    const kp_proof_session *log = &proofs->sessions[one->session];
     const kp_graph *graph = &proofs->graphs[one->graph];
     *by_time = one->fit == KP_FITS_IN_NUMBER;
     if (log->paired || (graph->claimed && one->fit != KP_FITS_IN_PART)) {
@@ -301,7 +302,7 @@ static bool choose(kp_proofs *proofs, const candidates *list, findings *found) {
         for (const candidate *one = list->at; one < list->at + list->count; one++) {
             bool by_time = false;
             if (wins(proofs, list, one, &by_time)) {
-                kp_session *log = &proofs->sessions[one->session];
+                kp_proof_session *log = &proofs->sessions[one->session];
                 log->paired_by = by_time ? KP_TEXT("steps and time") : KP_TEXT("steps");
                 changed = true;
                 if (!settle(proofs, log, &proofs->graphs[one->graph], found)) {
@@ -311,7 +312,7 @@ static bool choose(kp_proofs *proofs, const candidates *list, findings *found) {
         }
     }
     for (const candidate *one = list->at; one < list->at + list->count; one++) {
-        kp_session *log = &proofs->sessions[one->session];
+        kp_proof_session *log = &proofs->sessions[one->session];
         if (!log->paired) {
             add_doubt(&found->twins, log, proofs->graphs[one->graph].id);
         }
@@ -325,7 +326,7 @@ static bool pair_by_steps(kp_proofs *proofs, findings *found) {
     candidates list = {0};
     bool going = true;
     for (uint32_t at = 0; going && at < proofs->session_count; at++) {
-        const kp_session *log = &proofs->sessions[at];
+        const kp_proof_session *log = &proofs->sessions[at];
         going = !is_new_log(log) || !log->has_executed || add_candidates(proofs, at, &list);
         if (list.count > MOST_CANDIDATES) {
             list.count = 0;
@@ -376,7 +377,7 @@ bool kp_proofs_pair(void *self) {
     }
     kp_client_conclude(proofs);
     for (uint32_t at = 0; at < proofs->session_count; at++) {
-        kp_session *log = &proofs->sessions[at];
+        kp_proof_session *log = &proofs->sessions[at];
         if (log->witness == KP_BY_LOG && log->shared && !log->paired) {
             if (!cut_into_clients(proofs, at)) {
                 return false;
@@ -393,7 +394,7 @@ bool kp_proofs_pair(void *self) {
         return false;
     }
     for (size_t at = 0; at < proofs->session_count; at++) {
-        kp_session *log = &proofs->sessions[at];
+        kp_proof_session *log = &proofs->sessions[at];
         if (has_proofs && is_new_log(log) && log->has_executed) {
             add_doubt(&found.strangers, log, KP_NO_TEXT);
         }

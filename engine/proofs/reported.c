@@ -54,7 +54,7 @@ static bool finish(kp_reader *reader) {
     uint32_t at = kp_index_get(&proofs->found, key);
     if (at == KP_ABSENT) {
         at = (uint32_t)proofs->session_count;
-        kp_session *added = kp_proofs_add_session(proofs, KP_BY_BUG_REPORT, parts.folder);
+        kp_proof_session *added = kp_proofs_add_session(proofs, KP_BY_BUG_REPORT, parts.folder);
         if (!added || kp_proofs_keep(proofs, &parts.proof) == KP_ABSENT ||
             !kp_proofs_remember(proofs, key, at)) {
             return false;

@@ -40,7 +40,7 @@ static void have_enough(kp_survey_state *survey) {
     survey->appetite = survey->labels_seen ? KP_WANTS_NEXT_SOURCE : KP_WANTS_NOTHING;
 }
 
-static kp_session *server_of(kp_proofs *proofs, const kp_record *record, bool is_new) {
+static kp_proof_session *server_of(kp_proofs *proofs, const kp_record *record, bool is_new) {
     kp_survey_state *survey = &proofs->survey;
     uint64_t process = kp_hash_mix(0, record->server);
     uint32_t at = is_new ? KP_ABSENT : kp_index_get(&survey->by_process, process);
@@ -53,7 +53,7 @@ static kp_session *server_of(kp_proofs *proofs, const kp_record *record, bool is
     at = in_bundle ? survey->bundle : KP_ABSENT;
     if (at == KP_ABSENT) {
         at = (uint32_t)proofs->session_count;
-        kp_session *added = kp_proofs_add_session(proofs, KP_BY_LOG, survey->file);
+        kp_proof_session *added = kp_proofs_add_session(proofs, KP_BY_LOG, survey->file);
         if (!added ||
             !kp_proofs_remember(
                 proofs, kp_key(KP_KEY_SERVER_AT, survey->file, KP_NO_TEXT, record->stamp), at)) {
@@ -70,7 +70,7 @@ static kp_session *server_of(kp_proofs *proofs, const kp_record *record, bool is
     return &proofs->sessions[at];
 }
 
-static kp_exchange *begin_request(kp_proofs *proofs, kp_session *server, kp_text id,
+static kp_exchange *begin_request(kp_proofs *proofs, kp_proof_session *server, kp_text id,
                                   int64_t stamp) {
     kp_survey_state *survey = &proofs->survey;
     uint32_t at = (uint32_t)proofs->exchange_count;
@@ -165,7 +165,7 @@ static bool follow_booster(kp_proofs *proofs, kp_exchange *exchange, const kp_re
            (kp_numbers_add(rules, mark) || kp_proofs_no_memory(proofs));
 }
 
-static bool follow_request(kp_proofs *proofs, kp_session *server, kp_text id,
+static bool follow_request(kp_proofs *proofs, kp_proof_session *server, kp_text id,
                            const kp_record *record, const kp_message_match *said) {
     bool announced = said && said->meaning == KP_SAYS_PROCESSING;
     uint32_t at = announced ? KP_ABSENT : kp_index_get(&server->by_id, kp_text_hash(id));
@@ -204,7 +204,7 @@ static bool take_record(void *self, const kp_record *record) {
     if (by_proxy) {
         said = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
     }
-    kp_session *server = server_of(proofs, record, said.meaning == KP_SAYS_LOADING);
+    kp_proof_session *server = server_of(proofs, record, said.meaning == KP_SAYS_LOADING);
     if (!server) {
         return false;
     }
