@@ -70,10 +70,14 @@ local function write_flat(doc, source, cost)
   for name, total in pairs(source.counts_all and {} or seconds) do
     flat[#flat + 1] = { name = name, seconds = total, self_seconds = 0, ticks = 0, share = 0 }
   end
+  -- Two cost centres of one name have their locations added to it.
+  for _, row in ipairs(flat) do
+    row.label, row.location = row.name:match "^(%S+) %((.*)%)$" or row.name, row.location or row.name:match " %((.*)%)$"
+  end
   local sampled = not source.counts_all
   doc:table {
     id = "cost_centres", rows = flat, sort = "self_" .. cost.unit, top = top_of(flat, options.top),
-    columns = { { "name", format = "code" }, { "module", hidden = true }, "self_seconds", "share",
+    columns = { { "name", format = "code", value = "label" }, { "module", hidden = true }, "self_seconds", "share",
       { "seconds", title = "with callees" }, { "ticks", hidden = true },
       { "self_bytes", title = "self allocation", hidden = sampled },
       { "bytes", title = "with callees", hidden = sampled }, { "entries", hidden = sampled },
@@ -157,7 +161,8 @@ local function write_source(doc, source)
   doc:heading(source.title)
   doc:text(format.count(math.floor(ticks + 0.5), source.counts_all and "tick" or "sample"), " stand for ",
     format.strong(format.seconds(seconds)), ". ", source.counts_all and { format.bytes(bytes),
-      " were allocated. Ranked by ", options.cost, "." } or "Samples show time only.")
+      " were allocated. Ranked by ", options.cost, "." } or { "Samples show time only",
+      options.cost == "allocation" and ", so they are ranked by that: allocation needs a .prof file." or "." })
   stacks.warn_of_rest(doc, source.paths)
   local centres = write_flat(doc, source, cost)
   write_modules(doc, source, cost)

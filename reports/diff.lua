@@ -25,4 +25,6 @@ report:on_finish(function(doc, profile)
   end
 end)
 
+report:include "haskell-diff"
+
 return report

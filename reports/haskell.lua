@@ -4,7 +4,7 @@ local report = require("kprof").report {
   about = "All that eventlogs, .prof files and perf show",
 }
 
-for _, name in ipairs { "sampled", "runtime", "frames", "cost-centres", "symbols", "counters" } do
+for _, name in ipairs { "sampled", "runtime", "frames", "heap", "cost-centres", "symbols", "annotation", "counters" } do
   report:include(name).quiet = true
 end
 

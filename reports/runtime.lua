@@ -10,10 +10,10 @@ local report = require("kprof").report {
     { "zoom_to", type = "number", about = "and up to this one" },
   },
 }
-local options = report.options
 
--- GC dominates from this share of the time that is not idle.
+-- GC dominates from this share of the time that is not idle. A few short pauses say nothing, whatever their share.
 local HEAVY_GC = 0.25
+local LEAST_GC_SECONDS = 0.05
 local MIB = 1 << 20
 local LARGEST_ADVISED_AREA = 256 * MIB
 
@@ -26,8 +26,7 @@ local totals = counter_tally("runtime", { "file", "name" })
 local events = counter_tally("events", { "number", "name" })
 local activities = counter_tally("activity", { "file", "track", "name" })
 
--- The number of these is the start of a slice of the run, in nanoseconds.
-local slices = counter_tally("timeline", { "file", "track", "name", "number" }, 500000)
+-- The `number` is the start of a slice of the run, in nanoseconds.
 local heap = counter_tally("heap", { "file", "name", "number" })
 local heap_peaks = counter_tally("heap", { "name" })
 
@@ -36,20 +35,7 @@ local collections = report:tally {
   of = "gc", where = { source = "eventlog" }, by = { "number" }, measure = { "raw_seconds", "bytes" },
 }
 
--- Single thread switches are too many for a tally, so zooming in on them needs the eventlog itself.
-local zoomed = (options.zoom_from or options.zoom_to) and {}
-if zoomed then
-  local run_start
-  report:on_span({ "counter", source = "eventlog", name = "elapsed" }, function(span) run_start = span.start end)
-  report:on_span("activity", function(span)
-    local start = span.start - run_start
-    local from = math.max(start, options.zoom_from or 0)
-    local to = math.min(start + span.seconds, options.zoom_to or math.huge)
-    if from < to and span.name ~= "idle" then
-      zoomed[#zoomed + 1] = { file = span.file, track = span.track, group = span.name, from = from, to = to }
-    end
-  end)
-end
+local write_timeline = require "reports.runtime.timeline"(report)
 
 -- The totals by name: added up over all eventlogs, and the largest. Then how many eventlogs there are.
 local function read_totals()
@@ -77,16 +63,7 @@ local function capability_rows(files)
   return rows.sort(lanes, function(lane) return #lane.name end, "name")
 end
 
--- Each activity spans its whole slice, and is drawn as full as it was busy.
-local function sliced_spans(files)
-  return rows.map(slices, function(row)
-    local from = row.number / 1e9
-    return { lane = lane_of(row, files), group = row.name, from = from, to = from + row.raw_seconds / row.count,
-      busy = row.mean_weight }
-  end)
-end
-
-local function write_capabilities(doc, lanes, files)
+local function write_capabilities(doc, profile, lanes, sums, files)
   for _, row in ipairs(lanes) do
     if row.running_seconds or row.idle_seconds then
       row.running_seconds, row.gc_seconds, row.idle_seconds =
@@ -94,20 +71,13 @@ local function write_capabilities(doc, lanes, files)
     end
   end
   if not lanes[1] then return end
-  local function draw(into)
-    for _, span in ipairs(zoomed or {}) do span.lane = lane_of(span, files) end
-    into:timeline {
-      title = { "Timeline", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "", "; gaps are idle" },
-      lanes = rows.map(lanes, "name"), spans = zoomed or sliced_spans(files),
-    }
-  end
   doc:heading("Activity", 3)
   for _, row in ipairs(rows.filter(lanes, "concurrent")) do
     doc:text("The ", row.name, " marked for ", format.seconds(row.mark_seconds or 0), " and swept for ",
       format.seconds(row.sweep_seconds or 0), " beside the program, and paused it for ",
       format.seconds(row.synchronise_seconds or 0), ".")
   end
-  if report.quiet and not zoomed then doc:html_only(draw) else draw(doc) end
+  write_timeline(doc, profile, sums, rows.map(lanes, "name"), function(row) return lane_of(row, files) end)
   doc:table {
     id = "capabilities", rows = rows.filter(lanes, "concurrent", false), empty = false,
     columns = { { "name", title = "" }, { "running_seconds", title = "running" }, { "gc_seconds", title = "GC" },
@@ -142,7 +112,7 @@ end
 
 local function advise(summary, generations, area, capabilities)
   local gc, work = summary.gc_seconds, summary.running_seconds
-  if not gc or gc == 0 then return nil end
+  if not gc or gc < LEAST_GC_SECONDS then return nil end
   local share = gc / (work and gc + work or summary.seconds)
   if share < HEAVY_GC then return nil end
   local young = generations[1].generation == 0 and generations[1].seconds or 0
@@ -162,8 +132,9 @@ local function advise(summary, generations, area, capabilities)
   return format.join(advice)
 end
 
-local function write_summary(doc, summary, capabilities)
-  local parts = { "The program ran for ", format.strong(format.seconds(summary.seconds)), " on ",
+local function write_summary(doc, summary, capabilities, is_part)
+  local parts = { is_part and "This part of the run lasted " or "The program ran for ",
+    format.strong(format.seconds(summary.seconds)), " on ",
     format.count(capabilities, "capability", "capabilities"), "." }
   local function say(known, ...)
     if known then parts[#parts + 1] = { " ", ... } end
@@ -176,7 +147,7 @@ local function write_summary(doc, summary, capabilities)
   say(summary.threads, "There were ", format.count(summary.threads, "thread"), " and ",
     format.count(summary.migrations, "migration"), " between capabilities.")
   say(summary.sparks == 0, "No sparks were made.")
-  say(not summary.gc_seconds or not summary.threads, "The eventlog has no ",
+  say(not is_part and (not summary.gc_seconds or not summary.threads), "The eventlog has no ",
     summary.gc_seconds and "scheduler" or summary.threads and "GC" or "GC or scheduler", " events; ",
     format.code("GHCRTS=-l"), " writes all.")
   doc:text(parts)
@@ -197,7 +168,7 @@ local function write_sparks(doc, sums)
   doc:table { id = "sparks", rows = { row }, columns = columns, hidden = not any }
 end
 
-report:on_finish(function(doc)
+report:on_finish(function(doc, profile)
   local sums, largest, files = read_totals()
   if not sums.elapsed then
     if not report.quiet then doc:text("No eventlog. The server writes one under ", format.code("GHCRTS=-l"), ".") end
@@ -215,8 +186,8 @@ report:on_finish(function(doc)
   summary.advice = advise(summary, generations, largest["allocation area"], largest.capabilities)
 
   doc:heading("Haskell runtime")
-  write_summary(doc, summary, largest.capabilities)
-  write_capabilities(doc, capabilities, files)
+  write_summary(doc, summary, largest.capabilities, sums.window)
+  write_capabilities(doc, profile, capabilities, sums, files)
   if gc then doc:heading("Garbage collection", 3) end
   doc:table {
     id = "gc", rows = generations, empty = false,

@@ -1,4 +1,5 @@
 -- The Haskell functions that were sampled in each phase and rule of a proof.
+local events = require "reports.symbols.events"
 local format = require "kprof.format"
 local rows = require "kprof.rows"
 
@@ -13,16 +14,21 @@ local TITLES = { perf = "perf's samples", eventlog = "cost-centre samples" }
 local FUNCTIONS_SHOWN = 3
 
 local phases = report:tally {
-  of = "sample", where = { source = SOURCES }, by = { "source", "engine", "phase", "name", "reason" }, limit = 200000,
+  of = "sample", where = { source = SOURCES }, by = { "source", "event", "engine", "phase", "name", "reason" },
+  measure = { "period" }, limit = 200000,
 }
 local rules = report:tally {
-  of = "sample", where = { source = SOURCES, rule = true }, by = { "source", "engine", "rule", "name", "reason" },
-  limit = 200000,
+  of = "sample", where = { source = SOURCES, rule = true },
+  by = { "source", "event", "engine", "rule", "name", "reason" }, measure = { "period" }, limit = 200000,
 }
 
--- The places (an engine's phases or rules) that a source has samples in.
-local function places_of(tally, source, field)
-  return rows.group(rows.filter(tally, "source", source), { "engine", field }, { samples = "count" })
+-- The places (an engine's phases or rules) that one event of one source has samples in.
+local function places_of(tally, kind, field)
+  local parts = rows.filter(tally, function(row) return row.source == kind.source and row.event == kind.event end)
+  for _, part in ipairs(parts) do part.weight = events.weight(part) end
+  local places = rows.group(parts, { "engine", field }, { "weight", samples = "count" })
+  for _, place in ipairs(places) do place.share = place.weight / kind.weight end
+  return places
 end
 
 local function is_haskell(row)
@@ -30,15 +36,15 @@ local function is_haskell(row)
 end
 
 local function haskell_functions(place)
-  local hottest = rows.first(rows.sort(rows.filter(place.parts, is_haskell), "-count", "name"), FUNCTIONS_SHOWN)
+  local hottest = rows.first(rows.sort(rows.filter(place.parts, is_haskell), "-weight", "name"), FUNCTIONS_SHOWN)
   local parts = rows.map(hottest, function(row) return { format.code(row.name), " ×", row.count } end)
   return parts[1] and format.series(parts) or format.none
 end
 
 -- As "haskell 60%, kernel 40%".
 local function groups(place)
-  local sums = rows.sort(rows.group(place.parts, { "reason" }, { "count" }), "-count", "reason")
-  local function share(sum) return ("%s %.0f%%"):format(sum.reason, 100 * sum.count / place.samples) end
+  local sums = rows.sort(rows.group(place.parts, { "reason" }, { "weight" }), "-weight", "reason")
+  local function share(sum) return ("%s %.0f%%"):format(sum.reason, 100 * sum.weight / place.weight) end
   return table.concat(rows.map(rows.first(sums, 2), share), ", ")
 end
 
@@ -48,9 +54,9 @@ end
 
 local function write_places(doc, places, first_column, source)
   doc:table {
-    rows = places, sort = "samples", empty = false,
+    rows = places, sort = "share", empty = false,
     columns = { first_column, { "engine", value = function(place) return place.engine or format.none end }, "samples",
-      { "mostly", value = source == "perf" and groups or nil, hidden = source ~= "perf" },
+      "share", { "mostly", value = source == "perf" and groups or nil, hidden = source ~= "perf" },
       { "functions", title = "Haskell functions", value = haskell_functions } },
   }
 end
@@ -58,23 +64,25 @@ end
 local function write_json(doc, id, tally, place_columns)
   doc:table { id = id, hidden = true, rows = tally:rows(), sort = "samples", columns = {
     "source", "engine", { group = place_columns }, "name", { "group", value = "reason" },
-    { "samples", value = "count" },
+    { "samples", value = "count" }, "event", { "weight", value = events.weight },
   } }
 end
 
 report:on_finish(function(doc)
   local written = false
-  for _, source in ipairs(SOURCES) do
-    local places = places_of(phases, source, "phase")
+  local kinds = rows.sort(rows.group(phases, { "source", "event" }, { weight = events.weight }), "-source")
+  for _, kind in ipairs(kinds) do
+    local source, places = kind.source, places_of(phases, kind, "phase")
+    local several = #rows.filter(kinds, "source", source) > 1
     local inside, all = rows.sum(rows.filter(places, "phase"), "samples"), rows.sum(places, "samples")
     if inside then
       written = true
-      doc:heading { "The proof in ", TITLES[source] }
+      doc:heading { "The proof in ", TITLES[source], several and { " of ", format.code(kind.event) } or "" }
       doc:text(format.count(inside), " of ", format.count(all, "sample"), " fell in requests. The log's clock lags, ",
         "so trust only rows with many samples. A rule has the samples of its own attempts, without nested ",
         "ones and GC. Writing a short log line counts for the phase and rule that it is about.")
       write_places(doc, places, { "phase", value = phase_of }, source)
-      write_places(doc, places_of(rules, source, "rule"), { "rule", format = "rule" }, source)
+      write_places(doc, places_of(rules, kind, "rule"), { "rule", format = "rule" }, source)
     end
   end
   if written then

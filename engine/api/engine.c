@@ -29,6 +29,9 @@ kprof *kprof_new(void) {
 
 static void release(kprof *engine) {
     kp_feeding_free(engine->feeding);
+    for (size_t i = 0; i < KP_COUNT(engine->input.choices); i++) {
+        kp_names_free(&engine->input.choices[i]);
+    }
     if (engine->selection) {
         kp_selection_free(engine->selection);
         free(engine->selection);
@@ -38,6 +41,7 @@ static void release(kprof *engine) {
     kp_tallies_free(&engine->tallies);
     kp_profile_free(&engine->profile);
     kp_names_free(&engine->definitions_tried);
+    kp_names_free(&engine->run_names);
     kp_buffer_free(&engine->text);
     if (engine->c_locale) {
         freelocale(engine->c_locale);

@@ -32,7 +32,7 @@ struct kprof {
     kp_tracer *tracer;
     kp_input_settings input; /* its sink's `self` is the engine */
     kp_feeding *feeding;
-    kp_proofs *proofs; /* the profile's; NULL until needed */
+    kp_proofs *proofs;       /* the profile's; NULL until needed */
     kp_selection *selection; /* NULL unless narrowed */
     struct kp_export *exporter;
     kp_saved_state saved;
@@ -41,8 +41,10 @@ struct kprof {
     void *progress_user;
     bool read_other_formats;
     bool is_loading; /* the last server has not said that it is ready */
+    bool chooses_samples;
     bool definition_given;
     kp_names definitions_tried;
+    kp_names run_names;      /* of the logs among the files given */
     const char *source_path; /* of the log being read */
     kp_buffer text;          /* the last one that was returned */
 };

@@ -34,6 +34,9 @@ kprof_status kprof_export_set(kprof *engine, kprof_export_setting setting, int64
         export->by_attempts = value != 0;
     } else if (setting == KPROF_EXPORT_SUBJECT && value >= 0 && value <= KPROF_EXPORT_ACTIVITY) {
         export->wanted = (kprof_export_subject)value;
+    } else if (setting == KPROF_EXPORT_COST &&
+               (value == KPROF_EXPORT_BY_TIME || value == KPROF_EXPORT_BY_ALLOCATION)) {
+        export->by_allocation = value == KPROF_EXPORT_BY_ALLOCATION;
     } else if (setting != KPROF_EXPORT_MAX_BYTES) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "export setting %d cannot be %lld", (int)setting,
                 (long long)value);

@@ -1,6 +1,5 @@
 /* Narrowing, and reading the selected lines. */
 #include <kprof/filter.h>
-#include <kprof/haskell.h>
 
 #include <stdlib.h>
 
@@ -48,6 +47,8 @@ kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *
     kp_selection *selection =
         kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ? selection_of(engine) : NULL;
     if (selection && add_criterion(selection, criterion, value)) {
+        engine->input.from = selection->from;
+        engine->input.to = selection->to;
         kp_buffer *narrowed = &engine->profile.narrowed;
         kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", options[criterion],
                          value);
@@ -112,16 +113,4 @@ kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
     kp_input_settings settings = {.sink = sink, .profile = &engine->profile, .formats = logs};
     kp_input_read(&settings, count, paths);
     return kp_api_status(engine);
-}
-
-kprof_status kprof_set_sample_markers(kprof *engine, const char *start, const char *end) {
-    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
-        return kp_api_status(engine);
-    }
-    engine->input.start_marker = kp_text_of(start);
-    engine->input.end_marker = kp_text_of(end);
-    if (kp_profile_text(&engine->profile, &engine->input.start_marker)) {
-        kp_profile_text(&engine->profile, &engine->input.end_marker);
-    }
-    return kp_api_leave(engine);
 }

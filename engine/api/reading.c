@@ -1,16 +1,25 @@
 /* From input to the finished profile. */
 #include "api/engine.h"
 #include "input/detection.h"
-#include "join/overlay.h"
+#include "join/pairing.h"
 #include "proofs/proofs.h"
 #include "readers/context_log.h"
 #include "readers/haskell.h"
 #include "spans/lines.h"
 
-const kp_format *const kp_formats[] = {
-    &kp_proof_format,     &kp_kcfg_format,      &kp_bug_report_format, &kp_saved_format,
-    &kp_eventlog_format,  &kp_prof_text_format, &kp_prof_json_format,  &kp_perf_script_format,
-    &kp_perf_stat_format, &kp_log_array_format, &kp_log_format,        NULL};
+const kp_format *const kp_formats[] = {&kp_proof_format,
+                                       &kp_kcfg_format,
+                                       &kp_bug_report_format,
+                                       &kp_saved_format,
+                                       &kp_eventlog_format,
+                                       &kp_prof_text_format,
+                                       &kp_prof_json_format,
+                                       &kp_heap_format,
+                                       &kp_perf_script_format,
+                                       &kp_perf_stat_format,
+                                       &kp_log_array_format,
+                                       &kp_log_format,
+                                       NULL};
 
 static const kp_format *const log_formats[] = {&kp_log_array_format, &kp_log_format, NULL};
 
@@ -60,9 +69,22 @@ static bool take_span(void *self, const kprof_span *span) {
     return overlay && kp_overlay_add(overlay, span);
 }
 
-static bool take_extent(void *self, const char *name, int64_t start, int64_t end) {
-    kp_overlay *overlay = kp_overlay_of(&((kprof *)self)->profile);
-    return overlay && kp_overlay_add_extent(overlay, name, start, end);
+static bool take_extent(void *self, const kp_reader *reader, int64_t start, int64_t end) {
+    kprof *engine = self;
+    kp_overlay *overlay = kp_overlay_of(&engine->profile);
+    kp_recording read = {.name = kp_text_of(reader->source.name),
+                         .source = reader->format->source,
+                         .start = start,
+                         .end = end};
+    read.has_own_log = kp_names_find(&engine->run_names, kp_run_name(read.name)) != KP_ABSENT;
+    return overlay && kp_overlay_end_recording(overlay, &read);
+}
+
+static bool take_path(void *self, const char *path) {
+    kprof *engine = self;
+    return !kp_is_named_like_a_log(kp_text_of(path)) ||
+           kp_names_intern(&engine->run_names, kp_run_name(kp_text_of(path))) != KP_ABSENT ||
+           kp_fail_memory(&engine->error);
 }
 
 static bool take_account(void *self, const kp_input_row *account) {
@@ -98,6 +120,7 @@ bool kp_api_start_reading(kprof *engine) {
                                    .span = take_span,
                                    .extent = take_extent,
                                    .account = take_account,
+                                   .listed = take_path,
                                    .progress = report_progress};
     engine->input.profile = &engine->profile;
     engine->input.formats = kp_formats;

@@ -66,7 +66,7 @@ static bool refuse(kprof *engine, const kp_source *source, const char *who, cons
 }
 
 static bool tallies_suffice(kprof *engine, const kp_source *source) {
-    if (engine->selection) {
+    if (engine->selection || engine->chooses_samples) {
         return refuse(engine, source, "narrowing", "");
     }
     if (engine->spans_wanted) {

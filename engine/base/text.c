@@ -52,6 +52,23 @@ kp_text kp_take_word(kp_text *text) {
     return word;
 }
 
+kp_text kp_file_name(kp_text path) {
+    size_t start = path.size;
+    while (start > 0 && path.at[start - 1] != '/') {
+        start--;
+    }
+    return kp_text_from(path, start);
+}
+
+const char *const kp_endings[KP_ENDINGS] = {"", ".zst", ".gz", ".xz", ".bz2"};
+
+kp_text kp_without_compression(kp_text name) {
+    for (size_t i = 0; i < KP_ENDINGS; i++) {
+        name.size -= kp_text_ends(name, kp_text_of(kp_endings[i])) ? strlen(kp_endings[i]) : 0;
+    }
+    return name;
+}
+
 char *kp_text_copy(kp_text text) {
     char *copy = malloc(text.size + 1);
     if (copy) {

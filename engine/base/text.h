@@ -68,6 +68,14 @@ const char *kp_text_find(kp_text text, kp_text needle);
 /* The text without white space at either end. */
 kp_text kp_text_trim(kp_text text);
 
+/* What follows the last slash of a path. */
+kp_text kp_file_name(kp_text path);
+
+/* What may follow a file's name: nothing, or the ending of a compression. */
+enum { KP_ENDINGS = 5 };
+extern const char *const kp_endings[KP_ENDINGS];
+kp_text kp_without_compression(kp_text name);
+
 /* A copy that ends in a NUL, for the caller to free. NULL when out of memory. */
 char *kp_text_copy(kp_text text);
 

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <kprof/export.h>
 #include <kprof/filter.h>
+#include <kprof/haskell.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 enum {
     REPORTING = KP_REPORT | KP_RECORD | KP_DIFF | KP_TRY,
     NARROWING = KP_REPORT | KP_DIFF | KP_FILTER | KP_EXPORT,
+    SAMPLING = KP_REPORT | KP_DIFF | KP_EXPORT,
     EVERY_COMMAND = REPORTING | NARROWING | KP_MERGE
 };
 
@@ -75,6 +77,8 @@ static const struct row {
      KP_OPTION_EXPORT_SETTING, KPROF_EXPORT_MAX_BYTES, 0},
     {"attempts", NULL, "weigh by rule attempts, as without timestamps", KP_EXPORT,
      KP_OPTION_EXPORT_SETTING, KPROF_EXPORT_ATTEMPTS, 0},
+    {"cost", "time|allocation", "what to weigh a .prof file's stacks by", KP_EXPORT,
+     KP_OPTION_EXPORT_SETTING, KPROF_EXPORT_COST, 0},
     {"of", "requests|frames|samples|activity",
      "what to export; the first of these that the input has", KP_EXPORT, KP_OPTION_EXPORT_SETTING,
      KPROF_EXPORT_SUBJECT, 0},
@@ -105,6 +109,18 @@ static const struct row {
     {"start", "MARKER", "only an eventlog's samples from the marker that starts so",
      KP_REPORT | KP_EXPORT, KP_OPTION_START, 0, 0},
     {"end", "MARKER", "only those up to it", KP_REPORT | KP_EXPORT, KP_OPTION_END, 0, 0},
+    {"event", "NAME", "only perf's samples of this event; repeatable", SAMPLING, KP_OPTION_SAMPLES,
+     KPROF_SAMPLES_OF_EVENT, 0},
+    {"command", "NAME", "only this command's, or this Haskell thread label's; repeatable", SAMPLING,
+     KP_OPTION_SAMPLES, KPROF_SAMPLES_OF_COMMAND, 0},
+    {"thread", "ID", "only this thread's samples and frames; repeatable", SAMPLING,
+     KP_OPTION_SAMPLES, KPROF_SAMPLES_OF_THREAD, 0},
+    {"without", "KINDS", "leave out samples of gc, idle or system, as in gc,idle", SAMPLING,
+     KP_OPTION_SAMPLES, KPROF_SAMPLES_WITHOUT, 0},
+    {"annotate", "TEXT", "disassemble the symbols with TEXT, not the hottest; repeatable",
+     KP_REPORT, KP_OPTION_SAMPLES, KPROF_SAMPLES_ANNOTATE, 0},
+    {"no-binutils", NULL, "run no objdump or addr2line on what perf sampled", SAMPLING,
+     KP_OPTION_NO_BINUTILS, 0, 0},
     {"follow", NULL, "renew the report as the logs grow", KP_REPORT, KP_OPTION_FOLLOW, 0, 'f'},
     {"context", "PATTERN", "only lines that match, as in --log-context; repeatable", NARROWING,
      KP_OPTION_CRITERION, KPROF_BY_CONTEXT, 0},

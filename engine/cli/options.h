@@ -19,6 +19,7 @@ typedef enum kp_option {
     /* These go to the engine as they are, each with its row's code. */
     KP_OPTION_SETTING,
     KP_OPTION_CRITERION,
+    KP_OPTION_SAMPLES,
     KP_OPTION_EXPORT_SETTING,
     KP_OPTION_EXPORT_FILTER,
     KP_OPTION_FOR_SCRIPT,
@@ -34,6 +35,7 @@ typedef enum kp_option {
     KP_OPTION_SAVE,
     KP_OPTION_START,
     KP_OPTION_END,
+    KP_OPTION_NO_BINUTILS,
     KP_OPTION_FOLLOW,
     KP_OPTION_FOLDER,
     KP_OPTION_PRESET,

@@ -12,6 +12,8 @@ static kprof_status apply(kprof *engine, const kp_given *given) {
     case KP_OPTION_SETTING: return kprof_set(engine, (kprof_setting)given->code, given->number);
     case KP_OPTION_CRITERION:
         return kprof_narrow(engine, (kprof_criterion)given->code, given->value);
+    case KP_OPTION_SAMPLES:
+        return kprof_choose_samples(engine, (kprof_sample_choice)given->code, given->value);
     case KP_OPTION_EXPORT_SETTING:
         return kprof_export_set(engine, (kprof_export_setting)given->code, given->number);
     case KP_OPTION_EXPORT_FILTER:
@@ -23,7 +25,9 @@ static kprof_status apply(kprof *engine, const kp_given *given) {
 kprof_status kp_apply_settings(kprof *engine, const kp_command_line *line) {
     const char *start = kp_option_value(line, KP_OPTION_START);
     const char *end = kp_option_value(line, KP_OPTION_END);
-    kprof_status status = start || end ? kprof_set_sample_markers(engine, start, end) : KPROF_OK;
+    unsigned binutils = kp_option_given(line, KP_OPTION_NO_BINUTILS) ? 0 : KPROF_TOOL_BINUTILS;
+    kprof_status status = kprof_use_tools(engine, KPROF_TOOL_PERF | binutils);
+    status = status ? status : kprof_set_sample_markers(engine, start, end);
     for (size_t i = 0; i < line->count && status == KPROF_OK; i++) {
         status = apply(engine, &line->given[i]);
     }

@@ -5,7 +5,7 @@
 #include "export/writer.h"
 
 /* About what a node takes in a file, with its logging. */
-enum { NODE_BYTES = 160 };
+enum { NODE_BYTES = 160, MOST_EVENTS = 16 };
 
 static const struct format {
     void (*write)(kp_writer *writer);
@@ -20,7 +20,11 @@ static size_t most_nodes(const kp_export *export) {
 }
 
 /* KPROF_EXPORT_ANY for a span that no export has. */
-static kprof_export_subject subject_of(const kprof_span *span) {
+static kprof_export_subject subject_of(const kp_export *export, const kprof_span *span) {
+    if (export->by_allocation) {
+        return span->kind == KP_KIND_SAMPLE && span->bytes > 0 ? KPROF_EXPORT_SAMPLES
+                                                               : KPROF_EXPORT_ANY;
+    }
     switch (span->kind) {
     case KP_KIND_FRAME: return KPROF_EXPORT_FRAMES;
     case KP_KIND_SAMPLE: return span->weight > 0 ? KPROF_EXPORT_SAMPLES : KPROF_EXPORT_ANY;
@@ -35,14 +39,19 @@ static kp_unit unit_of(const kp_export *export, const kprof_span *first) {
         (export->by_attempts || !first->origin->timed)) {
         return KP_UNIT_ATTEMPTS;
     }
-    bool timeless = first->kind == KP_KIND_SAMPLE && first->cost[KP_PART_TOTAL].raw == 0;
-    return timeless ? KP_UNIT_SAMPLES : KP_UNIT_NANOSECONDS;
+    if (export->by_allocation) {
+        return KP_UNIT_BYTES;
+    }
+    if (first->kind != KP_KIND_SAMPLE || first->cost[KP_PART_TOTAL].raw > 0) {
+        return KP_UNIT_NANOSECONDS;
+    }
+    return first->period > 0 ? KP_UNIT_EVENTS : KP_UNIT_SAMPLES;
 }
 
 /* Forgets what was collected of any other subject. */
 static void begin_subject(kp_export *export, const kprof_span *first) {
     kp_span_tree_free(&export->tree);
-    export->subject = subject_of(first);
+    export->subject = subject_of(export, first);
     export->tree = (kp_span_tree){.timeline = FORMATS[export->format].timeline,
                                   .sampled = first->kind == KP_KIND_SAMPLE,
                                   .unit = unit_of(export, first),
@@ -51,11 +60,7 @@ static void begin_subject(kp_export *export, const kprof_span *first) {
     export->folding = (kp_folding){0};
     export->prune_at = most_nodes(export);
     kp_buffer_truncate(&export->title, 0);
-    kp_text file = first->origin->file;
-    for (const char *slash; (slash = kp_text_find(file, KP_TEXT("/")));) {
-        file = kp_text_between(slash + 1, file.at + file.size);
-    }
-    kp_buffer_add(&export->title, file);
+    kp_buffer_add(&export->title, kp_file_name(first->origin->file));
 }
 
 /* Filters come first, so that the budget goes to what the user asked for. */
@@ -70,10 +75,30 @@ static bool prune(kp_export *export) {
     return true;
 }
 
+static bool wants_marks(const kp_export *export) {
+    kprof_export_subject subject =
+        export->wanted == KPROF_EXPORT_ANY ? export->subject : export->wanted;
+    return export->format == KPROF_EXPORT_TRACE &&
+           (subject == KPROF_EXPORT_ACTIVITY || subject == KPROF_EXPORT_ANY);
+}
+
+/* Weights of two events cannot be added, so all but the first are only remembered. */
+static bool is_of_first_event(kp_export *export, const kprof_span *sample) {
+    uint32_t number = kp_names_find(&export->events, sample->event);
+    if (number == KP_ABSENT && export->events.count < MOST_EVENTS) {
+        number = kp_names_intern(&export->events, sample->event);
+        return number == KP_ABSENT ? kp_fail_memory(export->profile->error) : number == 0;
+    }
+    return number == 0;
+}
+
 static bool take_span(void *self, const kprof_span *span) {
     kp_export *export = self;
-    kprof_export_subject subject = subject_of(span);
+    kprof_export_subject subject = subject_of(export, span);
     export->subjects |= 1U << subject;
+    if (wants_marks(export) && !kp_marks_add(&export->marks, span, export->max_bytes / 4)) {
+        return kp_fail_memory(export->profile->error);
+    }
     if (subject == KPROF_EXPORT_ANY) {
         return true;
     }
@@ -83,6 +108,9 @@ static bool take_span(void *self, const kprof_span *span) {
             return true;
         }
         begin_subject(export, span);
+    }
+    if (subject == KPROF_EXPORT_SAMPLES && !is_of_first_event(export, span)) {
+        return export->profile->error->status == KPROF_OK;
     }
     kp_sum_add(&export->whole, span->parent ? 0 : kp_span_tree_weigh(&export->tree, span).raw);
     return (kp_span_tree_add(&export->tree, span) &&
@@ -96,6 +124,8 @@ static void release(void *self) {
         kp_names_free(&export->filters.texts[i]);
     }
     kp_span_tree_free(&export->tree);
+    kp_names_free(&export->events);
+    kp_marks_free(&export->marks);
     kp_buffer_free(&export->title);
     kp_buffer_free(&export->note);
     kp_buffer_free(&export->out);
@@ -108,7 +138,10 @@ kp_export *kp_export_new(kp_profile *profile, kprof_export_format format) {
         kp_fail_memory(profile->error);
         return NULL;
     }
-    *export = (kp_export){.format = format, .max_bytes = KP_EXPORT_USUAL_BYTES, .profile = profile};
+    *export = (kp_export){.format = format,
+                          .max_bytes = KP_EXPORT_USUAL_BYTES,
+                          .profile = profile,
+                          .marks.first = INT64_MAX};
     kp_listener listener = {.self = export,
                             .ends = KP_ALL_KINDS,
                             .adds_time = true,
@@ -133,6 +166,8 @@ static bool write_layout(kp_export *export, const kp_layout *layout) {
     size_t frames = export->tree.frames.count + 1;
     kp_writer writer = {.layout = layout,
                         .tree = &export->tree,
+                        .marks = &export->marks,
+                        .event = export->events.count > 0 ? export->events.texts[0] : KP_NO_TEXT,
                         .title = kp_buffer_text(&export->title),
                         .note = kp_buffer_text(&export->note),
                         .out = &export->out,
@@ -191,6 +226,11 @@ bool kp_export_render(kp_export *export) {
     }
     if (!has_weight(export)) {
         return kp_export_fail_empty(export);
+    }
+    if (wants_marks(export)) {
+        export->tree.first = kp_least(export->tree.first, export->marks.first);
+    } else {
+        kp_marks_free(&export->marks);
     }
     bool written = try_to_write(export, export->tree.count);
     while (written && export->out.size > export->max_bytes && export->tree.count > 0) {

@@ -3,6 +3,7 @@
 #define KP_EXPORT_EXPORT_H
 
 #include "export/layout.h"
+#include "export/marks.h"
 #include "export/tree.h"
 #include "model/profile.h"
 
@@ -18,13 +19,15 @@ typedef struct kp_export {
     size_t max_bytes;
     kp_export_filters filters;
     kprof_export_subject wanted;
-    bool by_attempts;
+    bool by_attempts, by_allocation;
 
     kp_profile *profile;
     kprof_export_subject subject; /* of the tree */
     unsigned subjects;            /* a bit for each that the input has */
     int64_t whole;                /* the weight of the subject, before any filter */
     kp_span_tree tree;
+    kp_names events; /* of its samples; only the first is exported */
+    kp_marks marks;
     size_t prune_at; /* a number of nodes */
     kp_folding folding;
     kp_buffer title;

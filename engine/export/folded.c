@@ -26,7 +26,7 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
         kp_text name = kp_export_frame_name(frame), location = kp_export_frame_location(frame);
         kp_buffer_add_byte(writer->out, ';');
         add_name(writer->out, name);
-        if (location.size && !kp_text_equal(name, location)) {
+        if (location.size && !kp_text_find(name, location)) {
             kp_buffer_add(writer->out, KP_TEXT(" ("));
             add_name(writer->out, location);
             kp_buffer_add_byte(writer->out, ')');

@@ -15,11 +15,13 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_LINE };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
+enum { LABELS = 3 };
+
 typedef struct encoder {
     kp_writer *writer;
     kp_buffer message, inner;
     uint64_t strings;
-    uint64_t source_key, source;
+    uint64_t label_keys[LABELS], labels[LABELS];
 } encoder;
 
 static void add_varint(kp_buffer *out, uint64_t value) {
@@ -50,9 +52,22 @@ static uint64_t add_string(encoder *pprof, kp_text text) {
     return pprof->strings++;
 }
 
+/* perf's tracks are "COMMAND THREAD". */
 static void begin_lane(void *self, const kp_export_lane *lane) {
     encoder *pprof = self;
-    pprof->source = add_string(pprof, pprof->writer->tree->tracks[lane->track].name);
+    const kp_track *track = &pprof->writer->tree->tracks[lane->track];
+    kp_text command = track->name;
+    while (command.size > 0 && strchr("0123456789/-", command.at[command.size - 1])) {
+        command.size--;
+    }
+    command = kp_text_ends(command, KP_TEXT(" ")) ? kp_text_trim(command) : track->name;
+    bool is_perf = track->source == KP_SOURCE_PERF;
+    kp_text values[LABELS] = {is_perf ? KP_TEXT("perf") : track->name,
+                              is_perf ? command : KP_NO_TEXT,
+                              is_perf ? kp_text_from(track->name, command.size + 1) : KP_NO_TEXT};
+    for (size_t i = 0; i < LABELS; i++) {
+        pprof->labels[i] = values[i].size > 0 ? add_string(pprof, values[i]) : 0;
+    }
 }
 
 static void enter(void *self, const kp_box *stack, size_t depth) {
@@ -65,9 +80,11 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
     }
     move_bytes(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
     add_number(&pprof->message, SAMPLE_VALUE, (uint64_t)stack[depth].own);
-    add_number(&pprof->inner, LABEL_KEY, pprof->source_key);
-    add_number(&pprof->inner, LABEL_TEXT, pprof->source);
-    move_bytes(&pprof->message, SAMPLE_LABEL, &pprof->inner);
+    for (size_t i = 0; i < LABELS && pprof->labels[i]; i++) {
+        add_number(&pprof->inner, LABEL_KEY, pprof->label_keys[i]);
+        add_number(&pprof->inner, LABEL_TEXT, pprof->labels[i]);
+        move_bytes(&pprof->message, SAMPLE_LABEL, &pprof->inner);
+    }
     move_bytes(pprof->writer->out, PROFILE_SAMPLE, &pprof->message);
 }
 
@@ -90,13 +107,17 @@ static void add_frame(encoder *pprof, uint64_t id, const kp_export_frame *frame)
 
 static void add_header(encoder *pprof) {
     kp_writer *writer = pprof->writer;
-    bool timed = writer->tree->unit == KP_UNIT_NANOSECONDS;
-    const char *counted = writer->tree->unit == KP_UNIT_ATTEMPTS ? "attempts" : "samples";
+    static const char *const types[][2] = {[KP_UNIT_NANOSECONDS] = {"time", "nanoseconds"},
+                                           [KP_UNIT_ATTEMPTS] = {"attempts", "count"},
+                                           [KP_UNIT_SAMPLES] = {"samples", "count"},
+                                           [KP_UNIT_EVENTS] = {"events", "count"},
+                                           [KP_UNIT_BYTES] = {"allocation", "bytes"}};
+    const char *const *type = types[writer->tree->unit];
+    bool by_event = writer->tree->unit == KP_UNIT_EVENTS && writer->event.size > 0;
     add_string(pprof, KP_NO_TEXT);
     add_number(&pprof->message, VALUE_TYPE,
-               add_string(pprof, kp_text_of(timed ? "time" : counted)));
-    add_number(&pprof->message, VALUE_UNIT,
-               add_string(pprof, kp_text_of(timed ? "nanoseconds" : "count")));
+               add_string(pprof, by_event ? writer->event : kp_text_of(type[0])));
+    add_number(&pprof->message, VALUE_UNIT, add_string(pprof, kp_text_of(type[1])));
     move_bytes(writer->out, PROFILE_SAMPLE_TYPE, &pprof->message);
 
     /* A mapping that has its functions keeps pprof from looking for a program to read. */
@@ -106,7 +127,10 @@ static void add_header(encoder *pprof) {
     move_bytes(writer->out, PROFILE_MAPPING, &pprof->message);
 
     add_number(writer->out, PROFILE_COMMENT, add_string(pprof, writer->note));
-    pprof->source_key = add_string(pprof, KP_TEXT("source"));
+    static const char *const keys[LABELS] = {"source", "command", "thread"};
+    for (size_t i = 0; i < LABELS; i++) {
+        pprof->label_keys[i] = add_string(pprof, kp_text_of(keys[i]));
+    }
 }
 
 void kp_write_pprof(kp_writer *writer) {

@@ -104,7 +104,7 @@ bool kp_prune_filter(kp_span_tree *tree, const kp_export_filters *filters) {
             above.childless || matches(filters, KPROF_EXPORT_NOT_MATCHING_CHILDREN, name);
         uint32_t place = KP_ABSENT;
         if (node.hidden && !node.open) {
-            free(node.request);
+            free(node.arguments);
         } else {
             place = keep_node(&sweep, node);
         }
@@ -153,7 +153,7 @@ static void fold_node(const kp_span_node *node, kp_folding *folding) {
     if (node->parent == KP_ABSENT) {
         kp_cost_add(&folding->roots, &node->cost);
     }
-    free(node->request);
+    free(node->arguments);
 }
 
 bool kp_prune_fold(kp_span_tree *tree, size_t keep, kp_folding *folding) {

@@ -9,10 +9,13 @@ static void begin_lane(void *self, const kp_export_lane *lane) {
     kp_writer_next(writer);
     kp_buffer_add(writer->out, KP_TEXT("{\"type\":\"evented\",\"name\":"));
     kp_json_quote(writer->out, kp_writer_begin_lane(writer, lane));
-    kp_buffer_printf(
-        writer->out,
-        ",\"unit\":\"%s\",\"startValue\":%" PRId64 ",\"endValue\":%" PRId64 ",\"events\":[",
-        writer->tree->unit == KP_UNIT_NANOSECONDS ? "nanoseconds" : "none", lane->start, lane->end);
+    kp_buffer_printf(writer->out,
+                     ",\"unit\":\"%s\",\"startValue\":%" PRId64 ",\"endValue\":%" PRId64
+                     ",\"events\":[",
+                     writer->tree->unit == KP_UNIT_NANOSECONDS ? "nanoseconds"
+                     : writer->tree->unit == KP_UNIT_BYTES     ? "bytes"
+                                                               : "none",
+                     lane->start, lane->end);
     writer->listing = false;
 }
 

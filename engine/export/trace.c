@@ -30,11 +30,13 @@ static void add_arguments(kp_buffer *out, const kp_span_node *node, kp_text loca
         kp_buffer_printf(out, "%s\"log line\":%" PRIu64, opening, node->line);
         opening = ",";
     }
-    if (node->request || location.size) {
-        kp_buffer_printf(out, "%s\"%s\":", opening, node->request ? "request" : "location");
-        kp_json_quote(out, node->request ? kp_text_of(node->request) : location);
+    if (node->arguments) {
+        kp_buffer_printf(out, "%s%s", opening, node->arguments);
+    } else if (location.size) {
+        kp_buffer_printf(out, "%s\"location\":", opening);
+        kp_json_quote(out, location);
     }
-    if (node->line || node->request || location.size) {
+    if (node->line || node->arguments || location.size) {
         kp_buffer_add_byte(out, '}');
     }
 }
@@ -44,7 +46,7 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
     const kp_box *box = &stack[depth];
     const kp_export_frame *frame = kp_writer_frame(writer, box->frame);
     int64_t start = microseconds(writer, box->start), end = microseconds(writer, box->end);
-    if (start == end) {
+    if (start == end && !(box->node && box->node->arguments && frame->kind == KP_KIND_ACTIVITY)) {
         return;
     }
     kp_writer_next(writer);
@@ -60,10 +62,34 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
     kp_buffer_add_byte(writer->out, '}');
 }
 
+static void add_marks(kp_writer *writer) {
+    const kp_marks *marks = writer->marks;
+    uint32_t first_lane = writer->lanes + 1;
+    for (uint32_t track = 0; track < marks->tracks.count; track++) {
+        writer->lanes++;
+        add_naming(writer, "thread", kp_names_text(&marks->tracks, track));
+    }
+    for (size_t i = 0; i < marks->count; i++) {
+        const kp_mark *mark = &marks->items[i];
+        int64_t start = microseconds(writer, mark->start - writer->tree->first);
+        int64_t end = microseconds(writer, mark->end - writer->tree->first);
+        kp_writer_next(writer);
+        kp_buffer_printf(writer->out,
+                         "{\"ph\":\"%c\",\"pid\":1,\"tid\":%" PRIu32 ",\"ts\":%" PRId64 ",",
+                         mark->end > mark->start ? 'X' : 'i', first_lane + mark->track, start);
+        if (mark->end > mark->start) {
+            kp_buffer_printf(writer->out, "\"dur\":%" PRId64 ",", end - start);
+        }
+        kp_buffer_add(writer->out, (kp_text){marks->texts.at + mark->json, mark->size});
+        kp_buffer_add_byte(writer->out, '}');
+    }
+}
+
 void kp_write_trace(kp_writer *writer) {
     kp_buffer_add(writer->out, KP_TEXT("{\"traceEvents\":["));
     add_naming(writer, "process", writer->title);
     kp_writer_walk(writer, (kp_visitor){.self = writer, .begin_lane = begin_lane, .enter = enter});
+    add_marks(writer);
     kp_buffer_add(writer->out, KP_TEXT("],\n\"displayTimeUnit\":\"ms\",\"otherData\":{\"note\":"));
     kp_json_quote(writer->out, writer->note);
     kp_buffer_add(writer->out, KP_TEXT("}}\n"));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/facts.h"
+#include "export/marks.h"
 #include "model/fields.h"
 
 static uint32_t find_track(kp_span_tree *tree, kp_text name) {
@@ -16,12 +17,17 @@ static uint32_t find_track(kp_span_tree *tree, kp_text name) {
 }
 
 static uint32_t track_of(kp_span_tree *tree, const kprof_span *root) {
-    if (tree->timeline && root->track.size) {
-        return find_track(tree, root->track);
+    if (root->source == KP_SOURCE_LOG && root->origin->proof.size > 0) {
+        return find_track(tree, root->origin->proof);
     }
-    return find_track(tree, root->source == KP_SOURCE_LOG
-                                ? KP_TEXT("requests")
-                                : kp_text_of(kp_source_names[root->source]));
+    kp_text name = root->source == KP_SOURCE_LOG ? KP_TEXT("requests")
+                                                 : kp_text_of(kp_source_names[root->source]);
+    bool apart = root->track.size > 0 && (tree->timeline || root->source == KP_SOURCE_PERF);
+    uint32_t track = find_track(tree, apart ? root->track : name);
+    if (track != KP_ABSENT) {
+        tree->tracks[track].source = root->source;
+    }
+    return track;
 }
 
 static uint32_t append(kp_span_tree *tree, const kp_span_node *node) {
@@ -93,11 +99,12 @@ static bool place_on_timeline(kp_span_tree *tree, kp_span_node *node, const kpro
         tree->unit == KP_UNIT_NANOSECONDS && (span->origin->timed || span->source != KP_SOURCE_LOG);
     node->start = timed ? span->start : KP_NO_START;
     tree->first = node->start >= 0 && node->start < tree->first ? node->start : tree->first;
-    if (span->kind == KP_KIND_REQUEST && !node->request) {
-        node->request = kp_text_copy(span->origin->request);
-        return node->request != NULL;
+    kp_buffer arguments = {0};
+    if (!node->arguments) {
+        kp_add_trace_arguments(&arguments, span);
+        node->arguments = arguments.at;
     }
-    return true;
+    return !arguments.failed;
 }
 
 /* On a timeline samples stand end to end, and a frame lasts while the next sample has it too. */
@@ -131,6 +138,8 @@ kp_cost kp_span_tree_weigh(const kp_span_tree *tree, const kprof_span *span) {
     switch (tree->unit) {
     case KP_UNIT_ATTEMPTS: return (kp_cost){.raw = span->attempts};
     case KP_UNIT_SAMPLES: return (kp_cost){.raw = (int64_t)fmin(span->weight, 1e18)};
+    case KP_UNIT_EVENTS: return (kp_cost){.raw = (int64_t)fmin(fmax(span->period, 1), 1e18)};
+    case KP_UNIT_BYTES: return (kp_cost){.raw = (int64_t)fmin(span->bytes, 1e18)};
     default: return span->cost[KP_PART_TOTAL];
     }
 }
@@ -164,7 +173,7 @@ bool kp_span_tree_add_root(kp_span_tree *tree, kp_text name, const kp_cost *cost
 
 void kp_span_tree_free(kp_span_tree *tree) {
     for (size_t i = 0; i < tree->count; i++) {
-        free(tree->nodes[i].request);
+        free(tree->nodes[i].arguments);
     }
     free(tree->nodes);
     free(tree->tracks);

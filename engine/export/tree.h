@@ -50,7 +50,7 @@ typedef struct kp_span_node {
     kp_cost cost;    /* `raw` is the weight, in the tree's unit */
     int64_t start;   /* KP_NO_START: right after the sibling before it */
     uint64_t line;   /* where it starts in the log; 0 if it has no one place */
-    char *request;   /* a request's id on a timeline, owned by the node; else NULL */
+    char *arguments; /* on a timeline, as JSON members; owned by the node, and may be NULL */
     uint32_t parent; /* always before the node; KP_ABSENT for a root */
     uint32_t frame;
     uint32_t track;
@@ -60,13 +60,21 @@ typedef struct kp_span_node {
     bool repeat;    /* hidden as recursion */
 } kp_span_node;
 
-/* A thread or capability, or the requests of context logs. Without a timeline: a whole source. */
+/* A thread or capability, or the requests of context logs. Without a timeline only perf's threads
+ * stay apart. */
 typedef struct kp_track {
     kp_text name;
+    kp_span_source source;
     int64_t elapsed; /* the weight of its samples so far */
 } kp_track;
 
-typedef enum kp_unit { KP_UNIT_NANOSECONDS, KP_UNIT_ATTEMPTS, KP_UNIT_SAMPLES } kp_unit;
+typedef enum kp_unit {
+    KP_UNIT_NANOSECONDS,
+    KP_UNIT_ATTEMPTS,
+    KP_UNIT_SAMPLES,
+    KP_UNIT_EVENTS,
+    KP_UNIT_BYTES
+} kp_unit;
 
 typedef struct kp_span_tree {
     bool timeline;

@@ -3,10 +3,13 @@
 #define KP_EXPORT_WRITER_H
 
 #include "export/layout.h"
+#include "export/marks.h"
 
 typedef struct kp_writer {
     const kp_layout *layout;
     const kp_span_tree *tree;
+    const kp_marks *marks;
+    kp_text event; /* of perf's, that the weights count */
     kp_text title;
     kp_text note;
     kp_buffer *out; /* fails when out of memory */

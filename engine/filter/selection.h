@@ -7,13 +7,6 @@
 
 /* moment.c: the times that --from and --to take. */
 
-typedef enum kp_moment_kind { KP_MOMENT_NONE, KP_MOMENT_OFFSET, KP_MOMENT_STAMP } kp_moment_kind;
-
-typedef struct kp_moment {
-    kp_moment_kind kind;
-    int64_t nanoseconds; /* after a log's first line, or since 1970 */
-} kp_moment;
-
 /* Reads "90", "1.5s", "2m30s" or "250ms" as an offset, and a log's own timestamp as a stamp. */
 bool kp_moment_parse(const char *text, kp_moment *moment, kp_error *error);
 

@@ -123,6 +123,7 @@ static bool visit_early(kp_ahead *ahead, const kp_format *format, const kp_sourc
                         kp_stream *content) {
     if (format->before_logs) {
         ahead->file->taken_early++;
+        ahead->file->is_read = source->member_at == 0;
         return send_source(ahead, KP_PASS_EARLY, source->name, content);
     }
     if (ahead->surveys && format->is_log && kp_is_client_output(source->head)) {
@@ -190,7 +191,9 @@ static void read_pass(kp_ahead *ahead, kp_pass pass) {
     for (size_t i = 0; i < ahead->listing->count && !is_over(ahead); i++) {
         kp_listed_file *file = &ahead->listing->files[i];
         if (pass == KP_PASS_MAIN) {
-            read_file(ahead, file);
+            if (!file->is_read) {
+                read_file(ahead, file);
+            }
             ahead->bytes_before_file += file->is_pipe ? ahead->unpacker.file_bytes : file->size;
         } else if (pass == KP_PASS_EARLY ? !file->is_pipe : file->has_logs) {
             read_file(ahead, file);
@@ -239,14 +242,17 @@ kp_ahead *kp_ahead_start(kp_listing *listing, const kp_input_settings *settings)
         kp_fail_memory(error);
         return NULL;
     }
-    *ahead = (kp_ahead){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-        .blocks = blocks,
-        .listing = listing,
-        .formats = settings->formats,
-        .surveys = settings->survey != NULL,
-        .unpacker = {.visit = visit, .link = tell_of_link, .self = ahead, .stop = &ahead->stop}};
+    *ahead = (kp_ahead){.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER,
+                        .blocks = blocks,
+                        .listing = listing,
+                        .formats = settings->formats,
+                        .surveys = settings->survey != NULL,
+                        .unpacker = {.visit = visit,
+                                     .link = tell_of_link,
+                                     .self = ahead,
+                                     .stop = &ahead->stop,
+                                     .runs_perf = settings->tools & KPROF_TOOL_PERF}};
     int failure = start_thread(ahead);
     if (failure != 0) {
         free(blocks);

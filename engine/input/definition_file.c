@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "input/listing.h"
 #include "input/unpack.h"
 #include "kore/sentences.h"
 

@@ -75,6 +75,37 @@ static bool is_unmarked_utf16(kp_text head) {
     return i == SAMPLE_BYTES;
 }
 
+/* "frame;frame COUNT" */
+static bool is_folded(kp_text head) {
+    kp_text line = kp_text_trim(kp_take_line(&head));
+    size_t size = line.size;
+    while (line.size > 0 && line.at[line.size - 1] >= '0' && line.at[line.size - 1] <= '9') {
+        line.size--;
+    }
+    return line.size < size && kp_text_ends(line, KP_TEXT(" ")) && has(line, ";");
+}
+
+/* What GHC, perf and their viewers write, but kprof does not read. */
+static kp_content diagnose_profile(const kp_source *source, kp_text head) {
+    kp_text name = kp_without_compression(kp_text_of(source->name));
+    if (is_folded(head)) {
+        return KP_CONTENT_FOLDED;
+    }
+    if (has(head, "# Samples: ") || has(head, "# Overhead") || has(head, "# Total Lost Samples") ||
+        has(head, "Source code & Disassembly") || has(head, " cycles:") ||
+        has(head, " cpu-clock:") || has(head, "([kernel.kallsyms])") ||
+        (!source->is_member && has(kp_file_name(name), "perf"))) {
+        return KP_CONTENT_PERF_OTHER;
+    }
+    if (has(head, "bytes allocated in the heap") || has(head, "(\"bytes allocated\"") ||
+        has(head, "Event Types:") || has(head, "COST CENTRE") ||
+        kp_text_ends(name, KP_TEXT(".prof")) || kp_text_ends(name, KP_TEXT(".hp")) ||
+        kp_text_ends(name, KP_TEXT(".eventlog"))) {
+        return KP_CONTENT_GHC_OTHER;
+    }
+    return KP_CONTENT_UNKNOWN;
+}
+
 kp_content kp_diagnose(const kp_source *source) {
     kp_text head = source->head;
     if (kp_starts_json_log(head)) {
@@ -88,6 +119,11 @@ kp_content kp_diagnose(const kp_source *source) {
     }
     if (kp_text_starts(head, KP_TEXT("PERFILE2"))) {
         return KP_CONTENT_PERF_DATA;
+    }
+    kp_content profile = diagnose_profile(source, head);
+    if (profile != KP_CONTENT_UNKNOWN && !is_definition(head) && !has(head, " pyk.") &&
+        !has(head, "\"schema\"")) {
+        return profile;
     }
     if (kp_text_find(head, KP_TEXT("\0"))) {
         return is_unmarked_utf16(head) ? KP_CONTENT_UNMARKED_UTF16 : KP_CONTENT_BINARY;
@@ -120,6 +156,17 @@ bool kp_fail_without_records(const kp_input_row *account, kp_content content, kp
         [KP_CONTENT_PERF_DATA] =
             "this is a perf.data file: give it to the command uncompressed and "
             "by its own name, or give the output of `perf script --header`",
+        [KP_CONTENT_PERF_OTHER] =
+            "no sample or counter of perf's in it. kprof reads perf.data, the output of `perf "
+            "script` with its default fields, and that of `perf stat`, but not that of `perf "
+            "report` or `perf annotate`",
+        [KP_CONTENT_GHC_OTHER] =
+            "no profile of GHC's in it. kprof reads the .eventlog, .prof and .hp files as the "
+            "runtime writes them, from their first byte, but not the statistics of `+RTS -s` or "
+            "the text of ghc-events. The runtime fills those files as it exits, which it does on "
+            "SIGINT and not on SIGTERM",
+        [KP_CONTENT_FOLDED] = "these look like folded stacks, which kprof writes but does not "
+                              "read: give the profile that they were made from",
         [KP_CONTENT_REPORT] = "this is a report of kprof's, not a log",
         [KP_CONTENT_RPC] = "this is an RPC request or response, not the server's log",
         [KP_CONTENT_DEFINITION] = "this is a K definition, not a log: give definition.kore or its "

@@ -170,6 +170,9 @@ bool kp_input_read(const kp_input_settings *settings, size_t count, const char *
         state.inputs[i].account.name = kp_text_of(kp_path_name(paths[i]));
         going = kp_listing_add(&listing, paths[i], i, error);
     }
+    for (size_t i = 0; going && settings->sink.listed && i < listing.count; i++) {
+        going = settings->sink.listed(settings->sink.self, listing.files[i].path);
+    }
     state.ahead = going ? kp_ahead_start(&listing, settings) : NULL;
     going = state.ahead && read_blocks(&state, kp_listing_bytes(&listing)) &&
             conclude_inputs_before(&state, count, state.stopped);

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "input/listing.h"
 #include "input/stream.h"
 
 enum {
@@ -156,7 +155,7 @@ static bool read_lines(kp_intake *intake, kp_piece piece) {
 }
 
 static bool pass_on(kp_intake *intake, kp_piece piece) {
-    if (piece.bytes.size == 0 || intake->gave_up) {
+    if (piece.bytes.size == 0 || !intake->reader || intake->gave_up) {
         return true;
     }
     const kp_format *format = intake->reader->format;

@@ -147,12 +147,3 @@ void kp_listing_free(kp_listing *listing) {
     free(listing->files);
     *listing = (kp_listing){0};
 }
-
-const char *const kp_endings[KP_ENDINGS] = {"", ".zst", ".gz", ".xz", ".bz2"};
-
-kp_text kp_without_compression(kp_text name) {
-    for (size_t i = 0; i < KP_ENDINGS; i++) {
-        name.size -= kp_text_ends(name, kp_text_of(kp_endings[i])) ? strlen(kp_endings[i]) : 0;
-    }
-    return name;
-}

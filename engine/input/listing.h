@@ -12,6 +12,7 @@ typedef struct kp_listed_file {
     bool in_folder;
     bool is_pipe;       /* so it can be read only once, and its size is unknown */
     bool has_logs;      /* or what may be logs, to survey */
+    bool is_read;       /* whole, before the logs */
     size_t taken_early; /* how many sources in it were read before the logs */
 } kp_listed_file;
 
@@ -29,11 +30,6 @@ bool kp_listing_add(kp_listing *listing, const char *path, size_t input, kp_erro
 /* The files' sizes added up; 0 if one is unknown. */
 uint64_t kp_listing_bytes(const kp_listing *listing);
 void kp_listing_free(kp_listing *listing);
-
-/* What may follow a file's name: nothing, or the ending of a compression. */
-enum { KP_ENDINGS = 5 };
-extern const char *const kp_endings[KP_ENDINGS];
-kp_text kp_without_compression(kp_text name);
 
 /* A KCFG's nodes are most of a proofs folder, and nothing in them is needed. */
 static inline bool kp_is_among_nodes(const char *path) {

@@ -5,6 +5,9 @@
 #ifndef KP_INPUT_READER_H
 #define KP_INPUT_READER_H
 
+#include <kprof/haskell.h>
+
+#include "base/moment.h"
 #include "model/profile.h"
 
 /* One file, archive member or fed stream. */
@@ -46,9 +49,10 @@ typedef struct kp_sink {
     bool (*end)(void *self);
     /* From other formats. One with a clock tells at its end what time it covers. */
     bool (*span)(void *self, const kprof_span *span);
-    bool (*extent)(void *self, const char *name, int64_t start, int64_t end);
+    bool (*extent)(void *self, const kp_reader *reader, int64_t start, int64_t end);
     /* After each input: a path given by the user, with all that is in it, or a fed stream. */
     bool (*account)(void *self, const kp_input_row *account);
+    bool (*listed)(void *self, const char *path); /* before any file is read; may be NULL */
     kprof_progress_callback progress;
     /* Only in a survey, which has no accounts. `surveyed` comes before any log is read in full. */
     kp_appetite (*appetite)(void *self);
@@ -68,6 +72,9 @@ typedef struct kp_input_settings {
     const kp_format *const *formats; /* ends in NULL; the last takes what no other recognises */
     /* Where given, only the cost-centre samples between messages that start so are kept. */
     kp_text start_marker, end_marker;
+    kp_names choices[KPROF_SAMPLES_ANNOTATE + 1]; /* by kprof_sample_choice */
+    kp_moment from, to;                           /* for the formats that give spans */
+    unsigned tools;                               /* that may be started */
     /* The rest may be NULL. A survey is a first reading of the logs that are files. */
     const struct kp_input_settings *survey;
     kp_proofs *proofs;

@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "base/process.h"
 #include "input/decoder.h"
 #include "input/stream.h"
 
@@ -150,6 +151,39 @@ static bool unwrap(kp_unpacker *unpacker, kp_stream *stream, place where) {
                       : unwrap_compressed(unpacker, stream, where);
 }
 
+typedef struct perf_output {
+    open_file text;
+    kp_process perf;
+} perf_output;
+
+static size_t pull_perf(void *self, char *bytes, size_t capacity) {
+    perf_output *output = self;
+    kp_unpacker *unpacker = output->text.unpacker;
+    size_t size = pull_file(&output->text, bytes, capacity);
+    bool stopped = unpacker->stop && atomic_load(unpacker->stop);
+    if (size == 0 && !stopped && !kp_process_end(&output->perf, true)) {
+        kp_fail(&unpacker->fault, KPROF_ERROR_IO, "`perf script` failed");
+    }
+    return size;
+}
+
+/* The header ties perf's clock to Unix time, and the mappings tell where code was loaded. */
+static void unwrap_perf_data(kp_unpacker *unpacker, const char *path, const char *name) {
+    const char *words[] = {"perf", "script", "--header", "--input", path, "--show-mmap-events",
+                           NULL};
+    perf_output output = {.text = {unpacker, -1, true}};
+    if (!kp_process_start(&output.perf, words, false)) {
+        kp_fail(&unpacker->fault, errno == ENOMEM ? KPROF_ERROR_MEMORY : KPROF_ERROR_IO,
+                "cannot run perf: %s. Install it, or give kprof the output of `perf script`",
+                strerror(errno));
+        return;
+    }
+    output.text.descriptor = fileno(output.perf.channel);
+    unpacker->member_at = 0;
+    unpacker->visit(unpacker->self, name, false, &(kp_stream){.pull = pull_perf, .self = &output});
+    kp_process_end(&output.perf, false);
+}
+
 void kp_unpack(kp_unpacker *unpacker, const char *path, const char *name) {
     bool is_standard_input = strcmp(path, "-") == 0;
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer and could not be stopped.
@@ -171,7 +205,12 @@ void kp_unpack(kp_unpacker *unpacker, const char *path, const char *name) {
         }
         open_file file = {unpacker, descriptor, !S_ISREG(status.st_mode)};
         kp_stream stream = {.pull = pull_file, .self = &file};
-        unwrap(unpacker, &stream, (place){name, 0, 0});
+        if (unpacker->runs_perf && !file.may_idle && !is_standard_input &&
+            kp_text_starts(kp_stream_head(&stream), KP_TEXT("PERFILE2"))) {
+            unwrap_perf_data(unpacker, path, name);
+        } else {
+            unwrap(unpacker, &stream, (place){name, 0, 0});
+        }
     }
     if (descriptor >= 0 && !is_standard_input) {
         close(descriptor);

@@ -15,6 +15,7 @@ typedef struct kp_unpacker {
     void *self;
     size_t member_at;        /* during a visit: where the name inside an archive starts */
     const atomic_bool *stop; /* once set, the file ends at once, even an idle pipe; may be NULL */
+    bool runs_perf;          /* a perf.data file then stands for the text of `perf script` */
     uint64_t file_bytes;     /* counts what is read from files */
     /* Why a stream ended early, without the file's name. KPROF_ERROR_INPUT is damage. `visit`
      * clears it if the other members of an archive are still to be tried. */

@@ -8,23 +8,25 @@ enum {
     MOST_SAMPLES = 1 << 19,
     MOST_TEXT_BYTES = 12 * 1024 * 1024,
     MOST_TEXTS = 100000,
-    SHAPE_TEXTS = 7
+    SHAPE_TEXTS = 10
 };
 
-/* Samples that differ only in their time share one packed text: this, then the fields. */
+/* Samples that differ only in their time, address and period share one packed text: this, then the
+ * fields. */
 typedef struct shape {
     int64_t nanoseconds;
     uint32_t sizes[SHAPE_TEXTS];
-    uint32_t depth;
-    uint64_t source; /* this wide, so that no padding is compared */
+    uint32_t depth, source;
 } shape;
 
 static void release(void *self) {
     kp_overlay *overlay = self;
-    free(overlay->pauses.items);
-    free(overlay->solver_calls.items);
-    free(overlay->samples);
-    free(overlay->extents);
+    for (size_t i = 0; i < overlay->capacity; i++) {
+        free(overlay->recordings[i].pauses.items);
+        free(overlay->recordings[i].solver_calls.items);
+        free(overlay->recordings[i].samples);
+    }
+    free(overlay->recordings);
     kp_names_free(&overlay->texts);
     kp_buffer_free(&overlay->scratch);
     free(overlay);
@@ -46,13 +48,14 @@ kp_overlay *kp_overlay_of(kp_profile *profile) {
     return profile->overlay;
 }
 
-static bool has_room(kp_overlay *overlay, size_t count, size_t most, kp_text text) {
+/* Counts one more of something, unless that or its text would be too much. */
+static bool take_room(kp_overlay *overlay, size_t *count, size_t most, kp_text text) {
     const kp_names *texts = &overlay->texts;
-    bool room = count < most &&
+    bool room = *count < most &&
                 (text.size == 0 || kp_names_find(texts, text) != KP_ABSENT ||
                  (texts->count < MOST_TEXTS && texts->bytes + text.size <= MOST_TEXT_BYTES));
-    overlay->capped |= !room;
-    overlay->sorted = false;
+    overlay->recordings[overlay->count].capped |= !room;
+    *count += room;
     return room;
 }
 
@@ -71,22 +74,24 @@ static bool is_solver_call(const kprof_span *span) {
 }
 
 static bool keep_time(kp_overlay *overlay, const kprof_span *span) {
+    kp_recording *recording = &overlay->recordings[overlay->count];
     if (span->kind == KP_KIND_GC) {
-        return !has_room(overlay, overlay->pauses.count, MOST_PAUSES, KP_NO_TEXT) ||
-               keep_interval(overlay, &overlay->pauses, span, span->number);
+        return !take_room(overlay, &overlay->pause_count, MOST_PAUSES, KP_NO_TEXT) ||
+               keep_interval(overlay, &recording->pauses, span, span->number);
     }
     /* The end of a call that was never closed is not known. */
     if (!is_solver_call(span) || is_solver_call(span->parent) || span->cut ||
-        !has_room(overlay, overlay->solver_calls.count, MOST_SOLVER_CALLS, span->name)) {
+        !take_room(overlay, &overlay->solver_call_count, MOST_SOLVER_CALLS, span->name)) {
         return true;
     }
-    return keep_interval(overlay, &overlay->solver_calls, span,
+    return keep_interval(overlay, &recording->solver_calls, span,
                          kp_names_intern(&overlay->texts, span->name));
 }
 
 static void list_texts(kprof_span *span, kp_text *file, kp_text *texts[SHAPE_TEXTS]) {
-    kp_text *all[SHAPE_TEXTS] = {&span->name,  &span->stack,  &span->module, &span->location,
-                                 &span->track, &span->reason, file};
+    kp_text *all[SHAPE_TEXTS] = {&span->name,   &span->stack,  &span->module, &span->location,
+                                 &span->track,  &span->reason, &span->event,  &span->command,
+                                 &span->thread, file};
     memcpy(texts, all, sizeof all);
 }
 
@@ -126,37 +131,34 @@ static void unpack(kp_text packed, kprof_span *sample, kp_text *file) {
 }
 
 static bool hold_sample(kp_overlay *overlay, const kprof_span *sample) {
+    kp_recording *recording = &overlay->recordings[overlay->count];
     kp_text packed = pack(&overlay->scratch, sample);
-    if (!has_room(overlay, overlay->sample_count, MOST_SAMPLES, packed)) {
+    if (!take_room(overlay, &overlay->sample_count, MOST_SAMPLES, packed)) {
         return kp_profile_emit(overlay->profile, sample);
     }
     uint32_t number = kp_names_intern(&overlay->texts, packed);
     if (overlay->scratch.failed || number == KP_ABSENT ||
-        !KP_GROW(&overlay->samples, &overlay->sample_capacity, overlay->sample_count + 1)) {
+        !KP_GROW(&recording->samples, &recording->sample_capacity, recording->sample_count + 1)) {
         return kp_fail_memory(overlay->profile->error);
     }
-    overlay->samples[overlay->sample_count++] = (kp_held_sample){sample->start, number, false};
+    recording->samples[recording->sample_count++] =
+        (kp_held_sample){sample->start, sample->address, sample->period, number, false};
     return true;
+}
+
+static bool make_room_for_recording(kp_overlay *overlay) {
+    return KP_GROW(&overlay->recordings, &overlay->capacity, overlay->count + 1) ||
+           kp_fail_memory(overlay->profile->error);
 }
 
 bool kp_overlay_add(kp_overlay *overlay, const kprof_span *span) {
     if (span->start < KP_EARLIEST_UNIX_TIME) {
         return kp_profile_emit(overlay->profile, span);
     }
-    return span->kind == KP_KIND_SAMPLE
-               ? hold_sample(overlay, span)
-               : keep_time(overlay, span) && kp_profile_emit(overlay->profile, span);
-}
-
-bool kp_overlay_add_extent(kp_overlay *overlay, const char *name, int64_t start, int64_t end) {
-    uint32_t number = kp_names_intern(&overlay->texts, kp_text_of(name));
-    if (number == KP_ABSENT ||
-        !KP_GROW(&overlay->extents, &overlay->extent_capacity, overlay->extent_count + 1)) {
-        return kp_fail_memory(overlay->profile->error);
-    }
-    overlay->extents[overlay->extent_count++] = (kp_extent){number, start, end, overlay->capped};
-    overlay->capped = false;
-    return true;
+    return make_room_for_recording(overlay) &&
+           (span->kind == KP_KIND_SAMPLE
+                ? hold_sample(overlay, span)
+                : keep_time(overlay, span) && kp_profile_emit(overlay->profile, span));
 }
 
 /* Intervals and held samples both begin with their time. */
@@ -177,16 +179,23 @@ static void sort_intervals(kp_intervals *list) {
     }
 }
 
-void kp_overlay_sort(kp_overlay *overlay) {
-    if (overlay->sorted) {
-        return;
+bool kp_overlay_end_recording(kp_overlay *overlay, const kp_recording *described) {
+    kp_text name = described->name;
+    if (!make_room_for_recording(overlay) || !kp_profile_text(overlay->profile, &name)) {
+        return false;
     }
-    sort_intervals(&overlay->pauses);
-    sort_intervals(&overlay->solver_calls);
-    if (overlay->sample_count > 0) {
-        qsort(overlay->samples, overlay->sample_count, sizeof *overlay->samples, by_time);
+    kp_recording *recording = &overlay->recordings[overlay->count++];
+    recording->name = name;
+    recording->source = described->source;
+    recording->start = described->start;
+    recording->end = described->end;
+    recording->has_own_log = described->has_own_log;
+    sort_intervals(&recording->pauses);
+    sort_intervals(&recording->solver_calls);
+    if (recording->sample_count > 0) {
+        qsort(recording->samples, recording->sample_count, sizeof *recording->samples, by_time);
     }
-    overlay->sorted = true;
+    return true;
 }
 
 bool kp_overlay_deliver(kp_overlay *overlay, kp_held_sample *sample, const kprof_span *place) {
@@ -199,6 +208,8 @@ bool kp_overlay_deliver(kp_overlay *overlay, kp_held_sample *sample, const kprof
     span.counted = span.measured = true;
     span.start = sample->time;
     span.weight = 1;
+    span.address = sample->address;
+    span.period = sample->period;
     unpack(kp_names_text(&overlay->texts, sample->shape), &span, &origin.file);
     sample->delivered = true;
     return kp_profile_emit(overlay->profile, &span);

@@ -3,10 +3,8 @@
 #ifndef KP_JOIN_OVERLAY_H
 #define KP_JOIN_OVERLAY_H
 
+#include "base/moment.h"
 #include "model/profile.h"
-
-/* Earlier times count from a program's or a machine's start. */
-#define KP_EARLIEST_UNIX_TIME 1000000000000000000
 
 /* How Kore names the frames in which it waits for the solver, and the one that is a query. */
 #define KP_KORE_SOLVER_FRAME KP_TEXT(":solver:")
@@ -26,27 +24,34 @@ typedef struct kp_intervals {
 
 typedef struct kp_held_sample {
     int64_t time;
-    uint32_t shape; /* the number of its packed fields in `texts` */
+    uint64_t address;
+    double period;
+    uint32_t shape; /* the number of its other fields, packed, in `texts` */
     bool delivered;
 } kp_held_sample;
 
-typedef struct kp_extent {
-    uint32_t name; /* in `texts` */
+/* One eventlog, or one file of perf's samples. */
+typedef struct kp_recording {
+    kp_text name; /* empty until it has been read to its end */
+    kp_span_source source;
     int64_t start, end;
-    bool capped; /* not all of it is kept */
-} kp_extent;
-
-struct kp_overlay {
-    kp_profile *profile;
     kp_intervals pauses, solver_calls;
     kp_held_sample *samples;
     size_t sample_count, sample_capacity;
-    kp_extent *extents;
-    size_t extent_count, extent_capacity;
+    bool capped; /* not all of it is kept */
+    bool has_own_log, is_ambiguous;
+    int likeness;                 /* of its name to the current log's */
+    int64_t logs_start, logs_end; /* of the requests that it was paired with; 0 before the first */
+} kp_recording;
+
+struct kp_overlay {
+    kp_profile *profile;
+    kp_recording *recordings; /* the one after the last is being read */
+    size_t count, capacity;
+    size_t pause_count, solver_call_count, sample_count; /* of all recordings */
     kp_names texts;
     kp_buffer scratch;
-    bool capped; /* since the last extent */
-    bool sorted;
+    uint64_t compared_with;       /* stands for the log that `likeness` is about */
     int64_t logs_start, logs_end; /* of the timed requests so far; 0 before the first */
     bool overlapping;             /* two requests were in progress at some sample */
 };
@@ -56,10 +61,9 @@ kp_overlay *kp_overlay_of(kp_profile *profile);
 
 /* Delivers a span to the profile, and keeps what a log could be joined with. */
 bool kp_overlay_add(kp_overlay *overlay, const kprof_span *span);
-bool kp_overlay_add_extent(kp_overlay *overlay, const char *name, int64_t start, int64_t end);
 
-/* Puts intervals and samples in time order, if they are not yet. */
-void kp_overlay_sort(kp_overlay *overlay);
+/* Ends the recording that the last spans were of, and puts what is kept of it in time order. */
+bool kp_overlay_end_recording(kp_overlay *overlay, const kp_recording *described);
 
 /* `place` has the parent, rule, phase and so on that the sample is to have, and nothing else. */
 bool kp_overlay_deliver(kp_overlay *overlay, kp_held_sample *sample, const kprof_span *place);

@@ -15,6 +15,7 @@
     X(SOLVER, "solver") X(LLVM, "llvm") X(CACHE, "cache") X(WARNING, "warning") \
     X(CONTEXT, "context") X(GC, "gc") \
     X(FRAME, "frame") X(SAMPLE, "sample") X(ACTIVITY, "activity") X(COUNTER, "counter") \
+    X(MARKER, "marker") X(BAND, "band") X(INSTRUCTION, "instruction") \
     X(PROOF, "proof") X(EDGE, "edge") X(EDGE_STEP, "edge_step")
 
 /* The first of each of these has no name: scripts see nil. */
@@ -40,7 +41,7 @@
 /* The sort of input that a span comes from. A context log has no name. */
 #define KP_SOURCES(X) \
     X(LOG, NULL) X(EVENTLOG, "eventlog") X(PROF, "prof") X(PERF, "perf") \
-    X(PERF_STAT, "perf-stat") X(PROOF, "proof")
+    X(PERF_STAT, "perf-stat") X(HEAP, "heap") X(PROOF, "proof")
 
 #define KP_SOURCE_CONSTANT(name, text) KP_SOURCE_##name,
 #define KP_KIND_CONSTANT(name, text) KP_KIND_##name,
@@ -155,6 +156,12 @@ typedef struct kp_origin {
     X(MODULE, module, TEXT, BOUNDED)     /* from here to `bytes`: for sources other than logs */ \
     X(LOCATION, location, TEXT, BOUNDED) \
     X(TRACK, track, TEXT, BOUNDED) \
+    X(EVENT, event, TEXT, BOUNDED) \
+    X(COMMAND, command, TEXT, BOUNDED) \
+    X(THREAD, thread, TEXT, FREE) \
+    X(ADDRESS, address, PLACE, FREE) \
+    X(PERIOD, period, REAL, FREE) \
+    X(SPREAD, spread, REAL, FREE) \
     X(WEIGHT, weight, REAL, FREE) \
     X(BYTES, bytes, REAL, FREE) \
     X(TERM_HASH, term_hash, MADE, FREE) \

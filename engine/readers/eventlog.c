@@ -16,7 +16,6 @@ enum {
 };
 #define MAGIC KP_TEXT("hdrbhetb")
 #define END_OF_HEADER KP_TEXT("hetehdredatb")
-#define MAX_TIME ((uint64_t)1 << 55) /* over a year */
 #define MAX_WALL_SECONDS 4000000000U
 
 static bool recognises(const kp_source *source) {
@@ -107,26 +106,31 @@ static void set_wall_clock(kp_eventlog *log, const kp_event *event) {
     }
 }
 
-/* Whatever is not named here is counted and dropped, the environment too. */
-static bool accept(kp_eventlog *log, const kp_event *event) {
-    const kp_input_settings *settings = log->reader.settings;
+/* Takes what the replay must know beforehand. */
+static bool notice(kp_eventlog *log, const kp_event *event) {
     switch (event->type) {
     case KP_EVENT_BLOCK: return begin_block(log, event);
     case KP_EVENT_COST_CENTRE: return kp_samples_define(log, event->body);
+    case KP_EVENT_THREAD_LABEL: return kp_labels_define(log, event->body);
+    case KP_EVENT_USER_MESSAGE: return kp_frames_notice(log, event->body);
     case KP_EVENT_WALL_CLOCK: set_wall_clock(log, event); return true;
     case KP_EVENT_PROFILE_BEGIN:
-        log->samples.interval = (int64_t)(kp_big_endian(event->body, 0, 8) % MAX_TIME);
+        log->samples.interval = (int64_t)(kp_big_endian(event->body, 0, 8) % KP_MAX_EVENT_TIME);
         return true;
     case KP_EVENT_HEAP_PARAMETERS:
         log->runtime.allocation_area = (double)kp_big_endian(event->body, 14, 8);
         return true;
-    case KP_EVENT_USER_MARKER:
-        return settings->start_marker.size + settings->end_marker.size == 0 ||
-               kp_spool_add(&log->spool, event, log->reader.error);
+    default: return true;
+    }
+}
+
+static bool is_replayed(uint16_t type) {
+    switch (type) {
     case KP_EVENT_RUN_THREAD:
     case KP_EVENT_STOP_THREAD:
-    case KP_EVENT_THREAD_LABEL:
+    case KP_EVENT_MIGRATE_THREAD:
     case KP_EVENT_USER_MESSAGE:
+    case KP_EVENT_USER_MARKER:
     case KP_EVENT_GC_START:
     case KP_EVENT_GC_END:
     case KP_EVENT_GC_STATISTICS:
@@ -134,11 +138,26 @@ static bool accept(kp_eventlog *log, const kp_event *event) {
     case KP_EVENT_HEAP_ALLOCATED:
     case KP_EVENT_HEAP_SIZE:
     case KP_EVENT_HEAP_LIVE:
-    case KP_EVENT_SAMPLE: return kp_spool_add(&log->spool, event, log->reader.error);
-    default:
-        return event->type < KP_EVENT_MARK_BEGIN || event->type > KP_EVENT_SWEEP_END ||
-               kp_spool_add(&log->spool, event, log->reader.error);
+    case KP_EVENT_CENSUS_BEGIN:
+    case KP_EVENT_CENSUS_STACK:
+    case KP_EVENT_CENSUS_LABEL:
+    case KP_EVENT_BIOGRAPHY_BEGIN:
+    case KP_EVENT_SAMPLE: return true;
+    default: return type >= KP_EVENT_MARK_BEGIN && type <= KP_EVENT_SWEEP_END;
     }
+}
+
+/* Other events are only counted, the environment too. To be counted in a window, which may rest on
+ * a clock that is not known yet, they wait without their bodies. */
+static bool accept(kp_eventlog *log, kp_event *event) {
+    const kp_input_settings *settings = log->reader.settings;
+    bool replayed = is_replayed(event->type);
+    if (!notice(log, event)) {
+        return false;
+    }
+    event->body.size = replayed ? event->body.size : 0;
+    return !(replayed || settings->from.kind || settings->to.kind) ||
+           kp_spool_add(&log->spool, event, log->reader.error);
 }
 
 static bool read_event(kp_eventlog *log, kp_text bytes, size_t *used) {
@@ -154,7 +173,7 @@ static bool read_event(kp_eventlog *log, kp_text bytes, size_t *used) {
     if (type >= log->kind_capacity || !log->kinds[type].declared) {
         return stop_at_damage(log, "an event of a type that the header does not list");
     }
-    if (time >= MAX_TIME) {
+    if (time >= KP_MAX_EVENT_TIME) {
         return stop_at_damage(log, "an event with an impossible time");
     }
     kp_event_kind *kind = &log->kinds[type];
@@ -209,19 +228,36 @@ static bool feed(kp_reader *reader, kp_text bytes) {
 }
 
 static bool replay(void *user, const kp_event *event) {
-    return kp_runtime_event(user, event) && kp_frames_event(user, event) &&
-           kp_samples_event(user, event);
+    kp_eventlog *log = user;
+    log->kinds[event->type].outside += !kp_window_holds(log->window, event->time);
+    bool is_mark = event->type == KP_EVENT_USER_MARKER || event->type == KP_EVENT_MIGRATE_THREAD;
+    return !is_replayed(event->type) ||
+           (kp_runtime_event(log, event) && kp_frames_event(log, event) &&
+            kp_samples_event(log, event) && kp_census_event(log, event) &&
+            (!is_mark || kp_details_mark(log, event)));
+}
+
+static bool set_window(kp_eventlog *log) {
+    kp_time_window *window = &log->window;
+    *window = kp_reader_window(&log->reader, log->epoch);
+    window->from = window->from < 0 ? 0 : window->from;
+    window->to = window->to < window->from ? window->from : window->to;
+    bool of_day = log->epoch >= KP_EARLIEST_UNIX_TIME;
+    return kp_reader_check_clock(&log->reader, of_day ? KP_CLOCK_OF_DAY : KP_CLOCK_OF_PROGRAM) &&
+           ((window->from <= log->last && window->from < window->to) ||
+            kp_reader_note(&log->reader, "none of its %.3f s lies between --from and --to.",
+                           (double)log->last / 1e9));
 }
 
 static bool emit_event_counts(const kp_eventlog *log) {
     for (size_t type = 0; type < log->kind_capacity; type++) {
         const kp_event_kind *kind = &log->kinds[type];
-        if (kind->count > 0 && type != KP_EVENT_BLOCK) {
+        if (kind->count > kind->outside && type != KP_EVENT_BLOCK) {
             kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
             span.module = KP_TEXT("events");
             span.name = kp_names_text(&log->descriptions, kind->description);
             span.number = (int64_t)type;
-            span.weight = (double)kind->count;
+            span.weight = (double)kp_eventlog_count_in_window(log, type);
             if (!kp_reader_emit(&log->reader, &span)) {
                 return false;
             }
@@ -240,9 +276,11 @@ static bool finish(kp_reader *reader) {
     if (log->stage != KP_AT_END && !give_up(log, "the eventlog is cut")) {
         return false;
     }
-    return kp_runtime_begin(log) && kp_spool_merge(&log->spool, replay, log, reader->error) &&
-           kp_frames_finish(log) && kp_samples_finish(log) && kp_runtime_finish(log) &&
-           emit_event_counts(log) && kp_reader_extent(reader, log->epoch, log->epoch + log->last);
+    return set_window(log) && kp_runtime_begin(log) &&
+           kp_spool_merge(&log->spool, replay, log, reader->error) && kp_frames_finish(log) &&
+           kp_samples_finish(log) && kp_runtime_finish(log) && kp_details_finish(log) &&
+           kp_heap_emit(&log->heap, reader, log->epoch) && emit_event_counts(log) &&
+           kp_reader_extent(reader, log->epoch, log->epoch + log->last);
 }
 
 static void release(kp_reader *reader) {
@@ -253,6 +291,8 @@ static void release(kp_reader *reader) {
     kp_spool_free(&log->spool);
     kp_frames_free(&log->frames);
     kp_samples_free(&log->samples);
+    kp_details_free(&log->details);
+    kp_heap_free(&log->heap);
 }
 
 const kp_format kp_eventlog_format = {.name = "eventlog",

@@ -1,4 +1,6 @@
-/* User messages "ONAME" and "CNAME" open and close a frame on the thread that wrote them. */
+/* User messages "ONAME" and "CNAME" open and close a frame on the thread that wrote them.
+ * "Opening file" is just a message, though. So a name is a frame's if it starts with a colon, as
+ * Kore's do; or the log both opens and closes it; or it is one word in a log that has frames. */
 #include "readers/eventlog.h"
 
 #include <inttypes.h>
@@ -8,11 +10,12 @@
 enum {
     MAX_OPEN_FRAMES = 20000,
     MAX_NAME_BYTES = 8 * 1024 * 1024, /* of all open frames */
-    MAX_LABELS = 20000,
-    MAX_LABEL_BYTES = 60,
+    MOST_NAMES = 500000,              /* that are remembered before the replay */
     QUOTED_BYTES = 80,
     THREAD_FINISHED = 5
 };
+
+enum { OPENS = 1, CLOSES = 2 };
 
 /* Without the scheduler's events, a capability stands in for its threads. */
 #define CAPABILITY_IDS ((uint64_t)1 << 32)
@@ -26,6 +29,7 @@ typedef struct kp_frame {
 typedef struct kp_thread {
     uint64_t id;
     char *track;
+    kp_text number, label;
     kp_buffer stack;
     frame *top;
 } thread;
@@ -56,21 +60,6 @@ static bool forget(kp_frames *frames, thread *gone) {
            kp_index_put(&frames->by_id, kp_hash_mix(0, gone->id), (uint32_t)place);
 }
 
-/* A label that comes after a thread's first frame is ignored: a track keeps its name. */
-static bool label(kp_eventlog *log, const kp_event *event) {
-    uint64_t id = kp_big_endian(event->body, 0, 4);
-    kp_text text = kp_text_from(event->body, 4);
-    thread *known = find(&log->frames, id);
-    if (text.size == 0 || log->frames.count >= MAX_LABELS || (known && known->stack.at)) {
-        return true;
-    }
-    char track[MAX_LABEL_BYTES + 32];
-    snprintf(track, sizeof track, "thread %" PRIu64 " (%.*s)", id,
-             text.size < MAX_LABEL_BYTES ? (int)text.size : MAX_LABEL_BYTES, text.at);
-    return ((!known || forget(&log->frames, known)) && add(&log->frames, id, kp_text_of(track))) ||
-           kp_fail_memory(log->reader.error);
-}
-
 static uint64_t writer_id(const kp_eventlog *log, const kp_event *event) {
     uint32_t id = log->capabilities[event->capability].thread;
     return id > 0 ? id : CAPABILITY_IDS + (uint64_t)event->capability;
@@ -82,11 +71,24 @@ static thread *writer(kp_eventlog *log, const kp_event *event) {
     if (known) {
         return known;
     }
-    char track[32];
-    snprintf(track, sizeof track, "thread %" PRIu64, id);
-    const char *name =
-        id < CAPABILITY_IDS ? track : log->capabilities[event->capability].lane.track;
-    return add(&log->frames, id, kp_text_of(name));
+    if (id >= CAPABILITY_IDS) {
+        return add(&log->frames, id, kp_text_of(log->capabilities[event->capability].lane.track));
+    }
+    kp_thread_number number;
+    kprof_span named = {0};
+    kp_name_thread(log, (uint32_t)id, &number, &named);
+    char track[128];
+    if (named.command.size > 0) {
+        snprintf(track, sizeof track, "thread %s (%s)", number.text, named.command.at);
+    } else {
+        snprintf(track, sizeof track, "thread %s", number.text);
+    }
+    thread *added = add(&log->frames, id, kp_text_of(track));
+    if (added) {
+        added->number = (kp_text){added->track + strlen("thread "), named.thread.size};
+        added->label = named.command;
+    }
+    return added;
 }
 
 static uint64_t frame_key(uint64_t thread_id, kp_text name) {
@@ -134,7 +136,8 @@ static bool open_frame(kp_eventlog *log, const kp_event *event, kp_text name) {
     if (!opened) {
         return kp_fail_memory(log->reader.error);
     }
-    int64_t start = not_before_children(on->top, log->epoch + event->time);
+    int64_t start =
+        not_before_children(on->top, log->epoch + kp_window_clamp(log->window, event->time));
     kprof_span *span = &opened->span;
     *span = kp_reader_span(&log->reader, KP_KIND_FRAME, start, start);
     opened->below = on->top;
@@ -146,6 +149,9 @@ static bool open_frame(kp_eventlog *log, const kp_event *event, kp_text name) {
     }
     span->recursion = kp_index_get(&frames->innermost, opened->key) + 1;
     span->track = kp_text_of(on->track);
+    span->thread = on->number;
+    span->command = on->label;
+    span->continued = !kp_window_holds(log->window, event->time);
     span->name.size = name.size;
     span->stack.size = on->stack.size;
     point_into(span, &on->stack);
@@ -160,13 +166,13 @@ static bool close_top(kp_eventlog *log, thread *on, int64_t time, bool cut) {
     kp_frames *frames = &log->frames;
     frame *closed = on->top;
     kprof_span *span = &closed->span;
-    span->end = not_before_children(closed, log->epoch + time);
+    span->end = not_before_children(closed, log->epoch + kp_window_clamp(log->window, time));
     span->cut = cut;
     int64_t total = span->end - span->start;
     span->cost[KP_PART_TOTAL].raw = total;
     span->cost[KP_PART_OWN].raw += total;
     span->cost[KP_PART_SELF] = span->cost[KP_PART_OWN];
-    if (!kp_reader_emit(&log->reader, span)) {
+    if ((!span->continued || total > 0) && !kp_reader_emit(&log->reader, span)) {
         return false;
     }
     if (closed->below) {
@@ -233,20 +239,45 @@ static bool stop(kp_eventlog *log, const kp_event *event) {
                          (forget(&log->frames, finished) || kp_fail_memory(log->reader.error)));
 }
 
-bool kp_frames_event(kp_eventlog *log, const kp_event *event) {
-    if (event->type == KP_EVENT_STOP_THREAD) {
-        return stop(log, event);
-    }
-    if (event->type == KP_EVENT_THREAD_LABEL) {
-        return label(log, event);
-    }
-    if (event->type != KP_EVENT_USER_MESSAGE || event->capability == KP_NO_CAPABILITY ||
-        event->body.size < 2) {
+/* OPENS or CLOSES, or 0 for a message that can do neither. */
+static uint32_t role_of(kp_text message) {
+    return message.size < 2 ? 0 : message.at[0] == 'O' ? OPENS : message.at[0] == 'C' ? CLOSES : 0;
+}
+
+static bool is_kores(kp_text name) {
+    return name.at[0] == ':';
+}
+
+bool kp_frames_notice(kp_eventlog *log, kp_text message) {
+    kp_frames *frames = &log->frames;
+    kp_text name = kp_text_from(message, 1);
+    if (!role_of(message) || is_kores(name)) {
+        frames->has_pairs |= role_of(message) == CLOSES;
         return true;
     }
+    uint64_t key = kp_text_hash(name);
+    uint32_t seen = kp_index_get(&frames->names, key);
+    uint32_t roles = role_of(message) | (seen == KP_ABSENT ? 0 : seen);
+    frames->has_pairs |= roles == (OPENS | CLOSES);
+    return roles == seen || (seen == KP_ABSENT && frames->names.count >= MOST_NAMES) ||
+           kp_index_put(&frames->names, key, roles) || kp_fail_memory(log->reader.error);
+}
+
+static bool is_frame(const kp_frames *frames, kp_text name) {
+    return is_kores(name) || (frames->has_pairs && !kp_text_find(name, KP_TEXT(" "))) ||
+           kp_index_get(&frames->names, kp_text_hash(name)) == (OPENS | CLOSES);
+}
+
+bool kp_frames_event(kp_eventlog *log, const kp_event *event) {
+    if (event->type != KP_EVENT_USER_MESSAGE) {
+        return event->type != KP_EVENT_STOP_THREAD || stop(log, event);
+    }
+    uint32_t role = event->capability == KP_NO_CAPABILITY ? 0 : role_of(event->body);
     kp_text name = kp_text_from(event->body, 1);
-    return event->body.at[0] == 'O' ? open_frame(log, event, name)
-                                    : event->body.at[0] != 'C' || close_frame(log, event, name);
+    if (!role || !is_frame(&log->frames, name)) {
+        return kp_details_mark(log, event);
+    }
+    return role == OPENS ? open_frame(log, event, name) : close_frame(log, event, name);
 }
 
 bool kp_frames_finish(kp_eventlog *log) {
@@ -284,5 +315,6 @@ void kp_frames_free(kp_frames *frames) {
     free_frames(frames->spare);
     free(frames->threads);
     kp_index_free(&frames->by_id);
+    kp_index_free(&frames->names);
     kp_index_free(&frames->innermost);
 }

@@ -47,7 +47,8 @@ bool kp_samples_event(kp_eventlog *log, const kp_event *event) {
     kp_samples *samples = &log->samples;
     bool sampling = samples->started || settings->start_marker.size == 0;
     if (event->type == KP_EVENT_SAMPLE) {
-        return !sampling || samples->ended || emit_sample(log, event);
+        return !sampling || samples->ended || !kp_window_holds(log->window, event->time) ||
+               emit_sample(log, event);
     }
     if (event->type == KP_EVENT_USER_MARKER || event->type == KP_EVENT_USER_MESSAGE) {
         if (!sampling) {

@@ -10,7 +10,7 @@ static const char *const names[KP_ACTIVITY_COUNT] = {"idle", "running",     "gc"
 int64_t kp_timeline_slice_width(const kp_eventlog *log) {
     size_t lanes = log->capability_count > 0 ? log->capability_count : 1;
     int64_t slices = (int64_t)(SLICES_OF_ALL_CAPABILITIES / lanes);
-    return log->last / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
+    return kp_eventlog_elapsed(log) / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
 }
 
 static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *module,
@@ -47,7 +47,7 @@ static bool add_to_slices(const kp_eventlog *log, kp_lane *lane, int64_t start, 
             if (!end_slice(log, lane)) {
                 return false;
             }
-            lane->slice = start - start % width;
+            lane->slice = start - (start - log->window.from) % width;
         }
         int64_t stop = lane->slice + width < end ? lane->slice + width : end;
         lane->in_slice[lane->activity] += stop - start;
@@ -56,31 +56,30 @@ static bool add_to_slices(const kp_eventlog *log, kp_lane *lane, int64_t start, 
     return true;
 }
 
-static bool end_stretch(const kp_eventlog *log, kp_lane *lane, int64_t end) {
+static bool end_stretch(kp_eventlog *log, kp_lane *lane, int64_t end) {
+    bool is_idle = lane->activity == KP_IDLE;
+    kp_detail stretch = {
+        lane->since, end, names[lane->activity], lane->track, kp_text_of(lane->reason),
+        lane->thread};
     lane->in_all[lane->activity] += end - lane->since;
-    if (lane->activity != KP_IDLE && !add_to_slices(log, lane, lane->since, end)) {
-        return false;
-    }
-    if (!(log->reader.settings->profile->ends & KP_KIND_BIT(KP_KIND_ACTIVITY))) {
-        return true;
-    }
-    kprof_span span = kp_eventlog_span(log, KP_KIND_ACTIVITY, lane->since, end);
-    span.name = kp_text_of(names[lane->activity]);
-    span.track = kp_text_of(lane->track);
-    return kp_reader_emit(&log->reader, &span);
+    return (is_idle || add_to_slices(log, lane, lane->since, end)) &&
+           kp_details_stretch(log, &stretch, is_idle);
 }
 
-bool kp_timeline_switch(const kp_eventlog *log, kp_lane *lane, kp_activity next, int64_t time) {
+bool kp_timeline_switch(kp_eventlog *log, kp_lane *lane, kp_activity next, int64_t time) {
     bool ended = true;
+    time = kp_window_clamp(log->window, time);
     if (time > lane->since) {
         ended = (lane->activity == KP_IDLE && !lane->tells_idle) || end_stretch(log, lane, time);
         lane->since = time;
     }
     lane->activity = next;
+    lane->thread = 0;
+    lane->reason = NULL;
     return ended;
 }
 
-bool kp_timeline_finish(const kp_eventlog *log, kp_lane *lane, int64_t time) {
+bool kp_timeline_finish(kp_eventlog *log, kp_lane *lane, int64_t time) {
     return kp_timeline_switch(log, lane, KP_IDLE, time) && end_slice(log, lane) &&
            emit_sums(log, lane, "activity", lane->in_all, KP_IDLE, 0, 0);
 }

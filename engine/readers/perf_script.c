@@ -1,181 +1,132 @@
-/* The text of `perf script`: a line for each sample, then its call chain from the innermost frame.
- *
- *   COMMAND [PID/]TID [[CPU]] TIME: [PERIOD] [EVENT:] [FRAME, where there is no chain]
- *   <tab> ADDRESS SYMBOL[+OFFSET] (OBJECT)
- *     [FILE:LINE]
- */
-#include <ctype.h>
+/* Gathers the lines of `perf script` into samples. A sample's name is its innermost frame's. Its
+ * module, group and instruction are those of the innermost frame that is not inlined. */
 #include <stdlib.h>
 
-#include "readers/haskell.h"
+#include "readers/perf_annotation.h"
 #include "readers/perf_symbol.h"
 
-#define MAX_SECONDS 4000000000
-#define MAX_PERIOD 1000000000000
+#define MAX_CLOCK_PERIOD 1000000000000
 
-typedef struct heading {
-    kp_text command, thread, event, rest;
-    int64_t time, period;
-} heading;
+enum { MOST_NAMES_LISTED = 12 };
 
 typedef struct perf_script {
     kp_reader reader;
+    kp_programs programs;
+    kp_annotation annotation;
     int64_t clock_offset; /* to Unix time, where the header gives one */
     int64_t first, last;
-    kp_buffer first_event;
-    bool mixed_events;
+    bool timed;
+    uint64_t kept;
+    kp_names events, commands; /* the first few, for when none is kept */
     /* The sample being read. */
-    bool open;
-    int64_t time, nanoseconds;
-    uint64_t line;
+    bool open, placed;
+    kprof_span span;
     size_t frames;
-    const char *group;
-    kp_buffer track, module, location;
+    kp_perf_frame code; /* without its texts */
+    bool in_chain;
+    kp_buffer track, event, symbol, object, location, name;
     kp_buffer chain; /* names from the innermost, each ended by a newline */
     kp_buffer stack;
 } perf_script;
 
-static bool consists_of(kp_text word, const char *characters) {
-    for (size_t i = 0; i < word.size; i++) {
-        if (!word.at[i] || !strchr(characters, word.at[i])) {
-            return false;
-        }
+#define BUFFERS(script)                                                                            \
+    {                                                                                              \
+        &(script)->track, &(script)->event, &(script)->symbol, &(script)->object,                  \
+            &(script)->location, &(script)->name, &(script)->chain, &(script)->stack               \
     }
-    return word.size > 0;
-}
 
-/* Takes "SECONDS.FRACTION" without the rounding of a double. */
-static bool take_time(kp_text *text, int64_t *time) {
-    int64_t seconds = 0;
-    if (!kp_text_take_integer(text, &seconds) || seconds < 0 || seconds > MAX_SECONDS ||
-        !kp_text_starts(*text, KP_TEXT("."))) {
-        return false;
-    }
-    *time = seconds * 1000000000;
-    *text = kp_text_from(*text, 1);
-    for (int64_t unit = 100000000; text->size > 0 && isdigit((unsigned char)text->at[0]);
-         unit /= 10) {
-        *time += (text->at[0] - '0') * unit;
-        *text = kp_text_from(*text, 1);
-    }
-    return true;
-}
-
-static void parse_event(heading *parsed) {
-    kp_text rest = parsed->rest;
-    kp_text word = kp_take_word(&rest);
-    kp_text period = KP_NO_TEXT;
-    if (consists_of(word, "0123456789")) {
-        period = word;
-        word = kp_take_word(&rest);
-    }
-    if (kp_text_ends(word, KP_TEXT(":"))) {
-        kp_text_take_integer(&period, &parsed->period);
-        parsed->event = (kp_text){word.at, word.size - 1};
-        parsed->rest = rest;
-    }
-}
-
-/* A command's name may hold spaces, so the line is found by its time. */
-static bool parse_heading(kp_text line, heading *parsed) {
-    kp_text rest = kp_text_trim(line);
-    const char *start = rest.at;
-    const char *command_end = start;
-    *parsed = (heading){0};
-    while (rest.size > 0) {
-        kp_text word = kp_take_word(&rest);
-        kp_text after = word;
-        if (take_time(&after, &parsed->time) && kp_text_equal(after, KP_TEXT(":"))) {
-            parsed->command = kp_text_between(start, command_end);
-            parsed->rest = rest;
-            parse_event(parsed);
-            return true;
-        }
-        if (consists_of(word, "0123456789/-")) {
-            command_end = parsed->thread.size > 0 ? word.at - 1 : command_end;
-            parsed->thread = word;
-        } else if (word.size > 0 && !consists_of(word, "[0123456789-]")) {
-            command_end = word.at + word.size;
-            parsed->thread = KP_NO_TEXT;
-        }
-    }
-    return false;
-}
-
-static bool parse_frame(kp_text line, kp_text *symbol, kp_text *object) {
-    if (!consists_of(kp_take_word(&line), "0123456789abcdef")) {
-        return false;
-    }
-    *symbol = kp_text_trim(line);
-    *object = KP_NO_TEXT;
-    size_t open = 0;
-    for (size_t i = symbol->size; kp_text_ends(*symbol, KP_TEXT(")")) && i-- > 0;) {
-        open += symbol->at[i] == ')';
-        if (symbol->at[i] == '(' && --open == 0) {
-            if (i == 0 || symbol->at[i - 1] == ' ') {
-                *object = (kp_text){symbol->at + i + 1, symbol->size - i - 2};
-                *symbol = kp_text_trim((kp_text){symbol->at, i});
-            }
-            break;
-        }
-    }
-    const char *offset = kp_text_find(*symbol, KP_TEXT("+0x"));
-    *symbol = offset ? kp_text_between(symbol->at, offset) : *symbol;
-    *symbol = symbol->size > 0 ? *symbol : KP_TEXT("[unknown]");
-    return true;
-}
-
+/* A line with neither a time nor an object could be any program's. */
 static bool recognises(const kp_source *source) {
     kp_text head = source->head;
-    if (kp_text_starts(head, KP_TEXT("# ========\n# captured on"))) {
+    if (kp_text_starts(head, KP_TEXT("# ========\n# captured on")) ||
+        kp_text_starts(head, KP_TEXT("# ========\r\n# captured on"))) {
         return true;
     }
     kp_text line = KP_NO_TEXT;
     while (head.size > 0 && (line.size == 0 || line.at[0] == '#')) {
         line = kp_text_trim(kp_take_line(&head));
     }
-    heading parsed;
-    kp_text symbol = KP_NO_TEXT;
-    kp_text object = KP_NO_TEXT;
-    return line.size > 0 && line.at[0] != '{' && line.at[0] != '[' &&
-           parse_heading(line, &parsed) &&
-           ((parsed.thread.size > 0 && parsed.event.size > 0) ||
-            parse_frame(parsed.rest, &symbol, &object) ||
-            (kp_text_starts(head, KP_TEXT("\t")) &&
-             parse_frame(kp_take_line(&head), &symbol, &object)));
+    kp_perf_heading heading;
+    kp_perf_frame frame;
+    if (line.size == 0 || line.at[0] == '{' || line.at[0] == '[' ||
+        !kp_perf_parse_heading(line, &heading)) {
+        return false;
+    }
+    bool indented = kp_text_starts(head, KP_TEXT("\t"));
+    if (kp_perf_parse_frame(heading.rest, &frame)) {
+        return heading.timed || frame.object.size > 0;
+    }
+    return (heading.timed && heading.thread.size > 0 &&
+            (heading.event.size > 0 || kp_text_find(heading.rest, KP_TEXT("PERF_RECORD_")))) ||
+           (kp_perf_parse_frame(kp_take_line(&head), &frame) &&
+            (indented || frame.object.size > 0));
 }
 
-static bool add_frame(perf_script *script, kp_text symbol, kp_text object) {
-    bool innermost = script->frames++ == 0;
+static bool add_frame(perf_script *script, const kp_perf_frame *frame, bool in_chain) {
     /* A caller in no file is what the unwinder found where there was no frame pointer. */
-    if (!innermost && kp_text_equal(symbol, KP_TEXT("[unknown]")) &&
-        (object.size == 0 || kp_text_equal(object, symbol))) {
+    if (script->frames++ > 0 && kp_text_equal(frame->symbol, KP_UNKNOWN_SYMBOL) &&
+        (frame->object.size == 0 || kp_text_equal(frame->object, frame->symbol))) {
         return true;
     }
-    if (script->chain.size + symbol.size + object.size > KP_MAX_STACK_BYTES) {
+    if (script->chain.size + frame->symbol.size + frame->object.size > KP_MAX_STACK_BYTES) {
         return kp_reader_over_limit(&script->reader, script->reader.account.lines,
                                     "bytes in a stack", KP_MAX_STACK_BYTES);
     }
-    size_t module_size = kp_native_name(&script->chain, symbol, object);
+    kp_native_name(&script->chain, frame->symbol, frame->object);
     kp_buffer_add_byte(&script->chain, '\n');
-    if (innermost) {
-        script->group = kp_native_group(symbol, object, module_size > 0);
-        kp_buffer_add(&script->module, module_size > 0 ? (kp_text){script->chain.at, module_size}
-                                                       : kp_object_name(object));
+    if (script->frames == 1 || (!script->placed && frame->address == script->code.address)) {
+        script->placed = !frame->is_inlined;
+        script->code = *frame;
+        script->in_chain = in_chain;
+        kp_buffer_truncate(&script->symbol, 0);
+        kp_buffer_add(&script->symbol, frame->symbol);
+        kp_buffer_add(&script->object, frame->object);
     }
     return true;
 }
 
-static void reverse_chain(perf_script *script) {
-    kp_buffer_truncate(&script->stack, 0);
-    for (size_t end = script->chain.size; end > 0;) {
+/* The callers from the root, then `innermost`. */
+static void reverse_chain(perf_script *script, kp_text innermost) {
+    for (size_t end = script->chain.size;;) {
         size_t start = end - 1;
         while (start > 0 && script->chain.at[start - 1] != '\n') {
             start--;
         }
+        if (start == 0) {
+            kp_stack_push(&script->stack, innermost);
+            return;
+        }
         kp_buffer_add(&script->stack, (kp_text){script->chain.at + start, end - start});
         end = start;
     }
+}
+
+static bool has_starved(perf_script *script) {
+    const kp_buffer *buffers[] = BUFFERS(script);
+    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
+        if (buffers[i]->failed) {
+            return !kp_fail_memory(script->reader.error);
+        }
+    }
+    return false;
+}
+
+/* Sets the name, module, group and location. `script->name` gets the name of the code itself, even
+ * where the sample is in something inlined into it. */
+static void describe(perf_script *script, const kp_code *found) {
+    kprof_span *span = &script->span;
+    const kp_perf_frame *code = &script->code;
+    size_t module_size = found->is_nameless && found->location.size > 0
+                             ? kp_nameless_code(&script->name, found->neighbour, found->location)
+                             : kp_native_name(&script->name, code->symbol, code->object);
+    kp_text name = kp_buffer_text(&script->name);
+    kp_text chain = kp_buffer_text(&script->chain);
+    span->name = found->is_nameless ? name : kp_take_line(&chain);
+    span->module =
+        module_size > 0 ? kp_text_first(name, module_size) : kp_object_name(code->object);
+    span->reason = kp_text_of(kp_native_group(code->symbol, code->object, module_size > 0));
+    span->location = script->location.size > 0 ? kp_buffer_text(&script->location)
+                                               : kp_file_name(found->location);
 }
 
 static bool end_sample(perf_script *script) {
@@ -183,61 +134,78 @@ static bool end_sample(perf_script *script) {
         return true;
     }
     script->open = false;
-    if (script->frames == 0 && !add_frame(script, KP_TEXT("[unknown]"), KP_NO_TEXT)) {
+    kp_reader *reader = &script->reader;
+    kprof_span *span = &script->span;
+    if ((script->frames == 0 &&
+         !add_frame(script, &(kp_perf_frame){.symbol = KP_UNKNOWN_SYMBOL}, false)) ||
+        has_starved(script)) {
         return false;
     }
-    reverse_chain(script);
-    if (script->track.failed || script->module.failed || script->location.failed ||
-        script->chain.failed || script->stack.failed || script->first_event.failed) {
-        return kp_fail_memory(script->reader.error);
+    bool in_window = !script->timed || kp_window_holds(kp_reader_window(reader, script->first),
+                                                       span->start - script->first);
+    if (!in_window || !kp_reader_wants(reader, span)) {
+        return true;
     }
-    kprof_span span = kp_reader_span(&script->reader, KP_KIND_SAMPLE, script->time,
-                                     script->time + script->nanoseconds);
-    kp_text chain = kp_buffer_text(&script->chain);
-    span.name = kp_take_line(&chain);
-    span.stack = kp_buffer_text(&script->stack);
-    span.module = kp_buffer_text(&script->module);
-    span.location = kp_buffer_text(&script->location);
-    span.track = kp_buffer_text(&script->track);
-    span.reason = kp_text_of(script->group);
-    span.line = script->line;
-    span.weight = 1;
-    return kp_reader_emit(&script->reader, &span);
+    script->code.symbol = kp_buffer_text(&script->symbol);
+    script->code.object = kp_buffer_text(&script->object);
+    kp_code found;
+    if (!kp_programs_find(&script->programs, reader, &script->code, script->in_chain, &found)) {
+        return false;
+    }
+    describe(script, &found);
+    reverse_chain(script, span->name);
+    span->stack = kp_buffer_text(&script->stack);
+    span->address = found.address;
+    if (has_starved(script) || !kp_reader_wants(reader, span)) {
+        return reader->error->status == KPROF_OK;
+    }
+    script->kept++;
+    return kp_annotation_add(&script->annotation, reader, &found, kp_buffer_text(&script->name),
+                             span) &&
+           kp_reader_emit(reader, span);
 }
 
-static void watch_events(perf_script *script, const heading *parsed) {
-    if (script->reader.account.records++ == 0) {
-        script->first = script->last = script->time;
-        kp_buffer_add(&script->first_event, parsed->event);
-    }
-    script->first = script->time < script->first ? script->time : script->first;
-    script->last = script->time > script->last ? script->time : script->last;
-    script->mixed_events |= !kp_text_equal(parsed->event, kp_buffer_text(&script->first_event));
+static bool remember(kp_names *names, kp_text name) {
+    return names->count >= MOST_NAMES_LISTED || kp_names_intern(names, name) != KP_ABSENT;
 }
 
-static bool begin_sample(perf_script *script, const heading *parsed) {
+static bool begin_sample(perf_script *script, const kp_perf_heading *heading) {
+    kp_reader *reader = &script->reader;
+    kp_buffer *buffers[] = BUFFERS(script);
+    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
+        kp_buffer_truncate(buffers[i], 0);
+    }
+    int64_t time = heading->timed ? heading->time + script->clock_offset : 0;
+    if (reader->account.records++ == 0) {
+        script->first = time;
+        script->timed = heading->timed;
+    }
+    script->last = time > script->last ? time : script->last;
     /* Only the clocks count their period in nanoseconds. */
-    bool timed =
-        parsed->period < MAX_PERIOD && (kp_text_starts(parsed->event, KP_TEXT("cpu-clock")) ||
-                                        kp_text_starts(parsed->event, KP_TEXT("task-clock")));
+    bool is_time = heading->period < MAX_CLOCK_PERIOD &&
+                   (kp_text_starts(heading->event, KP_TEXT("cpu-clock")) ||
+                    kp_text_starts(heading->event, KP_TEXT("task-clock")));
+    kprof_span *span = &script->span;
+    *span = kp_reader_span(reader, KP_KIND_SAMPLE, time, time + (is_time ? heading->period : 0));
+    span->line = reader->account.lines;
+    span->weight = 1;
+    span->period = heading->period > 0 ? (double)heading->period : 0;
+    kp_buffer_add(&script->event, heading->event);
+    kp_buffer_add(&script->track, heading->command);
+    kp_buffer_add(&script->track, heading->thread.size > 0 ? KP_TEXT(" ") : KP_NO_TEXT);
+    kp_buffer_add(&script->track, heading->thread);
+    span->event = kp_buffer_text(&script->event);
+    span->track = kp_buffer_text(&script->track);
+    span->command = kp_text_first(span->track, heading->command.size);
+    span->thread = kp_text_from(span->track, heading->command.size + 1);
     script->open = true;
-    script->time = parsed->time + script->clock_offset;
-    script->nanoseconds = timed ? parsed->period : 0;
-    script->line = script->reader.account.lines;
+    script->placed = false;
     script->frames = 0;
-    kp_buffer_truncate(&script->track, 0);
-    kp_buffer_truncate(&script->module, 0);
-    kp_buffer_truncate(&script->location, 0);
-    kp_buffer_truncate(&script->chain, 0);
-    kp_buffer_add(&script->track, kp_text_trim(parsed->command));
-    if (parsed->thread.size > 0) {
-        kp_buffer_add_byte(&script->track, ' ');
-        kp_buffer_add(&script->track, parsed->thread);
+    if (!remember(&script->events, span->event) || !remember(&script->commands, span->command)) {
+        return kp_fail_memory(reader->error);
     }
-    watch_events(script, parsed);
-    kp_text symbol = KP_NO_TEXT;
-    kp_text object = KP_NO_TEXT;
-    return !parse_frame(parsed->rest, &symbol, &object) || add_frame(script, symbol, object);
+    kp_perf_frame frame;
+    return !kp_perf_parse_frame(heading->rest, &frame) || add_frame(script, &frame, false);
 }
 
 /* "# reference time: DATE = SECONDS (TOD) = SECONDS (CLOCK)" ties perf's clock to Unix time. */
@@ -249,7 +217,7 @@ static void read_comment(perf_script *script, kp_text line) {
     size_t found = 0;
     while (line.size > 0 && found < 2) {
         kp_text word = kp_take_word(&line);
-        found += take_time(&word, &times[found]);
+        found += kp_perf_take_time(&word, &times[found]);
     }
     if (found == 2 && times[0] > times[1]) {
         script->clock_offset = times[0] - times[1];
@@ -258,6 +226,7 @@ static void read_comment(perf_script *script, kp_text line) {
 
 /* perf writes "??:0" or "OBJECT[ADDRESS]" where it knows no line. */
 static void read_source_line(perf_script *script, kp_text line) {
+    line.size -= kp_text_ends(line, KP_TEXT(" (inlined)")) ? strlen(" (inlined)") : 0;
     if (script->frames == 1 && script->location.size == 0 && !kp_text_ends(line, KP_TEXT("]")) &&
         !kp_text_ends(line, KP_TEXT(":0"))) {
         kp_buffer_add(&script->location, line);
@@ -267,9 +236,6 @@ static void read_source_line(perf_script *script, kp_text line) {
 static bool read_line(kp_reader *reader, kp_text line) {
     perf_script *script = (perf_script *)reader;
     kp_text text = kp_text_trim(line);
-    kp_text symbol = KP_NO_TEXT;
-    kp_text object = KP_NO_TEXT;
-    heading parsed;
     if (text.size == 0) {
         return end_sample(script);
     }
@@ -277,49 +243,75 @@ static bool read_line(kp_reader *reader, kp_text line) {
         read_comment(script, line);
         return true;
     }
-    if (line.at[0] != '\t' && parse_heading(text, &parsed)) {
-        /* These are records of mappings and threads, which --show-*-events adds. */
+    kp_perf_frame frame;
+    kp_perf_heading heading;
+    /* A command such as dd or cc1 reads as an address. */
+    bool is_heading = line.at[0] != '\t' && kp_perf_parse_heading(text, &heading) &&
+                      (heading.timed || !script->timed);
+    if (is_heading) {
+        /* Records of mappings and threads come from --show-*-events. */
+        const char *record = kp_text_find(text, KP_TEXT("PERF_RECORD_"));
         return end_sample(script) &&
-               (kp_text_starts(kp_text_trim(parsed.rest), KP_TEXT("PERF_RECORD_")) ||
-                kp_text_starts(parsed.event, KP_TEXT("PERF_RECORD_")) ||
-                begin_sample(script, &parsed));
+               (record ? kp_programs_map(&script->programs, reader,
+                                         kp_text_between(record, text.at + text.size))
+                       : begin_sample(script, &heading));
     }
-    if (script->open && text.at != line.at) {
-        if (parse_frame(text, &symbol, &object)) {
-            return add_frame(script, symbol, object);
-        }
-        if (line.at[0] == ' ' && script->frames > 0) {
-            read_source_line(script, text);
-            return true;
-        }
+    if (script->open && kp_perf_parse_frame(text, &frame) &&
+        (text.at != line.at || frame.object.size > 0)) {
+        return add_frame(script, &frame, true);
     }
-    return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
-                          "neither a perf sample nor one of its frames");
+    if (script->open && line.at[0] == ' ' && script->frames > 0) {
+        read_source_line(script, text);
+        return true;
+    }
+    return kp_reader_skip_line(reader, "neither a perf sample nor one of its frames");
+}
+
+static void add_names(kp_buffer *out, const char *title, const kp_names *names) {
+    for (uint32_t i = 0; i < names->count; i++) {
+        kp_buffer_printf(out, "%s%.40s", i > 0 ? ", " : title, kp_names_text(names, i).at);
+    }
+}
+
+static bool note_nothing_kept(const perf_script *script) {
+    kp_buffer has = {0};
+    add_names(&has, "", &script->events);
+    add_names(&has, ", and its commands ", &script->commands);
+    bool noted = has.failed ? kp_fail_memory(script->reader.error)
+                            : kp_reader_note(&script->reader,
+                                             "no sample is left. It lasts %.3f s, and its events "
+                                             "include %s.",
+                                             (double)(script->last - script->first) / 1e9, has.at);
+    kp_buffer_free(&has);
+    return noted;
 }
 
 static bool finish(kp_reader *reader) {
     perf_script *script = (perf_script *)reader;
     if (reader->account.records == 0) {
-        return kp_fail(reader->error, KPROF_ERROR_INPUT,
-                       "%s: perf's output has no samples with a time. Run `perf script` with its "
-                       "default fields",
-                       reader->source.name);
+        return kp_reader_give_up(reader, 0,
+                                 "perf's output has no samples. Record for longer, and run `perf "
+                                 "script` with its default fields");
     }
-    return end_sample(script) &&
-           (!script->mixed_events ||
-            kp_reader_note(reader, "samples of several events are counted together. "
-                                   "With --per-event-dump, perf script writes a file for each.")) &&
+    kp_source_clock clock = !script->timed                          ? KP_CLOCK_NONE
+                            : script->first < KP_EARLIEST_UNIX_TIME ? KP_CLOCK_OF_PROGRAM
+                                                                    : KP_CLOCK_OF_DAY;
+    return end_sample(script) && kp_reader_check_clock(reader, clock) &&
+           (script->kept > 0 || note_nothing_kept(script)) &&
+           kp_annotation_emit(&script->annotation, &script->programs, reader) &&
            kp_reader_extent(reader, script->first, script->last);
 }
 
 static void release(kp_reader *reader) {
     perf_script *script = (perf_script *)reader;
-    kp_buffer_free(&script->first_event);
-    kp_buffer_free(&script->track);
-    kp_buffer_free(&script->module);
-    kp_buffer_free(&script->location);
-    kp_buffer_free(&script->chain);
-    kp_buffer_free(&script->stack);
+    kp_buffer *buffers[] = BUFFERS(script);
+    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
+        kp_buffer_free(buffers[i]);
+    }
+    kp_names_free(&script->events);
+    kp_names_free(&script->commands);
+    kp_annotation_free(&script->annotation);
+    kp_programs_free(&script->programs);
 }
 
 const kp_format kp_perf_script_format = {.name = "perf",

@@ -64,8 +64,38 @@ static void z_decode(kp_buffer *out, kp_text code) {
     }
 }
 
+/* GHC names local code by a letter and a number in base 62, as s1aB or c3kQ. */
+static bool is_unique(kp_text part) {
+    bool has_digit_or_capital = false;
+    for (size_t i = 1; i < part.size; i++) {
+        has_digit_or_capital |= !islower((unsigned char)part.at[i]) && part.at[i] != '_';
+    }
+    return has_digit_or_capital && islower((unsigned char)part.at[0]);
+}
+
 static bool is_module(kp_text part) {
     return part.size > 0 && isupper((unsigned char)part.at[0]);
+}
+
+/* C has such names too, as SSL_get_info, but not in a library that GHC did not build. */
+static bool may_be_haskell(kp_text object) {
+    kp_text file = kp_file_name(object);
+    bool is_library = kp_text_ends(file, KP_TEXT(".so")) || kp_text_find(file, KP_TEXT(".so.")) ||
+                      kp_text_ends(file, KP_TEXT(".ko")) ||
+                      kp_text_starts(file, KP_TEXT("[kernel")) ||
+                      kp_text_starts(file, KP_TEXT("vmlinux"));
+    return !is_library || kp_text_starts(file, KP_TEXT("libHS"));
+}
+
+/* Every package but the main one has its name in front. Without one, a module of capitals alone,
+ * such as SSL or EVP, is far more likely a C library's prefix. */
+static bool is_c_prefix(kp_text module) {
+    for (size_t i = 0; i < module.size; i++) {
+        if (islower((unsigned char)module.at[i])) {
+            return false;
+        }
+    }
+    return module.size > 2;
 }
 
 /* GHC's symbols are [package_]Module_name_suffix, where no part has an underscore of its own. */
@@ -86,17 +116,14 @@ static bool split_haskell(kp_text symbol, kp_text *module, kp_text *name) {
     if (is_module(second) && symbol.size > 0) {
         *module = second;
         *name = symbol;
+    } else if (is_c_prefix(*module) || (symbol.size > 0 && !is_unique(symbol))) {
+        return false;
     }
     return is_module(*module) && name->size > 0;
 }
 
 kp_text kp_object_name(kp_text object) {
-    for (size_t i = object.size; i-- > 0;) {
-        if (object.at[i] == '/') {
-            object = kp_text_from(object, i + 1);
-            break;
-        }
-    }
+    object = kp_file_name(object);
     if (kp_text_starts(object, KP_TEXT("[")) && kp_text_ends(object, KP_TEXT("]"))) {
         return (kp_text){object.at + 1, object.size - 2};
     }
@@ -120,7 +147,7 @@ size_t kp_native_name(kp_buffer *out, kp_text symbol, kp_text object) {
         kp_buffer_add_byte(out, ']');
         return 0;
     }
-    if (!split_haskell(symbol, &module, &name)) {
+    if (!may_be_haskell(object) || !split_haskell(symbol, &module, &name)) {
         kp_buffer_add(out, symbol);
         return 0;
     }
@@ -129,6 +156,20 @@ size_t kp_native_name(kp_buffer *out, kp_text symbol, kp_text object) {
     size_t module_size = out->size - start;
     kp_buffer_add_byte(out, '.');
     z_decode(out, name);
+    return module_size;
+}
+
+size_t kp_nameless_code(kp_buffer *out, kp_text neighbour, kp_text location) {
+    kp_text module = KP_NO_TEXT;
+    kp_text name = KP_NO_TEXT;
+    size_t start = out->size;
+    if (kp_text_find(location, KP_TEXT("hs:")) && split_haskell(neighbour, &module, &name)) {
+        z_decode(out, kp_text_equal(module, KP_TEXT("ZCMain")) ? KP_TEXT("Main") : module);
+    }
+    size_t module_size = out->size - start;
+    kp_buffer_add(out, module_size > 0 ? KP_TEXT(".[") : KP_TEXT("["));
+    kp_buffer_add(out, kp_file_name(location));
+    kp_buffer_add_byte(out, ']');
     return module_size;
 }
 
@@ -143,10 +184,11 @@ const char *kp_native_group(kp_text symbol, kp_text object, bool has_module) {
         "tidyWeakList", "waitForGcThreads", "resizeGenerations", "nonmoving", "update_fwd",
         "update_bkwd", "thread_stack", "thread_static", NULL};
     static const char *const runtime[] = {
-        "stg_", "StgRun", "StgReturn", "rts_", "hs_", "schedule", "allocatePinned",
+        "stg_", "__stg_", "StgRun", "StgReturn", "rts_", "hs_", "schedule", "allocatePinned",
         "allocateMightFail", "allocGroup", "allocBlock", "allocLargeChunk", "freeGroup",
         "threadPaused", "threadStack", "updateThunk", "dirty_", "messageBlackHole", "newCAF",
-        "suspendThread", "resumeThread", "yieldCapability", "releaseCapability", NULL};
+        "suspendThread", "resumeThread", "yieldCapability", "releaseCapability",
+        "handle_tick", NULL};
     static const char *const kernel[] = {"kernel.", "vmlinux", "guest.kernel", NULL};
     /* clang-format on */
     kp_text file = kp_object_name(object);
@@ -171,5 +213,8 @@ const char *kp_native_group(kp_text symbol, kp_text object, bool has_module) {
     if (in_runtime || (may_be_runtime && starts_with_any(symbol, runtime))) {
         return "runtime";
     }
-    return local_code && may_be_runtime ? "haskell" : "native";
+    return local_code && may_be_runtime &&
+                   is_unique(kp_text_first(symbol, symbol.size - strlen("_info")))
+               ? "haskell"
+               : "native";
 }

@@ -56,9 +56,9 @@ static kp_text text_member(kp_buffer *into, kp_text object, const char *key) {
 static bool read_centres(json_profile *profile, kp_text list) {
     kp_buffer *texts = profile->texts;
     for (kp_text item = KP_NO_TEXT; kp_json_next_element(&list, &item);) {
-        kp_cost_centre centre = {text_member(&texts[0], item, "label"),
-                                 text_member(&texts[1], item, "module"),
-                                 text_member(&texts[2], item, "src_loc")};
+        kp_cost_centre centre = {.name = text_member(&texts[0], item, "label"),
+                                 .module = text_member(&texts[1], item, "module"),
+                                 .location = text_member(&texts[2], item, "src_loc")};
         if (texts[0].failed || texts[1].failed || texts[2].failed) {
             return kp_fail_memory(profile->reader.error);
         }

@@ -1,12 +1,19 @@
 /* The time and allocation profile that `+RTS -p`, `-P` and `-pa` write. */
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "readers/prof_tree.h"
+#include "readers/prof_rounding.h"
 
 typedef struct share {
     double time, alloc; /* in percent */
 } share;
+
+/* What an open row's inherited shares hold that no row has shown yet. */
+typedef struct unseen_share {
+    double time, alloc;
+    size_t first; /* the row's position in the tree */
+} unseen_share;
 
 typedef struct row {
     kp_cost_centre centre;
@@ -18,17 +25,18 @@ typedef struct text_profile {
     kp_reader reader;
     kp_cost_tree tree;
     double total_ticks, total_bytes;
-    bool in_tree;
+    bool in_flat_table, in_tree;
+    kp_cost_node *flat;
+    size_t flat_count, flat_capacity;
     size_t id_end;      /* the column where "no." ends */
     size_t ticks_width; /* from the end of the last percentage to the end of "ticks" */
-    /* For each open row, what its inherited shares hold that no row has shown yet. */
-    share *unseen;
+    unseen_share *unseen;
     size_t depth, capacity;
 } text_profile;
 
 /* Smaller remainders can come from rounding alone. */
 #define SMALLEST_REMAINDER 0.15
-enum { REMAINDER_ID = 0 };
+enum { MOST_FLAT_ROWS = 1000 }; /* only those from 1% on are listed */
 
 static bool recognises(const kp_source *source) {
     kp_text rest = kp_text_trim(source->head);
@@ -57,7 +65,9 @@ static void read_preamble(text_profile *profile, kp_text line) {
         profile->tree.tick_nanoseconds = number_after(text, "@") * unit;
     } else if (kp_text_starts(text, KP_TEXT("total alloc"))) {
         profile->total_bytes = number_after(text, "=");
-    } else if (kp_text_starts(line, KP_TEXT("COST CENTRE")) && id) {
+    } else if (kp_text_starts(line, KP_TEXT("COST CENTRE")) && !id) {
+        profile->in_flat_table = true;
+    } else if (kp_text_starts(line, KP_TEXT("COST CENTRE"))) {
         const char *ticks = kp_text_find(line, KP_TEXT(" ticks"));
         profile->in_tree = true;
         profile->id_end = (size_t)(id - line.at) + strlen(" no.");
@@ -144,6 +154,38 @@ static bool take_id_and_entries(const text_profile *profile, kp_text *line, doub
     return take_last_pair(line, offset_of_column(*line, profile->id_end), &id, entries);
 }
 
+static bool parse_centre(kp_text text, row *parsed) {
+    kp_cost_centre *centre = &parsed->centre;
+    centre->name = kp_take_word(&text);
+    centre->module = kp_take_word(&text);
+    centre->location = kp_text_trim(text);
+    uint64_t id = kp_hash_mix(0, kp_text_hash(centre->name));
+    id = kp_hash_mix(id, kp_text_hash(centre->module));
+    parsed->node.id = kp_hash_mix(id, kp_text_hash(centre->location));
+    return centre->module.size > 0;
+}
+
+static void estimate(const text_profile *profile, row *rounded) {
+    rounded->node.ticks = rounded->own.time / 100 * profile->total_ticks;
+    rounded->node.bytes = rounded->own.alloc / 100 * profile->total_bytes;
+}
+
+/* Only a table of percentages is needed, and the rows of any other do not parse. */
+static bool read_flat_row(text_profile *profile, kp_text line) {
+    row parsed = {0};
+    if (line.size == 0 || profile->flat_count >= MOST_FLAT_ROWS ||
+        !take_last_percentage(&line, &parsed.own.alloc) ||
+        !take_last_percentage(&line, &parsed.own.time) || !parse_centre(line, &parsed)) {
+        return true;
+    }
+    if (!KP_GROW(&profile->flat, &profile->flat_capacity, profile->flat_count + 1)) {
+        return kp_fail_memory(profile->reader.error);
+    }
+    estimate(profile, &parsed);
+    profile->flat[profile->flat_count++] = parsed.node;
+    return true;
+}
+
 static bool parse_row(const text_profile *profile, kp_text line, row *parsed) {
     kp_cost_node *node = &parsed->node;
     if (!(profile->tree.rounded ||
@@ -158,19 +200,12 @@ static bool parse_row(const text_profile *profile, kp_text line, row *parsed) {
     for (; kp_text_starts(line, KP_TEXT(" ")); line = kp_text_from(line, 1)) {
         node->depth++;
     }
-    kp_cost_centre *centre = &parsed->centre;
-    centre->name = kp_take_word(&line);
-    centre->module = kp_take_word(&line);
-    centre->location = kp_text_trim(line);
-    node->id = kp_hash_mix(kp_hash_mix(kp_text_hash(centre->name), kp_text_hash(centre->module)),
-                           kp_text_hash(centre->location));
-    return centre->module.size > 0;
+    return parse_centre(line, parsed);
 }
 
 static bool add(text_profile *profile, row *added) {
     if (profile->tree.rounded) {
-        added->node.ticks = added->own.time / 100 * profile->total_ticks;
-        added->node.bytes = added->own.alloc / 100 * profile->total_bytes;
+        estimate(profile, added);
     }
     return kp_cost_centres_add(&profile->tree.centres, &profile->reader, added->node.id,
                                &added->centre) &&
@@ -181,9 +216,9 @@ static bool add(text_profile *profile, row *added) {
  * holds it, so it becomes a child of its own. */
 static bool close_rows(text_profile *profile, size_t depth) {
     while (profile->depth > depth) {
-        share *unseen = &profile->unseen[--profile->depth];
+        unseen_share *unseen = &profile->unseen[--profile->depth];
         row rest = {.centre.name = KP_TEXT("[rounded away]"),
-                    .node = {.id = REMAINDER_ID, .depth = profile->depth + 1},
+                    .node = {.id = KP_REMAINDER_ID, .depth = profile->depth + 1},
                     .own = {unseen->time >= SMALLEST_REMAINDER ? unseen->time : 0,
                             unseen->alloc >= SMALLEST_REMAINDER ? unseen->alloc : 0}};
         if (profile->depth > 0) {
@@ -201,9 +236,9 @@ static bool open_row(text_profile *profile, const row *opened) {
     if (!KP_GROW(&profile->unseen, &profile->capacity, profile->depth + 1)) {
         return kp_fail_memory(profile->reader.error);
     }
-    share *unseen = &profile->unseen[profile->depth];
-    *unseen = (share){opened->inherited.time - opened->own.time,
-                      opened->inherited.alloc - opened->own.alloc};
+    unseen_share *unseen = &profile->unseen[profile->depth];
+    *unseen = (unseen_share){opened->inherited.time - opened->own.time,
+                             opened->inherited.alloc - opened->own.alloc, profile->tree.count};
     if (profile->depth++ > 0) {
         unseen[-1].time -= opened->inherited.time;
         unseen[-1].alloc -= opened->inherited.alloc;
@@ -215,23 +250,50 @@ static bool read_line(kp_reader *reader, kp_text line) {
     text_profile *profile = (text_profile *)reader;
     if (!profile->in_tree) {
         read_preamble(profile, line);
-        return true;
+        return !profile->in_flat_table || read_flat_row(profile, line);
     }
     if (kp_text_trim(line).size == 0) {
         return true;
     }
     row parsed = {0};
     if (!parse_row(profile, line, &parsed)) {
-        return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
-                              "not a row of the cost-centre tree");
+        return kp_reader_skip_line(reader, "not a row of the cost-centre tree");
     }
     if (parsed.node.depth > profile->depth) {
-        return kp_reader_skip(reader, reader->account.lines, reader->account.lines,
-                              "a row whose parent is missing");
+        return kp_reader_skip_line(reader, "a row whose parent is missing");
     }
     reader->account.records++;
     return close_rows(profile, parsed.node.depth) && open_row(profile, &parsed) &&
            add(profile, &parsed);
+}
+
+/* Nothing marks the tree's end, but a cut one falls short of the header's totals, or an open row
+ * lacks more than the rounding of the rows in it can explain. */
+static bool is_cut(const text_profile *profile) {
+    const kp_cost_tree *tree = &profile->tree;
+    bool cut = profile->reader.unterminated && profile->reader.account.skipped_lines > 0;
+    for (size_t i = 0; i < profile->depth; i++) {
+        const unseen_share *unseen = &profile->unseen[i];
+        double most = SMALLEST_REMAINDER + 0.05 * (double)(tree->count - unseen->first);
+        cut |= unseen->time > most || unseen->alloc > most;
+    }
+    double ticks = 0;
+    double bytes = 0;
+    for (size_t i = 0; i < tree->count; i++) {
+        ticks += tree->nodes[i].ticks;
+        bytes += tree->nodes[i].bytes;
+    }
+    return cut ||
+           (!tree->rounded && (bytes < profile->total_bytes || ticks < profile->total_ticks));
+}
+
+static bool mark_cut(text_profile *profile) {
+    char cause[96];
+    snprintf(cause, sizeof cause, "the profile is cut: its header says %.0f ticks",
+             profile->total_ticks);
+    profile->depth = 0; /* what the open rows lack was not rounded away */
+    profile->flat_count = 0;
+    return kp_reader_give_up(&profile->reader, 0, cause);
 }
 
 static bool finish(kp_reader *reader) {
@@ -241,9 +303,12 @@ static bool finish(kp_reader *reader) {
                        "%s: the profile is cut or damaged: it has no cost-centre tree",
                        reader->source.name);
     }
-    bool is_cut = reader->unterminated && reader->account.skipped_lines > 0;
-    return (!is_cut || kp_reader_mark_partial(reader, 0, "the profile is cut")) &&
-           close_rows(profile, 0) && kp_cost_tree_emit(&profile->tree, reader) &&
+    kp_cost_node whole = {.ticks = profile->total_ticks, .bytes = profile->total_bytes};
+    return (!is_cut(profile) || mark_cut(profile)) && close_rows(profile, 0) &&
+           (!profile->tree.rounded ||
+            kp_cost_tree_reconcile(&profile->tree, profile->flat, profile->flat_count, &whole,
+                                   reader->error)) &&
+           kp_cost_tree_emit(&profile->tree, reader) &&
            (!profile->tree.rounded ||
             kp_reader_note(reader, "ticks and bytes are estimated from percentages with one "
                                    "decimal. +RTS -P or -pj gives exact ones."));
@@ -253,6 +318,7 @@ static void release(kp_reader *reader) {
     text_profile *profile = (text_profile *)reader;
     kp_cost_tree_free(&profile->tree);
     free(profile->unseen);
+    free(profile->flat);
 }
 
 const kp_format kp_prof_text_format = {.name = "prof",

@@ -111,7 +111,7 @@ bool kp_cost_tree_emit(const kp_cost_tree *tree, const kp_reader *reader) {
     }
     double small = weigh(tree, shares);
     path stack = {0};
-    bool emitted = true;
+    bool emitted = kp_reader_check_clock(reader, KP_CLOCK_NONE);
     for (size_t i = 0; i < tree->count && emitted; i++) {
         const kp_cost_node *node = &tree->nodes[i];
         if (shares[i] > small) {
@@ -119,7 +119,9 @@ bool kp_cost_tree_emit(const kp_cost_tree *tree, const kp_reader *reader) {
         } else if (node->depth == 0 || shares[node->parent] > small) {
             descend(&stack, node->depth, SMALL);
         }
-        emitted = emit_node(tree, reader, node, &stack.text);
+        bool is_spent =
+            tree->rounded && node->id == KP_REMAINDER_ID && node->ticks + node->bytes == 0;
+        emitted = is_spent || emit_node(tree, reader, node, &stack.text);
     }
     free(shares);
     kp_buffer_free(&stack.text);

@@ -10,13 +10,14 @@ typedef struct kp_cost_centre {
     kp_text name; /* given as the label; kept and returned as "Module.label" */
     kp_text module;
     kp_text location;
+    bool shares_name; /* with another, so " (LOCATION)" has been added to it */
 } kp_cost_centre;
 
 /* Cost centres by their ids. Zero-initialised is empty. */
 typedef struct kp_cost_centres {
     kp_cost_centre *items;
     size_t count, capacity;
-    kp_index by_id;
+    kp_index by_id, by_name;
     kp_names texts;
     kp_buffer scratch;
 } kp_cost_centres;
@@ -27,6 +28,9 @@ bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint
 /* A stand-in if the id was never added. */
 kp_cost_centre kp_cost_centres_get(const kp_cost_centres *centres, uint64_t id);
 void kp_cost_centres_free(kp_cost_centres *centres);
+
+/* The id of the nodes that hold what their parent's rows lost to rounding. */
+enum { KP_REMAINDER_ID = 0 };
 
 /* A stack's own costs, without those of the stacks below it. */
 typedef struct kp_cost_node {

@@ -3,8 +3,9 @@
 #include "time/clock.h"
 
 /* Fields that version 1 did not have. */
-static const kp_columns later_fields = {3,
-                                        .fields = {KP_FIELD_SERVER, KP_FIELD_PROOF, KP_FIELD_NODE}};
+static const kp_columns later_fields = {
+    9, .fields = {KP_FIELD_SERVER, KP_FIELD_PROOF, KP_FIELD_NODE, KP_FIELD_EVENT, KP_FIELD_COMMAND,
+                  KP_FIELD_THREAD, KP_FIELD_ADDRESS, KP_FIELD_PERIOD, KP_FIELD_SPREAD}};
 
 static int64_t fact(kp_saved_line *line, const char *name) {
     return kp_saved_count(line, kp_json_member(kp_saved_member(line, "facts"), kp_text_of(name)));

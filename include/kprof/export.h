@@ -27,11 +27,17 @@ typedef enum kprof_export_subject {
     KPROF_EXPORT_ACTIVITY = 4  /* each capability's running, collecting and idling */
 } kprof_export_subject;
 
+typedef enum kprof_export_cost {
+    KPROF_EXPORT_BY_TIME = 1,      /* or by whatever perf's event counts */
+    KPROF_EXPORT_BY_ALLOCATION = 2 /* the bytes of a .prof file's stacks */
+} kprof_export_cost;
+
 typedef enum kprof_export_setting {
     KPROF_EXPORT_MAX_BYTES = 0,          /* before compression; 16 MiB by default, 4096 at least */
     KPROF_EXPORT_COLLAPSE_RECURSION = 1, /* 1: leave out a frame that is on the stack already */
     KPROF_EXPORT_ATTEMPTS = 2,           /* 1: weigh requests by attempts, timestamps or not */
-    KPROF_EXPORT_SUBJECT = 3             /* a kprof_export_subject */
+    KPROF_EXPORT_SUBJECT = 3,            /* a kprof_export_subject */
+    KPROF_EXPORT_COST = 4                /* a kprof_export_cost */
 } kprof_export_setting;
 
 typedef enum kprof_export_filter_kind {

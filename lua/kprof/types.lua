@@ -83,6 +83,12 @@
 ---@field module string?
 ---@field location string?
 ---@field track string?
+---@field event string?
+---@field command string?
+---@field thread string?
+---@field address integer?
+---@field period number
+---@field spread number
 ---@field weight number
 ---@field bytes number
 

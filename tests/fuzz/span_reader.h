@@ -27,8 +27,8 @@ static bool hash_span(void *self, const kprof_span *span) {
     return true;
 }
 
-static bool hash_extent(void *self, const char *name, int64_t start, int64_t end) {
-    *(uint64_t *)self ^= (uint64_t)(end - start) ^ kp_text_hash(kp_text_of(name));
+static bool hash_extent(void *self, const kp_reader *reader, int64_t start, int64_t end) {
+    *(uint64_t *)self ^= (uint64_t)(end - start) ^ kp_text_hash(kp_text_of(reader->source.name));
     return true;
 }
 

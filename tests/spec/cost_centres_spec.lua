@@ -39,6 +39,55 @@ describe("a .prof file", function()
     assert.matches("| `Main.twinPrimes` +| `Main.main` %b() +| `Main.isPrime` %b()", text)
   end)
 
+  it("takes a cost centre's total from the flat table where the tree's rows are rounded away", function()
+    local found = tables(FOLDER .. "wide.prof.zst")
+    local hot = found.cost_centres[1]
+    assert.equal("Main.hot", hot.name)
+    assert.near(0.894, hot.share, 0.0006)
+    assert.near(0.889, hot.self_bytes / 5617063008, 0.0006)
+    assert.near(6.503, found.cost_tree[1].seconds, 0.004)
+    assert.near(0.06, command.row(found.cost_tree, { name = "Main.a0" }).share, 0.002)
+  end)
+
+  it("keeps two cost centres of one name apart", function()
+    local centres = tables(FOLDER .. "same-name.prof").cost_centres
+    assert.equal(0.516, command.row(centres, { name = "Main.two.go", location = "P.hs:7:14-47" }).seconds)
+    assert.equal(0.009, command.row(centres, { name = "Main.two.go", location = "P.hs:7:69-142" }).seconds)
+  end)
+
+  it("is marked partial wherever its tree is cut", function()
+    local text, path = command.read(FOLDER .. "same-name.prof"), command.scratch("cut.prof")
+    for ending in text:gmatch("%d()\n") do
+      if ending > text:find("\nMAIN") and ending < #text then
+        assert.matches("cut: its header says 1102 ticks",
+          tables(command.write(path, text:sub(1, ending))).input[1].partial)
+      end
+    end
+  end)
+
+  it("has the runtime's own cost centres under -pa, and leaves them out on request", function()
+    local text = command.read(FOLDER .. "same-name.prof")
+    for name, ticks in pairs { GC = 874, SYSTEM = 10, IDLE = 3 } do
+      text = text .. (" %s %s <built-in> 1 0 0.0 0.0 0.0 0.0 %d 0\n"):format(name, name, ticks)
+    end
+    local path = command.write(command.scratch("all.prof"), text)
+    local function ticks_of(name) return command.row(tables(path).cost_centres, { name = name }).ticks end
+    assert.same({ 874, 10, 0 }, { ticks_of "GC", ticks_of "SYSTEM", ticks_of "MAIN" })
+    assert.equal(1112, command.sum(tables(path, "--without", "gc,idle").cost_centres, "ticks"))
+    assert.not_matches("SYSTEM", command.output("export", "--to", "folded", "--without", "system", path))
+    assert.equal(2, command.run("--without", "cats", path).status)
+  end)
+
+  it("is exported by allocation", function()
+    local folded = command.output("export", "--to", "folded", "--cost", "allocation", FOLDER .. "same-name.prof")
+    local total = 0
+    for bytes in folded:gmatch(" (%d+)\n") do total = total + tonumber(bytes) end
+    assert.equal(932807904, total)
+    assert.matches("Main.two.go (P.hs:7:14-47) 20048\n", folded, 1, true)
+    assert.matches("only a .prof file has allocation",
+      command.run("export", "--to", "folded", "--cost", "allocation", FOLDER .. "primes.eventlog").err)
+  end)
+
   corpus.it("reads speedscope's sample", function()
     assert.equal(798, command.sum(tables(corpus.path("prof/simple-json.prof")).cost_centres, "ticks"))
   end)

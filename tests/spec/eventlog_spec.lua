@@ -17,6 +17,15 @@ describe("an eventlog", function()
     assert.near(search.seconds - count.seconds, search.self_seconds, 1e-9)
   end)
 
+  it("takes no plain message for a frame, however many there are", function()
+    local log = Eventlog.new(0):event("profile", 0, (">I8"):pack(1000000))
+    for i = 1, 20001 do log:event("message", i / 1e6, "Opening file " .. i) end
+    local path = log:event("message", 1, "Closing"):event("sample", 1, (">I4I8B"):pack(0, 0, 0)):save("plain.eventlog")
+    assert.equal("eventlog;MAIN 1000000\n", command.output("export", "--to", "folded", path))
+    local frames = tables(log:frame("a real one", 2, 3):save("mixed.eventlog")).frames
+    assert.same({ 1, "a real one" }, { #frames, frames[1].name })
+  end)
+
   it("draws nested frames in the flame graph", function()
     assert.matches('title=":search:count: ', command.output("--script", "frames", "--format", "html", PRIMES), 1, true)
   end)
@@ -134,5 +143,10 @@ describe("advice on GC", function()
     assert.matches("GC takes 50%.0%%.*%-A64m", advice(0, 1))
     assert.matches("%-H400m", advice(1, 1))
     assert.equal(command.null, advice(0, 0.1))
+  end)
+
+  it("is not given for a few short pauses", function()
+    local path = Eventlog.new(0):run(1, 0, 0.0005, 1):pause(0.0005, 0.002):save("short.eventlog")
+    assert.equal(command.null, tables(path).runtime[1].advice)
   end)
 end)

@@ -163,3 +163,32 @@ describe("a log joined with an eventlog and samples", function()
     assert.same({}, command.rows(found.phase_functions, { phase = "gc", group = "haskell" }))
   end)
 end)
+
+describe("servers that run at once", function()
+  -- Each of these servers has one request from second 1 to second 5, and the nth a pause of n/4 seconds.
+  local function gc_seconds(name, logs, eventlogs)
+    local folder = command.scratch(name)
+    command.shell(("mkdir -p %s/a %s/b"):format(folder, folder))
+    for n, log in ipairs(logs) do command.write(folder .. "/" .. log, command.read(lemma_log(tostring(n)))) end
+    for n, eventlog in ipairs(eventlogs) do
+      Eventlog.new(STARTED):pause(1 + n, 1 + n + n / 4):event("run", 6):save(name .. "/" .. eventlog)
+    end
+    return seconds_of(tables(folder), { phase = "gc" }), command.output(folder)
+  end
+
+  it("are charged only their own eventlog's pauses", function()
+    assert.equal(0.75, (gc_seconds("names", { "s-1.jsonl", "s-2.jsonl" }, { "s-1.eventlog", "s-2.eventlog" })))
+    assert.equal(0.75, (gc_seconds("folders", { "a/s.jsonl", "b/s.jsonl" }, { "a/x.eventlog", "b/x.eventlog" })))
+    assert.equal(0.25, (gc_seconds("one", { "s-1.jsonl", "s-2.jsonl" }, { "s-2.eventlog" })))
+  end)
+
+  it("are charged none where nothing tells whose each is", function()
+    local seconds, report = gc_seconds("unclear", { "s.jsonl" }, { "x.eventlog", "y.eventlog" })
+    assert.equal(0, seconds)
+    assert.matches("y.eventlog is not joined with a log: another file of its kind", report, 1, true)
+  end)
+
+  corpus.it("have 92 ms of GC in pyk's four workers", function()
+    assert.near(0.092, seconds_of(tables(corpus.path("pyk/workers-eventlog")), { phase = "gc" }), 0.0005)
+  end)
+end)

@@ -5,7 +5,8 @@ local Eventlog = {}
 Eventlog.__index = Eventlog
 
 local TYPES = { run = 1, stop = 2, gc_start = 9, gc_end = 10, block = 18, message = 19, environment = 31,
-  wall_clock = 43, live = 51, gc_statistics = 53 }
+  migrate = 4, wall_clock = 43, label = 44, live = 51, gc_statistics = 53, marker = 58, cost_centre = 161, census = 162,
+  census_stack = 163, census_label = 164, sample = 167, profile = 168 }
 
 -- `started` is the program's start in whole Unix seconds.
 function Eventlog.new(started)
@@ -23,6 +24,11 @@ end
 
 function Eventlog:pause(from, to, generation)
   return self:event("gc_start", from):event("gc_end", to):event("gc_statistics", to, (">I4I2"):pack(0, generation or 0))
+end
+
+-- `status` is GHC's number for why the thread stopped.
+function Eventlog:run(thread, from, to, status)
+  return self:event("run", from, (">I4"):pack(thread)):event("stop", to, (">I4I2"):pack(thread, status))
 end
 
 function Eventlog:frame(name, from, to)

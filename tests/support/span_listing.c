@@ -41,6 +41,12 @@ static bool write_span(void *self, const kprof_span *span) {
     if (span->weight != 0) {
         kp_buffer_printf(out, " x%.12g", span->weight);
     }
+    if (span->period != 0) {
+        kp_buffer_printf(out, " %.12g %.*s", span->period, (int)span->event.size, span->event.at);
+    }
+    if (span->spread != 0) {
+        kp_buffer_printf(out, " +-%g", span->spread);
+    }
     if (span->bytes != 0) {
         kp_buffer_printf(out, " %.12g B", span->bytes);
     }
@@ -66,8 +72,8 @@ static bool write_account(void *self, const kp_input_row *account) {
     return true;
 }
 
-static bool ignore_extent(void *self, const char *name, int64_t start, int64_t end) {
-    (void)self, (void)name;
+static bool ignore_extent(void *self, const kp_reader *reader, int64_t start, int64_t end) {
+    (void)self, (void)reader;
     return start <= end;
 }
 

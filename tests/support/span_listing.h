@@ -18,8 +18,8 @@ typedef struct span_listing {
 } span_listing;
 
 /* A span's line is "NAME|STACK|TRACK|MODULE|LOCATION|REASON START-END own OWN #NUMBER xWEIGHT
- * BYTES B", with ';' between frames, without the figures that are zero, and with a last word for
- * `recursion` and `cut`. The source is called "input". */
+ * PERIOD EVENT +-SPREAD BYTES B", with ';' between frames, without the figures that are zero, and
+ * with a last word for `recursion` and `cut`. The source is called "input". */
 bool list_spans(span_listing *result, const kp_format *type, kp_text bytes);
 
 /* The reader must give the same in chunks of any size, and survive every prefix of the file. */

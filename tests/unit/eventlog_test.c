@@ -230,7 +230,7 @@ static void limits_are_errors(void **state) {
     (void)state;
     block(0);
     for (uint64_t i = 0; i <= 20000; i++) {
-        message(i, "Odeeper");
+        message(i, "O:deeper");
     }
     assert_reader_refuses(&(span_listing){.kinds = FRAMES}, &kp_eventlog_format,
                           kp_buffer_text(&file), KPROF_ERROR_LIMIT,

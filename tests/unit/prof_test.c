@@ -40,13 +40,13 @@ static void numbers_that_run_together_are_told_apart(void **state) {
 static void what_rounding_hides_stays_with_its_parent(void **state) {
     (void)state;
     expect_text(TOTALS "COST CENTRE MODULE no. entries %time %alloc %time %alloc\n"
-                       "MAIN        MAIN     1       0  90.0  100.0 100.0  100.0\n"
-                       " many       M        2       1   0.0    0.0  10.0    0.0\n"
+                       "MAIN        MAIN     1       0  99.8  100.0 100.0  100.0\n"
+                       " many       M        2       1   0.0    0.0   0.2    0.0\n"
                        "  tiny      M        3       1   0.0    0.0   0.0    0.0\n",
-                "MAIN|MAIN||MAIN 0-900000000 x900 2000000 B\n"
+                "MAIN|MAIN||MAIN 0-998000000 x998 2000000 B\n"
                 "M.many|MAIN;M.many||M #1\n"
                 "M.tiny|MAIN;M.many;M.tiny||M #1\n"
-                "[rounded away]|MAIN;M.many;[rounded away] 0-100000000 x100\n" ESTIMATED);
+                "[rounded away]|MAIN;M.many;[rounded away] 0-2000000 x2\n" ESTIMATED);
 }
 
 static void bad_rows_are_named(void **state) {
@@ -57,7 +57,7 @@ static void bad_rows_are_named(void **state) {
                               " cut        M        3";
     expect_text(text, "MAIN|MAIN||MAIN\n" ESTIMATED "input:8: a row whose parent is missing\n"
                       "input:9: not a row of the cost-centre tree\n"
-                      "input: the profile is cut\n");
+                      "input: the profile is cut: its header says 1000 ticks\n");
     assert_reader_refuses(&(span_listing){.strict = true}, &kp_prof_text_format, kp_text_of(text),
                           KPROF_ERROR_INPUT, "input:8: a row whose parent is missing");
     assert_reader_refuses(&(span_listing){0}, &kp_prof_text_format, KP_TEXT(TOTALS),

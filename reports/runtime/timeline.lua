@@ -1,0 +1,155 @@
+-- The runtime report's timeline: each capability's runs and collections, with marks and the proof's requests.
+local format = require "kprof.format"
+local rows = require "kprof.rows"
+local threads = require "reports.runtime.threads"
+
+local MOST_DETAILS = 72000 -- as many as the engine gives of one eventlog
+local MARK_LANES = { migration = "migrations", marker = "markers", message = "messages" }
+
+---@class kprof.runtime.Detail a run, a collection or a mark
+---@field file string
+---@field track string?
+---@field name string
+---@field from number seconds from the program's start
+---@field seconds number
+---@field thread string?
+---@field command string? the thread's label
+---@field reason string?
+
+local function counters(report, module, by, limit)
+  return report:tally {
+    of = "counter", where = { module = module, source = "eventlog" }, by = by, measure = { "weight" }, limit = limit,
+  }
+end
+
+-- A zoom takes its details from the spans themselves, so that it works past the engine's budget too.
+local function collect_zoomed(report, first, last)
+  local details, run_start = {}, 0
+  report:on_span({ "counter", source = "eventlog", name = "elapsed" }, function(span) run_start = span.start end)
+  report:on_span({ "activity", "gc", "marker", source = "eventlog" }, function(span)
+    local start = span.start - run_start
+    local from, to = math.max(start, first), math.min(start + span.raw_seconds, last)
+    if from <= to and span.name ~= "idle" and #details <= MOST_DETAILS then
+      details[#details + 1] = { file = span.file, track = span.track, name = span.name, from = from,
+        seconds = to - from,
+        thread = span.thread, command = span.command,
+        reason = span.kind == "gc" and span.number >= 0 and "generation " .. span.number or span.reason }
+    end
+  end)
+  return details
+end
+
+local function label_of(detail)
+  local thread = detail.thread and "thread " .. detail.thread
+    .. (detail.command and " (" .. detail.command .. ")" or "")
+  if detail.name == "running" then
+    return (thread or "running") .. (detail.reason and ", then " .. detail.reason or "")
+  end
+  if detail.name == "migration" then return ("%s from %s %s"):format(thread, detail.track, detail.reason) end
+  if MARK_LANES[detail.name] then return (detail.reason or "") .. (thread and ", by " .. thread or "") end
+  return detail.reason
+end
+
+-- Where each eventlog starts on the axis, and the Unix time of its zero. Runs far apart in time each start at 0.
+local function place(starts)
+  local offsets, first, last = {}, math.huge, 0
+  for _, run in ipairs(starts) do
+    first, last = math.min(first, run.start or 0), math.max(last, run.start or 0)
+  end
+  local together = first > 0 and last - first <= 10 * (rows.sum(starts, "max_weight") or 0)
+  for _, run in ipairs(starts) do offsets[run.file] = together and run.start - first or 0 end
+  return offsets, together and first
+end
+
+---Declares what the timeline needs.
+---@param report kprof.Report
+---@return fun(doc: kprof.Document, profile: kprof.Profile, sums: table, lanes: string[], lane_of: function)
+return function(report)
+  local options = report.options
+  local zoomed = (options.zoom_from or options.zoom_to)
+    and collect_zoomed(report, options.zoom_from or 0, options.zoom_to or math.huge)
+  -- In both, `number` is the start in nanoseconds.
+  local slices = counters(report, "timeline", { "file", "track", "name", "number" }, 500000)
+  local held = counters(report, "detail", { "file", "track", "name", "number", "thread", "command", "reason" },
+    MOST_DETAILS)
+  local starts = report:tally { of = "counter", where = { module = "runtime", name = "elapsed", source = "eventlog" },
+    by = { "file", "start" }, measure = { "weight" } }
+  local requests = report:tally { of = "request", each = true, keep = "seconds", limit = 2000,
+    by = { "file", "request", "method", "start" } }
+
+  -- Then whether they have all the runs.
+  local function details_of(sums)
+    if zoomed then return zoomed, #zoomed <= MOST_DETAILS end
+    if held:missing() or held:rest() then return {}, false end
+    local details = held:rows()
+    for _, row in ipairs(details) do row.from, row.seconds = row.number / 1e9, row.raw_seconds / row.count end
+    local has_runs = rows.filter(details, function(row) return not MARK_LANES[row.name] end)[1] ~= nil
+    return details, has_runs and not sums["runs left out"]
+  end
+
+  local function spans_of(details, whole, lane_of)
+    local offsets, epoch = place(starts:missing() and {} or starts:rows())
+    local spans, from, to = {}, math.huge, -math.huge
+    local function add(row, lane, start, seconds, label, busy)
+      start = start + (offsets[row.file] or 0)
+      spans[#spans + 1] = { lane = lane, group = row.name, from = start, to = start + seconds, label = label,
+        busy = busy }
+      from, to = math.min(from, start), math.max(to, start + seconds)
+    end
+    for _, row in ipairs(whole and {} or slices:rows()) do
+      add(row, lane_of(row), row.number / 1e9, row.raw_seconds / row.count, nil, row.mean_weight)
+    end
+    for _, row in ipairs(details) do
+      if whole or row.name == "marker" or row.name == "message" then
+        add(row, MARK_LANES[row.name] or lane_of(row), row.from, row.seconds, label_of(row))
+      end
+    end
+    local several = epoch and #rows.group(requests:missing() and {} or requests, { "file" }) > 1
+    for _, row in ipairs(epoch and not requests:missing() and requests:rows() or {}) do
+      local start = (row.start or -math.huge) - epoch
+      local first, last = math.max(start, from), math.min(start + (row.raw_seconds or 0), to)
+      if first < last then
+        table.insert(spans, { lane = several and row.file:match "[^/]*$" or "requests", group = "request", from = first,
+          to = last, label = ("%s %s"):format(row.method or "request", row.request or "") })
+      end
+    end
+    return spans
+  end
+
+  local function caveats(sums, whole)
+    local parts = {}
+    if not whole and slices:rows()[1] then
+      local slice = slices:rows()[1]
+      parts[1] = { "Single runs do not fit the page, so each slice of ",
+        format.seconds(slice.raw_seconds / slice.count),
+        " is an average. ", format.code "--from", " and ", format.code "--to", " give the detail of a part, and ",
+        format.code "kprof export --to trace --of activity", " that of the whole. " }
+    end
+    for _, sort in ipairs(zoomed and {} or { "marker", "message" }) do
+      local count = sums[sort .. "s left out"]
+      if count then parts[#parts + 1] = { format.count(count, sort), " are too many to draw at once. " } end
+    end
+    return parts
+  end
+
+  return function(doc, profile, sums, lanes, lane_of)
+    local function draw(into)
+      local details, whole = details_of(sums)
+      into:picture(threads, { title = { "Timeline", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "",
+        "; gaps are idle" },
+        lanes = lanes, spans = spans_of(details, whole, lane_of), remark = caveats(sums, whole) })
+    end
+    local is_part = zoomed or (profile.narrowed or ""):find "%-%-from " or (profile.narrowed or ""):find "%-%-to "
+    if report.quiet and not is_part then return doc:html_only(draw) end
+    draw(doc)
+    local details, whole = details_of(sums)
+    if not (is_part and whole) then return end
+    local function or_none(field) return function(row) return not row[field] and format.none or nil end end
+    doc:table { id = "timeline", rows = rows.sort(details, "from", "track", "name"), top = 30, columns = {
+      { "start_seconds", title = "at", value = "from", format = function(at) return ("%.6f s"):format(at) end },
+      { "track", title = "on", value = function(row) return row.track and lane_of(row) end, show = or_none "track" },
+      { "name", title = "what" }, "seconds", { "thread", show = or_none "thread" },
+      { "label", value = "command", show = or_none "command" }, { "reason", show = or_none "reason" },
+    } }
+  end
+end
