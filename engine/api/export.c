@@ -50,7 +50,7 @@ kprof_status kprof_export_set(kprof *engine, kprof_export_setting setting, int64
 }
 
 kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, const char *text) {
-    if (!enter(engine, KP_STAGE_SET_UP, __func__)) {
+    if (!enter(engine, KP_STAGE_SET_UP, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
     kp_export_filters *filters = &engine->exporter->filters;
@@ -63,7 +63,8 @@ kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, c
 }
 
 kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size) {
-    if (!enter(engine, KP_STAGE_FINISHED, __func__)) {
+    if (!enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, bytes) ||
+        !KP_GIVEN(engine, size)) {
         return kp_api_status(engine);
     }
     if (engine->stage != KP_STAGE_FINISHED) {
@@ -78,5 +79,6 @@ kprof_status kprof_export_render(kprof *engine, const void **bytes, size_t *size
 }
 
 const char *kprof_export_note(const kprof *engine) {
-    return engine->exporter && engine->exporter->rendered ? engine->exporter->note.at : "";
+    return engine && engine->exporter && engine->exporter->rendered ? engine->exporter->note.at
+                                                                    : "";
 }
