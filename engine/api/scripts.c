@@ -27,7 +27,7 @@ static kprof_status call(kprof *engine, const char *function, size_t count,
 }
 
 kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char *const *words) {
-    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) || !KP_GIVEN_TEXTS(engine, words, count)) {
         return kp_api_status(engine);
     }
     kp_text *texts = calloc(count + 1, sizeof *texts);
@@ -45,7 +45,7 @@ kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char 
 
 kprof_status kprof_load_script_text(kprof *engine, const char *name, const char *source,
                                     size_t size) {
-    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) || !KP_GIVEN_BYTES(engine, source, size)) {
         return kp_api_status(engine);
     }
     kp_text arguments[] = {kp_text_of(name ? name : "script"), {source, size}};
@@ -93,13 +93,14 @@ kprof_status kprof_load_script(kprof *engine, const char *file_or_name) {
 }
 
 kprof_status kprof_script_help(kprof *engine, const char **text) {
-    return kp_api_enter(engine, KP_STAGE_FINISHED, __func__) ? call(engine, "help", 0, NULL, text)
-                                                             : kp_api_status(engine);
+    return kp_api_enter(engine, KP_STAGE_FINISHED, __func__) && KP_GIVEN(engine, text)
+               ? call(engine, "help", 0, NULL, text)
+               : kp_api_status(engine);
 }
 
 /* Describing a report means running its script, so that is done in an engine of its own. */
 kprof_status kprof_list_reports(kprof *engine, const char **text) {
-    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
     kprof *lister = kprof_new();
@@ -119,7 +120,7 @@ kprof_status kprof_list_reports(kprof *engine, const char **text) {
 const char *kprof_report_source(const char *name) {
     char path[256];
     bool has_ending = kp_text_ends(kp_text_of(name), KP_TEXT(".lua"));
-    snprintf(path, sizeof path, "reports/%s%s", name, has_ending ? "" : ".lua");
+    snprintf(path, sizeof path, "reports/%s%s", name ? name : "", has_ending ? "" : ".lua");
     const kp_asset *asset = kp_asset_find(path);
     return asset ? asset->text.at : NULL;
 }
@@ -144,7 +145,7 @@ kprof_status kprof_set_terminal(kprof *engine, unsigned columns, bool colour) {
 }
 
 kprof_status kprof_set_project(kprof *engine, const char *folder) {
-    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, folder)) {
         return kp_api_status(engine);
     }
     char whole[PATH_MAX];
@@ -159,7 +160,7 @@ kprof_status kprof_set_project(kprof *engine, const char *folder) {
 
 kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
     static const char *const names[] = {"md", "html", "json", "text", "lint", "sarif"};
-    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
     if (engine->stage != KP_STAGE_FINISHED || (size_t)format >= KP_COUNT(names)) {

@@ -8,7 +8,10 @@
  *
  * A call that fails returns a status, and kprof_error says why. After a failure in reading or in a
  * script, every later call returns the same status. Engines share nothing: use each from one
- * thread at a time. */
+ * thread at a time.
+ *
+ * A NULL argument, where none is allowed for, is KPROF_ERROR_USAGE, and so is a call on an engine
+ * from one of its callbacks. */
 #ifndef KPROF_KPROF_H
 #define KPROF_KPROF_H
 
