@@ -71,21 +71,29 @@ local function wrapped(screen, inline, first, indent)
   return table.concat(out)
 end
 
--- A command goes on after a backslash, so that it can be pasted. It is not broken inside quotes.
-local function continued(screen, command, indent)
-  local lines, quote = { "" }, nil
-  for word in (command .. " "):gmatch("(.-) ") do
-    local line = lines[#lines]
-    if line ~= "" and not quote and indent + text.width(line .. word) + #" \\" > screen.width then
-      lines[#lines], lines[#lines + 1] = line .. "\\", word .. " "
-    else
-      lines[#lines] = line .. word .. " "
-    end
-    for mark in word:gsub("\\'", ""):gmatch("['\"]") do
+local function shell_words(command)
+  local words, quote = {}, nil
+  for piece in (command .. " "):gmatch("(.-) ") do
+    if quote then words[#words] = words[#words] .. " " .. piece else words[#words + 1] = piece end
+    for mark in piece:gsub("\\'", ""):gmatch("['\"]") do
       if not quote then quote = mark elseif quote == mark then quote = nil end
     end
   end
-  lines[#lines] = lines[#lines]:sub(1, -2)
+  return words
+end
+
+-- A command goes on after a backslash, so that it can be pasted. No word is broken.
+local function continued(screen, command, indent)
+  local lines = {}
+  for _, word in ipairs(shell_words(command)) do
+    local longer = lines[1] and lines[#lines] .. " " .. word
+    if longer and indent + text.width(longer .. " \\") <= screen.width then
+      lines[#lines] = longer
+    else
+      if longer then lines[#lines] = lines[#lines] .. " \\" end
+      lines[#lines + 1] = word
+    end
+  end
   return table.concat(rows.map(lines, function(line) return painted(screen, line, CYAN) end), "\n" .. (" "):rep(indent))
 end
 
