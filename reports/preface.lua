@@ -50,7 +50,7 @@ local function describe_times(doc, profile)
   if not logged.timestamps then
     doc:note("The log has no timestamps, so ",
       logged.llvm and "the only times are those that the server measured" or "it gives counts and no times",
-      ". Add ", format.code(profile.flags.timestamps), " for times by rule and phase.")
+      ". ", profile.advice "timestamps")
   elseif profile.facts.untimed_lines > 0 then
     doc:note(format.count(profile.facts.untimed_lines, "line"), " without a timestamp add to counts, not to times.")
   end
@@ -58,15 +58,27 @@ local function describe_times(doc, profile)
     doc:note("These are raw times: they include the cost of writing the log, which can be most of them.")
   elseif logger.seconds > 0 then
     local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
-    local cheaper = { " For less of it, log only ", format.code("-l Aborts -l Timing"), "." }
-    if logger.structured_measured and profile.facts.term_logging_ns / 1e9 > logger.seconds / 2 then
-      cheaper = { " Whole terms are most of that. Next time leave them out with ", format.code(profile.flags.matches),
-        "; ", format.code("kprof record --print-flags"), " has the whole recipe." }
-    elseif not logged.failures then
-      cheaper = { " For less of it, log only ", format.code("-l Timing"), "." }
-    end
+    local cheaper = logged.terms and { " Whole terms are most of that; ", format.code("kprof record"), " leaves them out." }
+      or logged.failures and { " For less of it, use ", format.code("kprof record --preset fallbacks"), "." } or ""
     doc:text("Writing the log cost the server about ", format.seconds(logger.seconds), " (",
       calibration(logger, profile.facts), "), which is kept out of all other times.", costly and cheaper or "")
+  end
+end
+
+local SUBJECTS = { timestamps = "timestamps", timing = "timing lines", narration = "the proxy's lines",
+  rewrites = "attempts", matches = "outcomes", terms = "configurations" }
+
+local function warn_of_filters(doc, profile)
+  if profile.partly_logged[1] then
+    doc:note("The logs were made with different filters: only some have ",
+      format.series(rows.map(profile.partly_logged, function(name) return SUBJECTS[name] end)),
+      ". Counts and times that need those cover only a part of the run.")
+  end
+  local work = (profile.wall_seconds or 0) - profile.logger.seconds
+  if profile.logged.terms and profile.logged.timestamps and profile.logger.seconds > 0 then
+    doc:note("This log has whole configurations, whose writing drowns the work around it, so it cannot rank rules by time.",
+      profile.logger.seconds > 2 * work and work > 0 and (" The logger took %.0f times as long as the server's work.")
+        :format(profile.logger.seconds / work) or "")
   end
 end
 
@@ -100,6 +112,7 @@ report:on_finish(function(doc, profile)
   if profile.narrowed then doc:note("Narrowed by ", format.code(profile.narrowed), ".") end
   for _, input in ipairs(rows.first(profile.inputs, 100)) do warn_of_losses(doc, input) end
   if profile.requests > 0 then describe_times(doc, profile) end
+  warn_of_filters(doc, profile)
   warn_of_disorder(doc, profile.facts)
   if profile.definition then warn_of_misfit(doc, profile.definition) end
   for _, note in ipairs(profile.notes) do doc:note(note) end

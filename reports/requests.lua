@@ -9,7 +9,8 @@ local report = require("kprof").report {
 local requests = report:tally {
   of = "request",
   each = true,
-  by = { "request", "method", "start", "cut", "steps", "fallbacks", "line", "end_line" },
+  by = { "request", "method", "start", "cut", "steps", "fallbacks", "line", "end_line", "server", "proof", "node",
+    "ending", "slack_seconds" },
 }
 
 -- Numbers are padded, so that request 9 comes before request 10.
@@ -18,32 +19,55 @@ local function natural(row)
   return (id:gsub("%d+", function(digits) return ("0"):rep(20 - #digits) .. digits end))
 end
 
-local function time_column(name, title)
-  local function show(row) return row.line == row.end_line and row.raw_seconds == 0 and "not logged" end
-  return { name, title = title, show = show }
+-- Without its end, a request ran at least to its last line, and at most until the server's next request.
+local function at_most(row)
+  if row.ending == "logged" then return row.seconds end
+  return row.seconds and (row.slack_seconds or 0) > 0 and row.seconds + row.slack_seconds or nil
+end
+
+local function write_endings(doc, profile, all)
+  local by_ending = rows.index(all, function(row) return row.ending or row.cut and "cancelled" or nil end)
+  if by_ending.cancelled then
+    doc:note("The server went on without finishing ", format.count(#by_ending.cancelled, "request"),
+      ": cancelled, or failed. The work until then is counted.")
+  end
+  if by_ending.lost then
+    doc:note("The log ends inside ", format.count(#by_ending.lost, "request"), ", with no line of a shutdown. A server ",
+      "that is killed or stopped by SIGTERM, as pyk does it, loses its last lines; ", format.code("kprof record"),
+      " keeps them. The work until then is counted.")
+  end
+  if by_ending.unlogged and profile.logged.timestamps then
+    doc:note("The log does not show when ", format.count(#by_ending.unlogged, "request"), " ended, so it gives only ",
+      "bounds for the time. ", profile.advice "timing")
+  end
 end
 
 report:section("Requests", function(doc, profile)
-  local logged, top = profile.logged, report.options.top
+  local top = report.options.top
   local all = rows.sort(requests, function(row) return row.start or 0 end, natural)
-  local unfinished, kore_shows = rows.sum(all, "cut") or 0, logged.timing or logged.timestamps and logged.kore
+  local function kore_seconds(row)
+    local logged = profile.logged_by(row.server)
+    return (logged.timing or logged.timestamps and logged.kore) and row.method and row.kore_seconds or nil
+  end
+  local bounded = rows.filter(all, function(row) return (row.slack_seconds or 0) > 0 end)[1]
   local columns = {
     { "id", format = "code", value = "request" },
+    { "proof", format = "code", hidden = not rows.filter(all, "proof")[1] },
+    { "node", hidden = not rows.filter(all, "node")[1], show = function(row) return not row.node and format.none end },
     "method",
-    time_column("seconds", "time"),
-    time_column("raw_seconds", "with logging"),
-    { "kore_seconds", title = "in Kore", missing = "Add " .. profile.flags.timing .. ".",
-      value = function(row) return kore_shows and row.method and row.kore_seconds or nil end },
-    { "steps", missing = "Add " .. profile.flags.steps .. "." },
-    { "fallbacks", value = function(row) return logged.fallbacks and row.fallbacks or nil end },
-    { "complete", hidden = unfinished == 0, value = function(row) return not row.cut end },
+    { "seconds", title = bounded and "at least" or "time" },
+    { "most_seconds", title = "at most", hidden = not bounded, value = at_most },
+    { "raw_seconds", title = "with logging" },
+    { "kore_seconds", title = "in Kore", missing = tostring(profile.advice "timing"), value = kore_seconds },
+    { "steps", missing = tostring(profile.advice "steps") },
+    { "fallbacks", value = function(row) return profile.logged_by(row.server).fallbacks and row.fallbacks or nil end },
+    { "complete", hidden = not rows.filter(all, "cut")[1], value = function(row) return not row.cut end },
+    { "server", hidden = true }, { "ending", hidden = true },
   }
   doc:table { id = "requests", hidden = true, columns = columns, rows = all }
-  doc:table { columns = columns, rows = all, sort = top > 0 and #all > top and "seconds" or nil }
-  if unfinished > 0 then
-    doc:note("The log shows no end of ", format.count(unfinished, "request"), ": cancelled, or the log was cut. ",
-      "The work until then is counted.")
-  end
+  local sort = bounded and "most_seconds" or "seconds"
+  doc:table { columns = columns, rows = all, sort = top > 0 and #all > top and sort or nil }
+  write_endings(doc, profile, all)
 end)
 
 return report

@@ -40,7 +40,8 @@ local function phase_rows(logged)
 end
 
 local function write_totals(doc, profile, busy)
-  local parts = { "The server worked for ", format.strong(format.seconds(busy)) }
+  local unplaced = profile.facts.unplaced_ns / 1e9
+  local parts = { "The server worked for ", unplaced > 0 and "at least " or "", format.strong(format.seconds(busy)) }
   local function add(before, seconds, after)
     if seconds then parts[#parts + 1] = { before, format.seconds(seconds), after } end
   end
@@ -49,6 +50,7 @@ local function write_totals(doc, profile, busy)
     add(", summed over requests that overlap: with logging that is ", summed, "")
     add(" in ", profile.wall_seconds, " of wall time, and each request's times include waiting for the others")
   end
+  add(", and perhaps for ", unplaced > 0 and unplaced, " more, after the last lines of requests")
   parts[#parts + 1] = "."
   add(" The log's clock ticks every ", profile.resolution, ".")
   doc:text(parts)
@@ -76,7 +78,7 @@ local function write_groups(doc, all, profile)
     format.code("other"), " is what no line explains.",
     logged.kore_smt and "" or { " Kore's solver time is in it too, unless you add an eventlog (",
       format.code(flags.kore_smt), ")." },
-    logged.smt and "" or { " For Booster's, add ", format.code(flags.smt), "." })
+    logged.smt and "" or { " So is Booster's. ", profile.advice "smt" })
 end
 
 report:section("Time", function(doc, profile)
@@ -92,7 +94,7 @@ report:section("Time", function(doc, profile)
       rows = rows.group(work, { label = label }, { value = "seconds" }) }
     write_groups(doc, all, profile)
   else
-    doc:text("Not logged. Add ", format.code(profile.flags.timestamps .. " " .. profile.flags.timing), ".")
+    doc:text("Not logged. ", profile.advice "timestamps")
   end
   doc:table { id = "time", hidden = true, rows = all, sort = "seconds",
     columns = rows.concat(PHASE, { "seconds", "calls", "error_seconds" }) }

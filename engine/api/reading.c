@@ -230,8 +230,9 @@ kprof_status kprof_finish(kprof *engine) {
     if (!kp_api_enter(engine, KP_STAGE_READING, __func__)) {
         return kp_api_status(engine);
     }
-    if (kp_api_start_reading(engine) && end_feeding(engine) && has_something_to_profile(engine) &&
-        kp_join_finish(&engine->profile) && kp_profile_finish(&engine->profile) && engine->host) {
+    if (kp_api_start_reading(engine) && end_feeding(engine) && kp_tracer_finish(engine->tracer) &&
+        has_something_to_profile(engine) && kp_join_finish(&engine->profile) &&
+        kp_profile_finish(&engine->profile) && engine->host) {
         kp_host_call(engine->host, "finish", 0, NULL, NULL);
     }
     engine->stage = KP_STAGE_FINISHED;

@@ -9,7 +9,8 @@
 #define KP_FACTS(X) \
     X(RUNS, "runs") X(REQUESTS, "requests") X(SERIALS, "serials") \
     X(TIMED_LINES, "timed_lines") X(UNTIMED_LINES, "untimed_lines") \
-    X(STARTUP, "startup_ns") X(IDLE, "idle_ns") X(BUSY_WALL, "busy_wall_ns") \
+    X(STARTUP, "startup_ns") X(IDLE, "idle_ns") X(UNPLACED, "unplaced_ns") \
+    X(EXECUTES, "executes") X(BUNDLED_REQUESTS, "bundled_requests") X(BUSY_WALL, "busy_wall_ns") \
     /* disorder */ \
     X(REORDERED_LINES, "reordered_lines") X(LATE_LINES, "late_lines") \
     X(MIXED_REQUESTS, "mixed_requests") X(MICROSECOND_TIMINGS, "microsecond_timings") \

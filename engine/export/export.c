@@ -29,6 +29,8 @@ static kprof_export_subject subject_of(const kp_export *export, const kprof_span
     case KP_KIND_FRAME: return KPROF_EXPORT_FRAMES;
     case KP_KIND_SAMPLE: return span->weight > 0 ? KPROF_EXPORT_SAMPLES : KPROF_EXPORT_ANY;
     case KP_KIND_ACTIVITY: return KPROF_EXPORT_ACTIVITY;
+    case KP_KIND_HANDOVER:
+    case KP_KIND_BUDGET:
     case KP_KIND_COUNTER: return KPROF_EXPORT_ANY;
     default: return span->source != KP_SOURCE_LOG ? KPROF_EXPORT_ANY : KPROF_EXPORT_REQUESTS;
     }

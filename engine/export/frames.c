@@ -61,6 +61,9 @@ static void write_name(kp_buffer *name, const kprof_span *span) {
         add_word(name, kind);
         add_word(name, kp_text_of(kp_field_choices(KP_FIELD_CAUSE, &(size_t){0})[span->cause]));
         break;
+    case KP_KIND_SILENCE:
+        add_word(name, kp_text_of(kp_field_choices(KP_FIELD_PHASE, &(size_t){0})[span->phase]));
+        break;
     case KP_KIND_HOOK:
     case KP_KIND_SOLVER:
     case KP_KIND_CACHE:

@@ -22,7 +22,11 @@ static bool begin_sweep(sweeper *sweep, kp_span_tree *tree) {
     *sweep = (sweeper){tree, calloc(tree->count + 1, sizeof(fate)), 0, false};
     for (size_t i = 0; tree->open.slots && i <= tree->open.mask; i++) {
         if (tree->open.slots[i].place) {
-            tree->nodes[tree->open.slots[i].place - 1].open = true;
+            /* A call that waits for its silence stays open after the spans around it have ended. */
+            uint32_t node = tree->open.slots[i].place - 1;
+            for (; node != KP_ABSENT && !tree->nodes[node].open; node = tree->nodes[node].parent) {
+                tree->nodes[node].open = true;
+            }
         }
     }
     kp_index_clear(&tree->stacks);

@@ -149,15 +149,25 @@ bool kp_span_tree_add(kp_span_tree *tree, const kprof_span *span) {
     if (span->kind == KP_KIND_SAMPLE) {
         return cost.raw <= 0 || add_sample(tree, span, &cost);
     }
+    bool is_late = span->kind == KP_KIND_SILENCE && span->parent->engine != KP_ENGINE_BOOSTER;
+    if (is_late && (span->phase != KP_PHASE_SETUP ||
+                    kp_index_get(&tree->open, key_of(span->parent)) == KP_ABSENT)) {
+        return true;
+    }
     uint32_t node = kp_index_get(&tree->open, key_of(span));
     if (node != KP_ABSENT) {
         kp_index_remove(&tree->open, key_of(span));
-    } else if (cost.raw <= 0) {
+    } else if (cost.raw <= 0 && !is_late) {
         return true;
     } else {
         node = make_nodes(tree, span);
     }
     if (node == KP_ABSENT) {
+        return false;
+    }
+    if (is_late) {
+        kp_index_remove(&tree->open, key_of(span->parent));
+    } else if (span->awaits_child && !kp_index_put(&tree->open, key_of(span), node)) {
         return false;
     }
     kp_cost_add(&tree->nodes[node].cost, &cost);

@@ -16,6 +16,7 @@ const char *const kp_kind_names[KP_KIND_COUNT] = {KP_KINDS(NAME_OF)};
 const char *const kp_source_names[KP_SOURCE_COUNT] = {KP_SOURCES(NAME_OF)};
 const char *const kp_engine_names[KP_ENGINE_COUNT] = {KP_ENGINES(NAME_OF)};
 const char *const kp_method_names[KP_METHOD_COUNT] = {KP_METHODS(NAME_OF)};
+static const char *const kp_ending_names[] = {KP_ENDINGS(NAME_OF)};
 static const char *const kp_phase_names[] = {KP_PHASES(NAME_OF)};
 static const char *const kp_outcome_names[] = {KP_OUTCOMES(NAME_OF)};
 static const char *const kp_cause_names[] = {KP_CAUSES(NAME_OF)};

@@ -25,6 +25,7 @@ void kp_profile_free(kp_profile *profile) {
     kp_names_free(&profile->notes);
     kp_names_free(&profile->texts);
     free(profile->inputs);
+    free(profile->servers);
     kp_buffer_free(&profile->narrowed);
     kp_rules_free(&profile->rules);
     kp_buffer_free(&profile->scratch);
@@ -119,5 +120,16 @@ bool kp_profile_add_input(kp_profile *profile, const kp_input_row *row) {
         return kp_fail_memory(profile->error);
     }
     profile->inputs[profile->input_count++] = kept;
+    return true;
+}
+
+bool kp_profile_add_server(kp_profile *profile, kp_text name, const int64_t facts[KP_FACT_COUNT]) {
+    if (!kp_profile_text(profile, &name) ||
+        !KP_GROW(&profile->servers, &profile->server_capacity, profile->server_count + 1)) {
+        return kp_fail_memory(profile->error);
+    }
+    kp_server *server = &profile->servers[profile->server_count++];
+    server->name = name;
+    memcpy(server->facts, facts, sizeof server->facts);
     return true;
 }

@@ -62,12 +62,20 @@ typedef struct kp_input_row {
     uint64_t files, lines, bytes, records, skipped_lines;
 } kp_input_row;
 
+/* What is known of one server's run. Its name is the profile's. */
+typedef struct kp_server {
+    kp_text name;
+    int64_t facts[KP_FACT_COUNT];
+} kp_server;
+
 struct kp_profile {
     kp_error *error;
     kp_names names; /* context words and their values */
     kp_rules rules;
     kp_names notes; /* caveats for the top of the report, each once */
     int64_t facts[KP_FACT_COUNT];
+    kp_server *servers; /* the facts are the sum of theirs, and of those of the readers */
+    size_t server_count, server_capacity;
     kp_names texts;
     kp_input_row *inputs;
     size_t input_count, input_capacity;
@@ -104,6 +112,9 @@ bool kp_profile_note(kp_profile *profile, const char *format, ...) KP_PRINTF(2, 
 
 /* Replaces `text` with a copy that lives as long as the profile. */
 bool kp_profile_text(kp_profile *profile, kp_text *text);
+
+/* Adds a copy. */
+bool kp_profile_add_server(kp_profile *profile, kp_text name, const int64_t facts[KP_FACT_COUNT]);
 
 /* Adds a row, with copies of its texts. */
 bool kp_profile_add_input(kp_profile *profile, const kp_input_row *row);

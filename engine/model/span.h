@@ -13,7 +13,8 @@
     X(REWRITE, "rewrite") X(FUNCTION, "function") X(SIMPLIFICATION, "simplification") \
     X(HOOK, "hook") X(MATCH, "match") X(CONDITION, "condition") X(SMT, "smt") \
     X(SOLVER, "solver") X(LLVM, "llvm") X(CACHE, "cache") X(WARNING, "warning") \
-    X(CONTEXT, "context") X(GC, "gc") \
+    X(CONTEXT, "context") X(GC, "gc") X(SILENCE, "silence") X(HANDOVER, "handover") \
+    X(BUDGET, "budget") \
     X(FRAME, "frame") X(SAMPLE, "sample") X(ACTIVITY, "activity") X(COUNTER, "counter") \
     X(MARKER, "marker") X(BAND, "band") X(INSTRUCTION, "instruction") \
     X(PROOF, "proof") X(EDGE, "edge") X(EDGE_STEP, "edge_step")
@@ -27,7 +28,7 @@
 #define KP_PHASES(X) \
     X(NONE, NULL) X(OTHER, "other") X(MATCH, "match") X(CONDITION, "condition") X(APPLY, "apply") \
     X(HOOK, "hook") X(SMT, "smt") X(SMT_STARTUP, "smt_startup") X(LLVM, "llvm") X(GC, "gc") \
-    X(LOGGING, "logging")
+    X(SETUP, "setup") X(INTAKE, "intake") X(STEPPING, "stepping") X(LOGGING, "logging")
 #define KP_OUTCOMES(X) \
     X(NONE, NULL) X(APPLIED, "applied") X(NO_MATCH, "no_match") X(MATCH_UNCLEAR, "match_unclear") \
     X(CONCRETENESS, "concreteness") X(DEFINEDNESS, "definedness") \
@@ -38,11 +39,18 @@
     X(REMAINDER, "remainder") X(STUCK, "stuck") X(BRANCHING, "branching") X(BREAK, "break") \
     X(UNKNOWN, "unknown")
 
+/* What the log shows of a request's end: its timing line; nothing, as it has no such lines; that the
+ * server went on without one; or that the log ends first. */
+#define KP_ENDINGS(X) \
+    X(NONE, NULL) X(LOGGED, "logged") X(UNLOGGED, "unlogged") X(CANCELLED, "cancelled") \
+    X(LOST, "lost")
+
 /* The sort of input that a span comes from. A context log has no name. */
 #define KP_SOURCES(X) \
     X(LOG, NULL) X(EVENTLOG, "eventlog") X(PROF, "prof") X(PERF, "perf") \
     X(PERF_STAT, "perf-stat") X(HEAP, "heap") X(PROOF, "proof")
 
+#define KP_ENDING_CONSTANT(name, text) KP_ENDING_##name,
 #define KP_SOURCE_CONSTANT(name, text) KP_SOURCE_##name,
 #define KP_KIND_CONSTANT(name, text) KP_KIND_##name,
 #define KP_ENGINE_CONSTANT(name, text) KP_ENGINE_##name,
@@ -51,6 +59,7 @@
 #define KP_OUTCOME_CONSTANT(name, text) KP_OUTCOME_##name,
 #define KP_CAUSE_CONSTANT(name, text) KP_CAUSE_##name,
 typedef enum kp_span_source { KP_SOURCES(KP_SOURCE_CONSTANT) KP_SOURCE_COUNT } kp_span_source;
+typedef enum kp_ending { KP_ENDINGS(KP_ENDING_CONSTANT) } kp_ending;
 typedef enum kp_kind { KP_KINDS(KP_KIND_CONSTANT) KP_KIND_COUNT } kp_kind;
 typedef enum kp_engine { KP_ENGINES(KP_ENGINE_CONSTANT) KP_ENGINE_COUNT } kp_engine;
 typedef enum kp_method { KP_METHODS(KP_METHOD_CONSTANT) KP_METHOD_COUNT } kp_method;
@@ -71,7 +80,9 @@ typedef uint64_t kp_kinds;
 #define KP_LOG_KINDS (KP_KIND_BIT(KP_KIND_FRAME) - 1)
 
 /* Those whose own times add up to the requests. */
-#define KP_TIMED_KINDS (KP_LOG_KINDS & ~KP_KIND_BIT(KP_KIND_CACHE) & ~KP_KIND_BIT(KP_KIND_WARNING))
+#define KP_TIMED_KINDS                                                                             \
+    ((KP_KIND_BIT(KP_KIND_HANDOVER) - 1) & ~KP_KIND_BIT(KP_KIND_CACHE) &                           \
+     ~KP_KIND_BIT(KP_KIND_WARNING))
 
 /* Calls of an engine, and what holds them: these can have a time without timestamps. */
 #define KP_CALL_KINDS                                                                              \
@@ -122,6 +133,7 @@ typedef struct kp_origin {
     X(PHASE, phase, CHOICE, BOUNDED) \
     X(OUTCOME, outcome, CHOICE, BOUNDED) \
     X(CAUSE, cause, CHOICE, BOUNDED) \
+    X(ENDING, ending, CHOICE, FREE) \
     X(INTERNAL, internal, FLAG, BOUNDED) /* in a simplification that the proxy asked for */ \
     X(COUNTED, counted, FLAG, BOUNDED)   /* false: the log shows work in it, but not its start */ \
     X(MATCHED, matched, FLAG, BOUNDED) \
@@ -153,6 +165,7 @@ typedef struct kp_origin {
     X(FALLBACKS, fallbacks, INTEGER, FREE) \
     X(ATTEMPTS, attempts, INTEGER, FREE) \
     X(REWRITES, rewrites, INTEGER, FREE) /* attempts of rewrite rules directly in it */ \
+    X(SLACK_SECONDS, slack_seconds, REAL, FREE) /* how much longer it may have run */ \
     X(MODULE, module, TEXT, BOUNDED)     /* from here to `bytes`: for sources other than logs */ \
     X(LOCATION, location, TEXT, BOUNDED) \
     X(TRACK, track, TEXT, BOUNDED) \
@@ -211,6 +224,7 @@ struct kprof_span {
     kp_text stack;       /* outside logs: frame names from the root, each ended by a newline */
     uint64_t stack_hash; /* in a log: stands for the stack */
     uint32_t term_hash;  /* of the innermost `term` entry, plus one */
+    bool awaits_child;   /* its `silence` is delivered after it */
     bool has_inner_parts; /* false: the costs from CONDITION on are all zero */
     kp_message message;
     kp_message term;

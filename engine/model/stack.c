@@ -9,8 +9,9 @@ static bool stands(const kprof_span *span) {
         return span->recursion == 0 && span->depth < DEEPEST;
     }
     /* A pass stands in for its calls where those are not logged. */
-    return span->depth < DEEPEST && (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK ||
-                                     span->engine == KP_ENGINE_UNKNOWN);
+    return span->depth < DEEPEST &&
+           (span->kind == KP_KIND_CALL || span->kind == KP_KIND_FALLBACK ||
+            (span->kind == KP_KIND_PASS && span->engine == KP_ENGINE_UNKNOWN));
 }
 
 void kp_stack_enter(kprof_span *span) {

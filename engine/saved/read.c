@@ -86,15 +86,27 @@ static void add_narrowing(kp_saved_line *line) {
     }
 }
 
+static void add_facts(kp_saved_line *line, int64_t *sums) {
+    kp_text facts = kp_saved_member(line, "facts");
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        kp_sum_add(&sums[i],
+                   kp_saved_count(line, kp_json_member(facts, kp_text_of(kp_fact_names[i]))));
+        line->wrong |= sums[i] > INT64_MAX / 2; /* logs may still add to it */
+    }
+}
+
+static bool read_server(kp_saved_reader *reader) {
+    int64_t facts[KP_FACT_COUNT] = {0};
+    add_facts(&reader->line, facts);
+    return kp_profile_add_server(reader->line.profile, kp_saved_text_of(&reader->line, "name"),
+                                 facts);
+}
+
 static bool read_profile(kp_saved_reader *reader) {
     kp_saved_line *line = &reader->line;
     kp_profile *profile = line->profile;
     kp_text facts = kp_saved_member(line, "facts");
-    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
-        kp_text fact = kp_json_member(facts, kp_text_of(kp_fact_names[i]));
-        kp_sum_add(&profile->facts[i], kp_saved_count(line, fact));
-        line->wrong |= profile->facts[i] > INT64_MAX / 2; /* logs may still add to it */
-    }
+    add_facts(line, profile->facts);
     if (reader->version == 1) {
         kp_sum_add(&profile->facts[KP_FACT_SERIALS],
                    kp_saved_count(line, kp_json_member(facts, KP_TEXT("requests"))));
@@ -241,10 +253,11 @@ static bool read_end(kp_saved_reader *reader) {
 static const struct {
     const char *name;
     bool (*read)(kp_saved_reader *reader);
-} line_kinds[] = {
-    {"row", read_row},         {"rule", read_rule},         {"tally", read_tally},
-    {"rest", read_rest},       {"input", read_input},       {"end", read_end},
-    {"profile", read_profile}, {"checksum", read_checksum}, {KP_SAVED_MARK, read_version}};
+} line_kinds[] = {{"row", read_row},           {"rule", read_rule},
+                  {"tally", read_tally},       {"rest", read_rest},
+                  {"input", read_input},       {"end", read_end},
+                  {"profile", read_profile},   {"server", read_server},
+                  {"checksum", read_checksum}, {KP_SAVED_MARK, read_version}};
 
 /* A line of an unknown kind is skipped: a later release may add some within one version. */
 bool kp_saved_reader_line(kp_saved_reader *reader, kp_text text) {

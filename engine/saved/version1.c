@@ -1,11 +1,22 @@
 #include "saved/line.h"
 
+#include <stdio.h>
+
 #include "time/clock.h"
 
 /* Fields that version 1 did not have. */
-static const kp_columns later_fields = {
-    9, .fields = {KP_FIELD_SERVER, KP_FIELD_PROOF, KP_FIELD_NODE, KP_FIELD_EVENT, KP_FIELD_COMMAND,
-                  KP_FIELD_THREAD, KP_FIELD_ADDRESS, KP_FIELD_PERIOD, KP_FIELD_SPREAD}};
+static bool is_later(kp_field field) {
+    static const char known[] =
+        " kind engine method phase outcome cause internal counted matched inferred cut measured "
+        "rule"
+        " caller culprit id line end_line depth recursion recursive inside number steps fallbacks"
+        " attempts rewrites ticks serial name reason request file module location track source "
+        "stack"
+        " term_hash head text term weight bytes start ";
+    char word[64];
+    snprintf(word, sizeof word, " %s ", kp_field_names[field]);
+    return field < KP_FIELD_RAW_SECONDS && !strstr(known, word);
+}
 
 static int64_t fact(kp_saved_line *line, const char *name) {
     return kp_saved_count(line, kp_json_member(kp_saved_member(line, "facts"), kp_text_of(name)));
@@ -164,7 +175,7 @@ void kp_version1_finish(kp_profile *profile, const kp_tally_list *tallies) {
     for (size_t i = 0; i < tallies->count; i++) {
         kp_tally *tally = tallies->all[i];
         const kp_selector *selector = &tally->spec.selector;
-        tally->always_nil = &later_fields;
+        tally->always_nil = tally->spec.fed.size > 0 ? NULL : is_later;
         tally->unsaved = tally->spec.own_time ? ~KP_PART_BIT(KP_PART_OWN) : 0;
         if (tally->spec.own_time && selector->count == 0 && selector->inside == 0) {
             meet_total(tally, logging);

@@ -219,6 +219,14 @@ static void write_input(kp_buffer *out, const kp_input_row *input) {
     add(out, "]}}\n");
 }
 
+static void add_facts(kp_buffer *out, const int64_t *facts) {
+    open_member(out, "facts", "{");
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        add_count(out, kp_fact_names[i], facts[i]);
+    }
+    add(out, "}}}\n");
+}
+
 static void write_profile(kp_buffer *out, const kp_profile *profile) {
     add(out, "{\"profile\":{");
     add_text(out, "definition", profile->definition);
@@ -228,11 +236,7 @@ static void write_profile(kp_buffer *out, const kp_profile *profile) {
         add_text(out, NULL, profile->notes.texts[i]);
     }
     add(out, "]");
-    open_member(out, "facts", "{");
-    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
-        add_count(out, kp_fact_names[i], profile->facts[i]);
-    }
-    add(out, "}}}\n");
+    add_facts(out, profile->facts);
 }
 
 bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_buffer *out) {
@@ -242,6 +246,11 @@ bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_b
     write_profile(out, profile);
     for (size_t i = 0; i < profile->input_count; i++) {
         write_input(out, &profile->inputs[i]);
+    }
+    for (size_t i = 0; i < profile->server_count; i++) {
+        add(out, "{\"server\":{");
+        add_text(out, "name", profile->servers[i].name);
+        add_facts(out, profile->servers[i].facts);
     }
     for (size_t i = 0; i < profile->rules.count; i++) {
         write_rule(out, profile->rules.all[i]);

@@ -11,6 +11,14 @@ static void set_texts(lua_State *L, const char *name, const kp_text *texts, size
     lua_setfield(L, -2, name);
 }
 
+static void set_facts(lua_State *L, const int64_t *facts) {
+    lua_createtable(L, 0, KP_FACT_COUNT);
+    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
+        kp_lua_set_integer(L, kp_fact_names[i], facts[i]);
+    }
+    lua_setfield(L, -2, "facts");
+}
+
 static void push_input(lua_State *L, const kp_input_row *input) {
     lua_newtable(L);
     kp_lua_set_text(L, "name", input->name);
@@ -45,11 +53,15 @@ static void push_logger(lua_State *L, const kp_profile *profile) {
 static void push_profile(lua_State *L, const kp_tallies *tallies) {
     const kp_profile *profile = tallies->profile;
     lua_newtable(L);
+    set_facts(L, profile->facts);
     lua_newtable(L);
-    for (size_t i = 0; i < KP_FACT_COUNT; i++) {
-        kp_lua_set_integer(L, kp_fact_names[i], profile->facts[i]);
+    for (size_t i = 0; i < profile->server_count; i++) {
+        lua_newtable(L);
+        kp_lua_set_text(L, "name", profile->servers[i].name);
+        set_facts(L, profile->servers[i].facts);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    lua_setfield(L, -2, "facts");
+    lua_setfield(L, -2, "servers");
     lua_newtable(L);
     for (size_t i = 0; i < profile->input_count; i++) {
         push_input(L, &profile->inputs[i]);

@@ -41,8 +41,9 @@ void kp_frame_pool_free(kp_frame_pool *pool) {
     kp_buffer_free(&pool->scratch);
 }
 
-static kp_phase phase_of(kp_kind kind, const kp_frame *outer) {
+static kp_phase phase_of(const kp_request *request, kp_kind kind, const kp_frame *outer) {
     switch (kind) {
+    case KP_KIND_STEP: return request->evidence->chatter ? KP_PHASE_STEPPING : KP_PHASE_OTHER;
     case KP_KIND_MATCH: return KP_PHASE_MATCH;
     case KP_KIND_CONDITION: return KP_PHASE_CONDITION;
     case KP_KIND_HOOK: return KP_PHASE_HOOK;
@@ -69,10 +70,10 @@ kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor) {
     span->origin = &request->origin;
     span->id = ++request->profile->last_span_id;
     span->line = request->line;
-    span->start = span->end = request->time.charged;
+    frame->began = span->start = span->end = request->time.charged;
     span->term_hash = request->term_hash;
     span->kind = (uint8_t)kind;
-    span->phase = (uint8_t)phase_of(kind, outer);
+    span->phase = (uint8_t)phase_of(request, kind, outer);
     span->counted = true;
     frame->early_or_late = !kp_stretch_has(request->profile->stretch, request->time.stamp);
     span->continued = outer && (frame->early_or_late ||
@@ -105,6 +106,13 @@ void kp_span_announce(kp_request *request, const kp_frame *frame) {
 void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time next) {
     kp_request_time *time = &request->time;
     const kprof_span *call = request->call ? &request->call->span : NULL;
+    if (call && request->by_engine && !request->call->spoke) {
+        request->call->spoke = true;
+        request->call->spoke_at = time->latest;
+        request->call->silent_work = call->cost[KP_PART_OWN].raw - call->cost[KP_PART_OWN].logging;
+    }
+    request->by_engine = line->depth > 0 && line->context[0].word != KP_WORD_PROXY;
+    request->followed_at = 0;
     request->previous_line = request->line;
     request->line = line->line;
     request->other_context = line->other_context;
@@ -257,6 +265,13 @@ kp_frame *kp_span_detach(kp_request *request) {
         request->path_depth = frame->anchor - 1;
     }
     request->top = frame->outer;
+    if ((KP_KIND_BIT(frame->span.kind) & KP_CALL_KINDS) && frame->outer &&
+        request->profile->error->status == KPROF_OK) {
+        kp_handover_note_end(request, frame);
+    }
+    if (frame->wanted) {
+        kp_budget_add(&request->evidence->budget, &frame->span);
+    }
     return frame;
 }
 
@@ -289,6 +304,7 @@ static void put_back_all(kp_frame_pool *pool, kp_frame *frame) {
 void kp_request_free(kp_request *request) {
     put_back_all(request->pool, request->top);
     put_back_all(request->pool, request->stepping.undecided);
+    kp_kore_calls_free(request->kore_calls);
     kp_buffer_free(&request->id);
     kp_buffer_free(&request->kept_llvm_term);
     kp_buffer_free(&request->stepping.kept);

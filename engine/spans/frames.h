@@ -10,7 +10,7 @@
 #ifndef KP_SPANS_FRAMES_H
 #define KP_SPANS_FRAMES_H
 
-#include "model/profile.h"
+#include "spans/budget.h"
 #include "time/clock.h"
 
 typedef struct kp_frame kp_frame;
@@ -22,14 +22,19 @@ struct kp_frame {
     kp_frame *attempt; /* the innermost attempt: itself, or one around it */
     size_t anchor;     /* it ends with a line that shares fewer context entries than this */
     kp_cost nested;    /* of the attempts in it */
-    int64_t lead;      /* a call's time before its first line */
-    bool awaits_line;  /* nothing inside it was logged yet, so the next gap is its own */
+    /* Of a call. */
+    int64_t began;       /* its start, whatever narrowing leaves of it */
+    int64_t lead;        /* its time before its first line, which may turn out not to be its own */
+    int64_t spoke_at;    /* that line's time, */
+    int64_t silent_work; /* and its own work until then, */
+    bool spoke;          /* if there was one */
+    bool awaits_line;    /* nothing inside it was logged yet, so the next gap is its own */
     bool match_logged;
-    bool saw_false;     /* the last thing its condition evaluated to was `false` */
-    bool refuted;       /* its last SMT query showed the condition to be false */
-    bool unwound;       /* a loop or limit ended it */
-    bool registered;    /* in the request's count of open rules */
-    bool finished;      /* a pass or fallback that only waits for lines that comment on it */
+    bool saw_false;  /* the last thing its condition evaluated to was `false` */
+    bool refuted;    /* its last SMT query showed the condition to be false */
+    bool unwound;    /* a loop or limit ended it */
+    bool registered; /* in the request's count of open rules */
+    bool finished;   /* a pass or fallback that only waits for lines that comment on it */
     kp_text obstacle;
     bool queried;
     uint32_t kore_rewrites;
@@ -40,7 +45,17 @@ struct kp_frame {
     kp_buffer kept_message, kept_term, kept_reason;
 };
 
-/* What a server run's lines have shown its log filter to let through. */
+typedef struct kp_kore_call kp_kore_call;
+
+/* The silences that opened a server's calls of Kore; see handovers.c. */
+typedef struct kp_silences {
+    kp_kore_call *first, *last;
+    size_t count;
+    int64_t usual;
+} kp_silences;
+
+/* What a server's requests share. The flags say what its lines have shown its filter to let
+ * through. */
 typedef struct kp_evidence {
     bool proxy, timing, differences;
     bool chatter; /* lines that only a broad filter has */
@@ -49,6 +64,8 @@ typedef struct kp_evidence {
     bool rewrite_matches, rewrite_mismatches;
     bool microseconds;
     int64_t facts[KP_FACT_COUNT];
+    kp_silences silences;
+    kp_budget budget;
 } kp_evidence;
 
 /* What all requests share. */
@@ -143,6 +160,9 @@ typedef struct kp_request {
     bool several_added;
     kp_message llvm_term;
     kp_buffer kept_llvm_term;
+    kp_kore_call *kore_calls; /* that ended in the open pass or fallback */
+    int64_t followed_at;      /* when the server was next seen at something else; 0 if it was not */
+    bool by_engine;           /* the current line is one of the open call's */
     kp_stepping stepping;
     kp_ledger ledger;
 } kp_request;

@@ -150,6 +150,15 @@ void kp_request_learn_method(kp_request *request, kp_method method);
 
 kp_method kp_method_of(uint32_t word);
 
+/* handovers.c: calls of Kore, what each was for, and the silence that opens it. */
+
+/* Takes each call, pass and fallback that has just been detached. */
+void kp_handover_note_end(kp_request *request, kp_frame *frame);
+
+/* Delivers the server's silences that wait. */
+void kp_silences_deliver(kp_evidence *evidence, kp_profile *profile);
+void kp_kore_calls_free(kp_kore_call *calls);
+
 /* timing.c: durations that the server measured itself. They outrank gaps, and in a log without
  * timestamps they are all that moves the clock. */
 

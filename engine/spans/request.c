@@ -127,8 +127,23 @@ bool kp_request_end(kp_request *request, bool outlived) {
     bool may_step = span->method == KP_METHOD_EXECUTE || span->method == KP_METHOD_NONE;
     bool told = stepping->before >= 0 && !request->mixed;
     span->steps = told ? request->steps_in_time - request->steps_early : may_step ? -1 : 0;
+    const kp_evidence *seen = request->evidence;
+    /* A broad log without the proxy's lines goes on to the end of the work. */
+    span->ending = request->finished || (complete && !seen->proxy && seen->chatter)
+                       ? KP_ENDING_LOGGED
+                   : complete ? KP_ENDING_UNLOGGED
+                   : outlived ? KP_ENDING_CANCELLED
+                              : KP_ENDING_LOST;
+    if (span->ending != KP_ENDING_LOGGED) {
+        span->slack_seconds =
+            (double)kp_stretch_overlap(request->profile->stretch, request->time.charged,
+                                       request->followed_at) /
+            1e9;
+    }
     kp_frame *root = kp_span_detach(request);
+    kp_budget_add_request(&request->evidence->budget, span, root->began, !request->left_out);
     request->evidence->facts[KP_FACT_REQUESTS] += root->wanted;
+    request->evidence->facts[KP_FACT_EXECUTES] += span->method == KP_METHOD_EXECUTE;
     kp_sum_add(&request->evidence->facts[KP_FACT_LOGGING],
                root->wanted ? span->cost[KP_PART_TOTAL].logging : 0);
     kp_span_deliver(request, root);

@@ -16,7 +16,7 @@ typedef struct open_request {
 } open_request;
 
 struct kp_run {
-    const kp_run_setting *setting;
+    kp_run_setting *setting;
     kp_profile *profile;
     kp_evidence evidence;
     kp_clock clock;
@@ -27,22 +27,23 @@ struct kp_run {
     uint32_t current; /* that lines without a request entry belong to */
     uint64_t begun;
     bool started, shut_down;
-    int64_t first_stamp;
-    kp_stretch *busy; /* when each ended request ran */
-    size_t busy_count, busy_capacity;
+    bool bundled; /* its requests each have a file, in one folder */
+    kp_origin origin;
 };
 
 static void reset(kp_run *run) {
+    kp_kore_calls_free(run->evidence.silences.first);
+    kp_budget_free(&run->evidence.budget);
     run->evidence = (kp_evidence){0};
     run->clock = kp_clock_start(run->evidence.facts);
-    run->count = run->busy_count = run->begun = 0;
+    run->count = run->begun = 0;
     run->sweep_at = FIRST_SWEEP;
     run->latest = run->current = KP_ABSENT;
-    run->started = run->shut_down = false;
+    run->started = run->bundled = run->shut_down = false;
     kp_index_clear(&run->by_id);
 }
 
-kp_run *kp_run_new(const kp_run_setting *setting) {
+kp_run *kp_run_new(kp_run_setting *setting) {
     kp_run *run = calloc(1, sizeof *run);
     if (run) {
         run->setting = setting;
@@ -61,23 +62,14 @@ void kp_run_free(kp_run *run) {
             kp_request_free(run->open[i].request);
         }
     }
+    reset(run);
     free(run->open);
-    free(run->busy);
     kp_index_free(&run->by_id);
     free(run);
 }
 
 static bool end_request(kp_run *run, uint32_t at, bool outlived) {
     kp_request *request = run->open[at].request;
-    if (!KP_GROW(&run->busy, &run->busy_capacity, run->busy_count + 1)) {
-        return kp_fail_memory(run->profile->error);
-    }
-    kp_stretch stretch = run->profile->stretch;
-    kp_stretch busy = {kp_most(request->root->span.start, stretch.from),
-                       kp_least(request->time.latest, stretch.to)};
-    if (request->origin.timed && !request->left_out && busy.from <= busy.to) {
-        run->busy[run->busy_count++] = busy;
-    }
     uint64_t hash = kp_text_hash(request->origin.request);
     if (kp_index_get(&run->by_id, hash) == at) {
         kp_index_remove(&run->by_id, hash);
@@ -123,8 +115,17 @@ static bool sweep(kp_run *run) {
     return true;
 }
 
+/* A client mostly waits for its answer, so the last request was over by now. */
+static void bound_latest(const kp_run *run, const kp_record *record) {
+    kp_request *latest = run->latest == KP_ABSENT ? NULL : run->open[run->latest].request;
+    if (latest && latest->followed_at == 0) {
+        latest->followed_at = record->stamp;
+    }
+}
+
 static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) {
     kp_error *error = run->profile->error;
+    bound_latest(run, record);
     if (run->count >= run->sweep_at && !sweep(run)) {
         return KP_ABSENT;
     }
@@ -137,7 +138,8 @@ static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) 
         kp_fail_memory(error);
         return KP_ABSENT;
     }
-    kp_origin origin = {.file = run->setting->file, .server = run->setting->file, .request = id};
+    kp_origin origin = {.file = run->setting->file, .server = run->origin.server, .request = id};
+    run->evidence.facts[KP_FACT_BUNDLED_REQUESTS] += run->bundled;
     kp_request *request =
         kp_request_begin(run->setting->pool, &run->evidence, &origin, run->begun + 1, record);
     if (!request) {
@@ -150,6 +152,7 @@ static uint32_t begin_request(kp_run *run, kp_text id, const kp_record *record) 
 
 static uint32_t begin_announced(kp_run *run, kp_text id, const kp_record *record) {
     uint32_t earlier = kp_index_get(&run->by_id, kp_text_hash(id));
+    bound_latest(run, record);
     if (earlier != KP_ABSENT && !end_request(run, earlier, true)) {
         return KP_ABSENT;
     }
@@ -228,9 +231,10 @@ static bool follow_server_line(kp_run *run, const kp_record *record, const kp_me
     if (meaning == KP_SAYS_LOADING && !on_definition(run, record, said->rest)) {
         return false;
     }
-    if (meaning == KP_SAYS_SERVING && run->first_stamp != KP_NO_STAMP &&
-        record->stamp > run->first_stamp) {
-        kp_sum_add(&profile->facts[KP_FACT_STARTUP], record->stamp - run->first_stamp);
+    if (meaning == KP_SAYS_SERVING) {
+        run->evidence.budget.serving = record->stamp;
+    } else if (meaning == KP_SAYS_SHUTDOWN) {
+        bound_latest(run, record);
     }
     run->shut_down |= meaning == KP_SAYS_SHUTDOWN;
     /* The definedness analysis at start-up gives rules' labels too. */
@@ -245,21 +249,59 @@ static bool follow_server_line(kp_run *run, const kp_record *record, const kp_me
     return !profile->wants_lines || kp_profile_line(profile, &line);
 }
 
+/* In a folder of --haskell-log-dir, each file is a request of that name, without stamps. */
+static bool begins_bundle(const kp_run *run, const kp_record *record,
+                          const kp_message_match *said) {
+    return record->stamp == KP_NO_STAMP && kp_text_find(run->setting->file, KP_TEXT("/")) &&
+           (record->request.size > 0 ? kp_text_equal(record->request, run->setting->stem)
+                                     : is_work(record, said));
+}
+
+static kp_text folder_of(kp_text file) {
+    while (file.size > 0 && file.at[--file.size] != '/') {
+    }
+    return file;
+}
+
+/* A server is named after its log, with a number if it is not the first one there. */
+static bool start(kp_run *run, const kp_record *record, bool bundled) {
+    kp_run_setting *setting = run->setting;
+    kp_buffer *name = &setting->pool->scratch;
+    kp_buffer_truncate(name, 0);
+    kp_buffer_add(name, bundled ? folder_of(setting->file) : setting->file);
+    if (++setting->runs > 1) {
+        kp_buffer_printf(name, "#%zu", setting->runs);
+    }
+    run->started = true;
+    run->bundled = bundled;
+    run->origin = (kp_origin){.file = setting->file,
+                              .server = kp_buffer_text(name),
+                              .timed = record->stamp != KP_NO_STAMP};
+    run->evidence.budget.life = (kp_stretch){record->stamp, record->stamp};
+    return name->failed ? kp_fail_memory(run->profile->error)
+                        : kp_profile_text(run->profile, &run->origin.server);
+}
+
 bool kp_run_follow(kp_run *run, const kp_record *record) {
     kp_message_match heard;
     const kp_message_match *said = NULL;
     if (is_proxy_line(record)) {
         heard = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
         said = &heard;
-        if (heard.meaning == KP_SAYS_LOADING && !kp_run_end(run)) {
-            return false;
-        }
-        run->evidence.proxy = true;
     }
-    if (!run->started) {
-        run->started = true;
-        run->first_stamp = record->stamp;
+    bool same_file = run->started && run->origin.file.at == run->setting->file.at;
+    bool bundled = !same_file && begins_bundle(run, record, said);
+    bool goes_on = same_file ? !said || said->meaning != KP_SAYS_LOADING
+                             : run->started && bundled &&
+                                   kp_text_equal(folder_of(run->setting->file), run->origin.server);
+    if (!goes_on && !(kp_run_end(run) && start(run, record, bundled))) {
+        return false;
     }
+    run->origin.file = run->setting->file;
+    run->evidence.proxy |= said != NULL;
+    run->evidence
+        .facts[record->stamp == KP_NO_STAMP ? KP_FACT_UNTIMED_LINES : KP_FACT_TIMED_LINES]++;
+    run->evidence.budget.life.to = kp_most(run->evidence.budget.life.to, record->stamp);
     kp_line_time time = kp_clock_read(&run->clock, record);
     uint32_t at = KP_ABSENT;
     if (said && said->meaning == KP_SAYS_PROCESSING) {
@@ -282,44 +324,40 @@ bool kp_run_follow(kp_run *run, const kp_record *record) {
     return kp_request_follow(run->open[at].request, record, time, said);
 }
 
-static int by_start(const void *left, const void *right) {
-    int64_t a = ((const kp_stretch *)left)->from;
-    int64_t b = ((const kp_stretch *)right)->from;
-    return (a > b) - (a < b);
-}
-
-/* Requests may overlap, so the wall time in which the server was busy is their union. */
-static void count_idle_time(kp_run *run) {
-    if (run->busy_count == 0) {
-        return;
-    }
-    int64_t *facts = run->profile->facts;
-    qsort(run->busy, run->busy_count, sizeof *run->busy, by_start);
-    int64_t reached = run->busy[0].from;
-    for (const kp_stretch *busy = run->busy; busy < run->busy + run->busy_count; busy++) {
-        if (busy->from > reached) {
-            kp_sum_add(&facts[KP_FACT_IDLE], busy->from - reached);
-            reached = busy->from;
-        }
-        if (busy->to > reached) {
-            kp_sum_add(&facts[KP_FACT_BUSY_WALL], busy->to - reached);
-            reached = busy->to;
-        }
-    }
-}
-
-bool kp_run_end(kp_run *run) {
-    run->profile->facts[KP_FACT_RUNS] += run->count > 0;
+static bool end_requests(kp_run *run) {
     for (uint32_t at = 0; at < run->count; at++) {
         bool outlived = run->shut_down || run->open[at].heard < run->begun;
         if (run->open[at].request && !end_request(run, at, outlived)) {
             return false;
         }
     }
-    count_idle_time(run);
+    run->count = 0;
+    return true;
+}
+
+bool kp_run_end_file(kp_run *run) {
+    return run->bundled ? end_requests(run) : kp_run_end(run);
+}
+
+bool kp_run_end(kp_run *run) {
+    kp_profile *profile = run->profile;
+    int64_t *facts = run->evidence.facts;
+    if (!run->started || !end_requests(run)) {
+        return profile->error->status == KPROF_OK;
+    }
+    const kp_labeller *labeller = &profile->labeller;
+    if (labeller->label) {
+        labeller->label(labeller->self, &run->origin, 0, run->evidence.budget.life.from);
+    }
+    kp_silences_deliver(&run->evidence, profile);
+    kp_budget_deliver(&run->evidence.budget, profile, &run->origin, facts);
+    facts[KP_FACT_RUNS] = facts[KP_FACT_REQUESTS] > 0;
     for (int fact = 0; fact < KP_FACT_COUNT; fact++) {
-        kp_sum_add(&run->profile->facts[fact], run->evidence.facts[fact]);
+        kp_sum_add(&profile->facts[fact], facts[fact]);
+    }
+    if (facts[KP_FACT_RUNS] > 0) {
+        kp_profile_add_server(profile, run->origin.server, facts);
     }
     reset(run);
-    return true;
+    return profile->error->status == KPROF_OK;
 }

@@ -67,7 +67,9 @@ static int64_t room_for(const kp_request *request, int64_t wanted) {
 static void trim_lead(kp_frame *call, int64_t excess) {
     kp_cost moved = kp_cost_take(&call->span.cost[KP_PART_OWN], kp_least(excess, call->lead));
     call->span.start += moved.raw;
+    call->began += moved.raw;
     call->lead -= moved.raw;
+    call->silent_work = kp_most(0, call->silent_work - moved.raw);
     kp_cost_add(&call->outer->span.cost[KP_PART_OWN], &moved);
 }
 
@@ -211,7 +213,7 @@ static void on_execution(kp_request *request, int64_t booster) {
 void kp_timing_on_line(kp_request *request, const kp_record *record, kp_words words,
                        const kp_timing *timing) {
     request->evidence->facts[KP_FACT_TIMING_LINES]++;
-    request->evidence->timing = true;
+    request->evidence->timing = request->evidence->budget.has_proxy_times = true;
     find_unit(request, record, timing->time);
     int64_t kore = nanoseconds(request, timing->kore_time);
     int64_t booster = kp_most(0, nanoseconds(request, timing->time) - kore);

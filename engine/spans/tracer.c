@@ -134,6 +134,7 @@ bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem) {
     kp_buffer_truncate(&tracer->stem, 0);
     kp_buffer_add(&tracer->stem, stem);
     tracer->setting.file = name;
+    tracer->setting.runs = 0;
     tracer->setting.stem = kp_buffer_text(&tracer->stem);
     return tracer->stem.failed ? kp_fail_memory(tracer->pool.profile->error)
                                : kp_profile_text(tracer->pool.profile, &tracer->setting.file);
@@ -153,12 +154,9 @@ static bool has_unwanted_term(const kp_profile *profile, const kp_record *record
 
 bool kp_tracer_add(kp_tracer *tracer, const kp_record *record) {
     kp_window *window = &tracer->window;
-    int64_t *facts = tracer->pool.profile->facts;
     if (record->stamp == KP_NO_STAMP) {
-        facts[KP_FACT_UNTIMED_LINES]++;
         return kp_window_flush(window) && deliver(tracer, record);
     }
-    facts[KP_FACT_TIMED_LINES]++;
     /* Logs joined with `cat` can come in any order of time. */
     if (record->server == 0 && kp_window_is_behind(window, record->stamp)) {
         if (!kp_tracer_end(tracer)) {
@@ -180,7 +178,7 @@ bool kp_tracer_end(kp_tracer *tracer) {
         return false;
     }
     for (size_t i = 0; i < tracer->count; i++) {
-        if (!kp_run_end(tracer->runs[i])) {
+        if (!(i == 0 ? kp_run_end_file : kp_run_end)(tracer->runs[i])) {
             return false;
         }
     }
@@ -188,4 +186,8 @@ bool kp_tracer_end(kp_tracer *tracer) {
     tracer->latest = NULL;
     kp_index_clear(&tracer->by_server);
     return true;
+}
+
+bool kp_tracer_finish(kp_tracer *tracer) {
+    return tracer->capacity == 0 || !tracer->runs[0] || kp_run_end(tracer->runs[0]);
 }

@@ -19,4 +19,7 @@ bool kp_tracer_begin(kp_tracer *tracer, kp_text name, kp_text stem);
 bool kp_tracer_add(kp_tracer *tracer, const kp_record *record);
 bool kp_tracer_end(kp_tracer *tracer);
 
+/* After the last source. */
+bool kp_tracer_finish(kp_tracer *tracer);
+
 #endif

@@ -16,8 +16,7 @@ typedef struct kp_tally {
     kp_row *rest;     /* what was folded away, with nil keys; NULL if nothing was */
     bool missing;     /* a saved profile that was read cannot give its rows, */
     kp_parts unsaved; /* or these parts of their times */
-    const kp_columns
-        *always_nil; /* as a source: fields that its release did not have; may be NULL */
+    bool (*always_nil)(kp_field field); /* in a source whose release lacked it; may be NULL */
     kp_index index;
     uint64_t rows_made;
     kp_kinds nests_in[KP_KIND_COUNT];

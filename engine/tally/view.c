@@ -30,12 +30,12 @@ static const kp_value *key_of(const kp_tally *source, const kp_row *row, kp_fiel
         }
     }
     static const kp_value nil = {0};
-    return source->always_nil && kp_columns_have(source->always_nil, field) ? &nil : NULL;
+    return source->always_nil && source->always_nil(field) ? &nil : NULL;
 }
 
 static bool has_key(const kp_tally *source, kp_field field) {
     return kp_columns_have(&source->spec.by, field) ||
-           (source->always_nil && kp_columns_have(source->always_nil, field));
+           (source->always_nil && source->always_nil(field));
 }
 
 static kp_kinds kinds_in(const kp_value *list) {
@@ -46,12 +46,12 @@ static kp_kinds kinds_in(const kp_value *list) {
     return kinds;
 }
 
-static bool find_columns(const kp_columns *wanted, const kp_columns *held, const kp_columns *nil,
-                         size_t *places) {
+static bool find_columns(const kp_columns *wanted, const kp_columns *held,
+                         bool (*nil)(kp_field field), size_t *places) {
     bool found = true;
     for (size_t i = 0; i < wanted->count; i++) {
         places[i] = kp_columns_find(held, wanted->names[i]);
-        found &= places[i] < held->count || (nil && kp_columns_have(nil, wanted->fields[i]));
+        found &= places[i] < held->count || (nil && nil(wanted->fields[i]));
     }
     return found;
 }

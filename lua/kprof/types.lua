@@ -56,6 +56,8 @@
 ---@field depth integer
 ---@field recursion integer
 ---@field continued boolean
+---@field ending "logged"|"unlogged"|"cancelled"|"lost"|nil
+---@field slack_seconds number
 ---@field recursive boolean
 ---@field inside string?
 ---@field server string?
