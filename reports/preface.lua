@@ -59,7 +59,7 @@ local function describe_times(doc, profile)
   elseif logger.seconds > 0 then
     local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
     local cheaper = logged.terms and { " Whole terms are most of that; ", format.code("kprof record"), " leaves them out." }
-      or logged.failures and { " For less of it, use ", format.code("kprof record --preset fallbacks"), "." } or ""
+      or logged.failures and { " For less of it, use ", format.code("kprof record --preset aborts"), "." } or ""
     doc:text("Writing the log cost the server about ", format.seconds(logger.seconds), " (",
       calibration(logger, profile.facts), "), which is kept out of all other times.", costly and cheaper or "")
   end
