@@ -45,7 +45,9 @@ static bool add_criterion(kp_selection *selection, kprof_criterion criterion, co
 kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value) {
     static const char *const options[] = {"--context", "--request", "--from", "--to"};
     kp_selection *selection =
-        kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ? selection_of(engine) : NULL;
+        kp_api_enter(engine, KP_STAGE_SET_UP, __func__) && KP_GIVEN(engine, value)
+            ? selection_of(engine)
+            : NULL;
     if (selection && add_criterion(selection, criterion, value)) {
         engine->input.from = selection->from;
         engine->input.to = selection->to;
@@ -100,8 +102,8 @@ kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
                           kprof_line_callback callback, void *user) {
     static const kp_format *const logs[] = {&kp_log_array_format, &kp_log_format, NULL};
     printer lines = {.callback = callback, .user = user};
-    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) ||
-        !(lines.selection = selection_of(engine))) {
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) || !KP_GIVEN_TEXTS(engine, paths, count) ||
+        !KP_GIVEN(engine, callback) || !(lines.selection = selection_of(engine))) {
         return kp_api_status(engine);
     }
     kp_sink sink = {.self = &lines,

@@ -10,12 +10,16 @@ static const char gatherer[] = "local kprof = require 'kprof'\n"
 
 kprof_status kprof_prepare_save(kprof *engine) {
     kprof_status status = kprof_load_script_text(engine, "save", gatherer, sizeof gatherer - 1);
-    engine->saved.to_be_saved |= status == KPROF_OK && kp_tallies_keep_base(&engine->tallies);
-    return status == KPROF_OK ? kp_api_leave(engine) : status;
+    if (status != KPROF_OK) {
+        return status;
+    }
+    engine->saved.to_be_saved |=
+        kp_api_enter(engine, KP_STAGE_SET_UP, __func__) && kp_tallies_keep_base(&engine->tallies);
+    return kp_api_leave(engine);
 }
 
 kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
-    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__)) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
     kp_buffer_truncate(&engine->text, 0);
@@ -37,12 +41,16 @@ kprof_status kprof_compare_with(kprof *engine, kprof *baseline) {
     if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
         return kp_api_status(engine);
     }
-    if (!baseline || baseline == engine || baseline->stage != KP_STAGE_SET_UP || engine->host) {
+    if (!baseline || baseline == engine || baseline->stage != KP_STAGE_SET_UP || engine->host ||
+        engine->baseline || baseline->baseline) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE,
-                "%s takes another engine that has read nothing, and must come before any script",
+                "%s takes another engine that has read nothing and has no baseline, and must come "
+                "once, before any script",
                 __func__);
     } else {
         engine->tallies.baseline = &baseline->tallies;
+        engine->baseline = baseline;
+        baseline->compared++;
     }
     return kp_api_status(engine);
 }

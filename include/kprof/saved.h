@@ -17,8 +17,8 @@ KPROF_API kprof_status kprof_prepare_save(kprof *engine);
 KPROF_API kprof_status kprof_save(kprof *engine, const char **text, size_t *size);
 
 /* Lets the engine's scripts see a second profile, as `kprof diff` does. Call it before loading
- * scripts or their arguments; then read and finish `baseline` before finishing `engine`, and free
- * it after. */
+ * scripts or their arguments; then read and finish `baseline` before finishing `engine`. They may
+ * be freed in either order. */
 KPROF_API kprof_status kprof_compare_with(kprof *engine, kprof *baseline);
 
 #ifdef __cplusplus
