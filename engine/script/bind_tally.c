@@ -19,6 +19,7 @@ static bool read_flag(lua_State *L, const char *field) {
 
 static kp_text read_name(lua_State *L) {
     kp_text name = lua_isnil(L, -1) ? KP_NO_TEXT : kp_lua_check_text(L, -1);
+    kp_lua_hold(L, 0, name.size);
     if (!kp_profile_text(kp_host_of(L)->profile, &name)) {
         kp_lua_raise_memory(L);
     }
@@ -65,6 +66,7 @@ static int new_tally(lua_State *L) {
     tally_handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
     bool of_baseline = read_flag(L, "of_baseline") && host->tallies->baseline;
     handle->owner = of_baseline ? host->tallies->baseline : host->tallies;
+    handle->owner->allowance.most = host->limits.memory;
     handle->tally = kp_tallies_get(handle->owner, &spec);
     if (!handle->tally) {
         return kp_lua_raise_memory(L);
@@ -102,6 +104,7 @@ static int add(lua_State *L) {
     read_values(L, &spec->by, keys);
     read_values(L, &spec->measures, measures);
     read_values(L, &spec->examples, examples);
+    kp_lua_afford(L, 1);
     bool made = false;
     kp_row *row = kp_tally_row(tally, keys, &made);
     if (!row) {
@@ -112,6 +115,7 @@ static int add(lua_State *L) {
         kp_row_add_times(row, span->cost, 1, kp_span_is_timed(span), false);
     }
     bool added = true;
+    bool numbers = true;
     for (size_t i = 0; i < spec->examples.count && made; i++) {
         added &= kp_value_keep(&row->examples[i], &examples[i]);
     }
@@ -119,9 +123,15 @@ static int add(lua_State *L) {
         double number = 0;
         if (kp_value_number(&measures[i], &number)) {
             added &= kp_measure_add(&row->measures[i], number, spec->percentiles);
-        } else if (measures[i].type != KP_VALUE_NIL) {
-            return luaL_error(L, "a tally's measures must be finite numbers");
+        } else {
+            numbers &= measures[i].type == KP_VALUE_NIL;
         }
+    }
+    if (made || spec->percentiles) {
+        kp_tally_weigh(tally, row);
+    }
+    if (!numbers) {
+        return luaL_error(L, "a tally's measures must be finite numbers");
     }
     return added ? 0 : kp_lua_raise_memory(L);
 }

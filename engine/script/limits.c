@@ -12,7 +12,9 @@
 
 static size_t room(const kp_host *host) {
     size_t cap = host->limits.memory;
-    size_t used = host->memory_used;
+    const kp_tallies *baseline = host->tallies->baseline;
+    size_t used = host->memory_used + host->tallies->allowance.used +
+                  (baseline ? baseline->allowance.used : 0);
     return cap == 0 ? SIZE_MAX : used < cap ? cap - used : 0;
 }
 
@@ -106,7 +108,6 @@ void kp_lua_spend(lua_State *L, double instructions) {
         host->out_of_instructions = true;
         lua_sethook(L, count_instructions, LUA_MASKCOUNT, 1);
         lua_sethook(host->L, count_instructions, LUA_MASKCOUNT, 1);
-        luaL_error(L, KP_BUDGET_SPENT " %I instructions",
-                   (lua_Integer)host->limits.instructions);
+        luaL_error(L, KP_BUDGET_SPENT " %I instructions", (lua_Integer)host->limits.instructions);
     }
 }

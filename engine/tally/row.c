@@ -26,6 +26,19 @@ void kp_row_free(const kp_tally_spec *spec, kp_row *row) {
     }
 }
 
+size_t kp_row_bytes(const kp_tally_spec *spec, const kp_row *row) {
+    enum { PLACES = 96 };
+    size_t bytes = sizeof *row + PLACES;
+    for (const kp_value *value = row->keys; value < row->examples + spec->examples.count; value++) {
+        bool has_text = value->type == KP_VALUE_TEXT || value->type == KP_VALUE_TERM;
+        bytes += sizeof *value + (has_text ? value->as.text.size : 0);
+    }
+    for (size_t i = 0; i < spec->measures.count; i++) {
+        bytes += sizeof(kp_measure) + row->measures[i].bucket_capacity * sizeof(kp_bucket);
+    }
+    return bytes;
+}
+
 void kp_row_add_times(kp_row *row, const kp_cost cost[KP_PART_COUNT], int64_t spans, int64_t timed,
                       bool nested) {
     kp_sum_add(&row->spans, spans);

@@ -82,6 +82,7 @@ typedef struct kp_row {
     kp_value *keys; /* these three have as many as the spec says; the row owns their texts */
     kp_value *examples;
     kp_measure *measures;
+    size_t bytes; /* as last weighed */
     uint64_t hash;
     uint64_t order; /* in which the rows were made */
     double seconds; /* by which it was last weighed, to fold the lightest away */
@@ -90,6 +91,9 @@ typedef struct kp_row {
 /* NULL when out of memory. */
 kp_row *kp_row_new(const kp_tally_spec *spec);
 void kp_row_free(const kp_tally_spec *spec, kp_row *row);
+
+/* About what it takes of memory, with its places in a list and an index. */
+size_t kp_row_bytes(const kp_tally_spec *spec, const kp_row *row);
 
 /* Adds the times of `spans` spans, `timed` of which have one. See kp_spec_nests_in for `nested`. */
 void kp_row_add_times(kp_row *row, const kp_cost cost[KP_PART_COUNT], int64_t spans, int64_t timed,

@@ -21,7 +21,10 @@ kp_tally *kp_tallies_get(kp_tallies *tallies, const kp_tally_spec *spec) {
     kp_tally *tally = kp_tally_new(&tallies->list, spec);
     if (!tally) {
         kp_fail_memory(tallies->profile->error);
+        return NULL;
     }
+    tally->allowance = &tallies->allowance;
+    tallies->allowance.used += sizeof *tally;
     return tally;
 }
 
@@ -52,6 +55,11 @@ static bool add_span(void *self, const kprof_span *span) {
         for (size_t i = 0; i < list->count && added; i++) {
             added = kp_tally_offer(list->all[i], span);
         }
+    }
+    if (!added && !kp_allowance_holds(&tallies->allowance)) {
+        return kp_fail(tallies->profile->error, KPROF_ERROR_LIMIT,
+                       "the scripts' tallies need more than their %zu bytes of memory",
+                       tallies->allowance.most);
     }
     return added ? tallies->profile->error->status == KPROF_OK
                  : kp_fail_memory(tallies->profile->error);

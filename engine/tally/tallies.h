@@ -11,6 +11,7 @@ typedef struct kp_tallies {
     kp_tally_list list;
     kp_tally_list of_kind[KP_KIND_COUNT]; /* these own nothing */
     kp_bins bins;
+    kp_allowance allowance;
     struct kp_tallies
         *baseline; /* of the profile that scripts compare this one with; may be NULL */
 } kp_tallies;

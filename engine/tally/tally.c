@@ -38,6 +38,13 @@ kp_row *kp_tally_rest(kp_tally *tally) {
     return tally->rest = tally->rest ? tally->rest : kp_row_new(&tally->spec);
 }
 
+bool kp_tally_weigh(kp_tally *tally, kp_row *row) {
+    tally->allowance->used -= row->bytes;
+    row->bytes = kp_row_bytes(&tally->spec, row);
+    tally->allowance->used += row->bytes;
+    return kp_allowance_holds(tally->allowance);
+}
+
 static int compare(int64_t a, int64_t b) {
     return (a > b) - (a < b);
 }
@@ -80,6 +87,9 @@ static bool fold_lightest(kp_tally *tally) {
         kp_row_add_times(rest, row->cost, row->spans, row->timed, false);
         for (size_t i = 0; i < spec->measures.count; i++) {
             folded &= kp_measure_merge(&rest->measures[i], &row->measures[i]);
+        }
+        if (tally->allowance) {
+            tally->allowance->used -= row->bytes;
         }
         kp_row_free(spec, row);
     }
@@ -190,5 +200,5 @@ bool kp_tally_offer(kp_tally *tally, const kprof_span *span) {
             return false;
         }
     }
-    return true;
+    return (at != KP_ABSENT && !spec->percentiles) || kp_tally_weigh(tally, row);
 }

@@ -9,6 +9,15 @@
 typedef unsigned kp_parts;
 #define KP_PART_BIT(part) (1U << (part))
 
+/* The bytes that rows take, which count against the scripts' cap. `most` is 0 for no cap. */
+typedef struct kp_allowance {
+    size_t used, most;
+} kp_allowance;
+
+static inline bool kp_allowance_holds(const kp_allowance *allowance) {
+    return allowance->most == 0 || allowance->used <= allowance->most;
+}
+
 typedef struct kp_tally {
     kp_tally_spec spec;
     kp_row **rows;
@@ -20,7 +29,8 @@ typedef struct kp_tally {
     kp_index index;
     uint64_t rows_made;
     kp_kinds nests_in[KP_KIND_COUNT];
-    struct kp_bins *bins; /* that point to its rows, if any do */
+    struct kp_bins *bins;    /* that point to its rows, if any do */
+    kp_allowance *allowance; /* NULL in a saved profile that is being read */
 } kp_tally;
 
 typedef struct kp_tally_list {
@@ -35,6 +45,9 @@ void kp_tally_list_free(kp_tally_list *list);
 /* The row with these keys, made if it is new; `made` says which. It is valid until the next call.
  * NULL when out of memory. */
 kp_row *kp_tally_row(kp_tally *tally, const kp_value *keys, bool *made);
+
+/* Call it when a row has grown. False if the rows now take more than their allowance. */
+bool kp_tally_weigh(kp_tally *tally, kp_row *row);
 
 /* The row for what is folded away, made if there is none. NULL when out of memory. */
 kp_row *kp_tally_rest(kp_tally *tally);
