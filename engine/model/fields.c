@@ -253,6 +253,36 @@ const char *const *kp_field_choices(kp_field field, size_t *count) {
     return fields[field].choices;
 }
 
+/* Nil where it is not known. */
+static kp_value_type value_type_of(kp_field field) {
+    static const kp_value_type made[] = {
+        [KP_FIELD_RECURSIVE] = KP_VALUE_BOOLEAN, [KP_FIELD_STACK] = KP_VALUE_TEXT,
+        [KP_FIELD_TERM_HASH] = KP_VALUE_TEXT,    [KP_FIELD_HEAD] = KP_VALUE_TEXT,
+        [KP_FIELD_TEXT] = KP_VALUE_TEXT,         [KP_FIELD_TERM] = KP_VALUE_TERM,
+        [KP_FIELD_START] = KP_VALUE_NUMBER,      [KP_FIELD_TICKS] = KP_VALUE_INTEGER};
+    switch (fields[field].type) {
+    case CHOICE:
+    case KINDS:
+    case TEXT:
+    case LABEL: return KP_VALUE_TEXT;
+    case FLAG: return KP_VALUE_BOOLEAN;
+    case RULE: return KP_VALUE_RULE;
+    case REAL:
+    case TIME: return KP_VALUE_NUMBER;
+    case MADE: return field < KP_COUNT(made) ? made[field] : KP_VALUE_NIL;
+    default: return KP_VALUE_INTEGER;
+    }
+}
+
+bool kp_field_can_hold(kp_field field, const kp_value *value) {
+    if (value->type == KP_VALUE_NIL || value_type_of(field) == KP_VALUE_NIL) {
+        return field != KP_FIELD_KIND;
+    }
+    bool is_unsigned = value->type == KP_VALUE_INTEGER && fields[field].type != INTEGER &&
+                       fields[field].type != MADE;
+    return value->type == value_type_of(field) && !(is_unsigned && value->as.integer < 0);
+}
+
 static const void *member_of(const kprof_span *span, const struct field *field) {
     bool in_origin = field->type == LABEL || field->type == ORIGIN_PLACE;
     return (in_origin ? (const char *)span->origin : (const char *)span) + field->offset;

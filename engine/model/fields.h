@@ -33,6 +33,9 @@ bool kp_field_is_fixed(kp_field field);
  * stands for nil. */
 const char *const *kp_field_choices(kp_field field, size_t *count);
 
+/* Whether the value is of the field's type, and in its range. */
+bool kp_field_can_hold(kp_field field, const kp_value *value);
+
 /* A text may lie in the profile's scratch buffer, until the next call. When out of memory, the
  * value is nil and the profile's error is filled. */
 kp_value kp_field_value(const kprof_span *span, kp_field field);

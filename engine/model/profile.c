@@ -27,6 +27,7 @@ void kp_profile_free(kp_profile *profile) {
     free(profile->inputs);
     free(profile->servers);
     kp_buffer_free(&profile->narrowed);
+    kp_buffer_free(&profile->saved_from);
     kp_rules_free(&profile->rules);
     kp_buffer_free(&profile->scratch);
 }

@@ -83,6 +83,7 @@ struct kp_profile {
     kp_buffer narrowed;   /* the options that left lines out */
     kp_stretch stretch;   /* of the log being read, that they leave in */
     kp_labeller labeller; /* its function may be NULL */
+    kp_buffer saved_from; /* the names of the saved profiles that were read */
     bool raw_times;
     bool strict;
     kp_overlay *overlay; /* what eventlogs and perf add to context logs; may be NULL */

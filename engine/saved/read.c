@@ -244,6 +244,9 @@ static bool read_end(kp_saved_reader *reader) {
     for (size_t i = 0; i < reader->tallies->list.count; i++) {
         reader->line.failed |= !kp_view_fill(reader->tallies->list.all[i], &reader->read);
     }
+    kp_buffer *names = &reader->line.profile->saved_from;
+    kp_buffer_printf(names, "%s%s", names->size > 0 ? " or " : "", reader->name);
+    reader->line.failed |= names->failed;
     kp_tally_list_free(&reader->read);
     reader->tally = NULL;
     reader->ended = true;

@@ -105,6 +105,20 @@ static void read_amounts(kp_saved_line *line, const kp_tally_spec *spec, kp_row 
     }
 }
 
+/* The columns of a fed tally hold what its script chose. Every attempt has a rule. */
+static bool fit_their_fields(const kp_tally_spec *spec, const kp_columns *columns,
+                             const kp_value *values) {
+    kp_kinds kinds = spec->selector.kinds;
+    bool fit = true;
+    for (size_t i = 0; i < columns->count && kinds != 0; i++) {
+        kp_field field = columns->fields[i];
+        bool needs_rule = field == KP_FIELD_RULE && (kinds & ~KP_ATTEMPT_KINDS) == 0;
+        fit &= field == KP_FIELD_COUNT || (kp_field_can_hold(field, &values[i]) &&
+                                           (!needs_rule || values[i].type == KP_VALUE_RULE));
+    }
+    return fit;
+}
+
 kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int64_t serials) {
     const kp_tally_spec *spec = &tally->spec;
     kp_value keys[KP_MOST_COLUMNS] = {0};
@@ -112,6 +126,8 @@ kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int
     if (!is_rest) {
         read_values(line, "by", &spec->by, serials, keys);
         read_values(line, "example", &spec->examples, serials, examples);
+        line->wrong |= !fit_their_fields(spec, &spec->by, keys) ||
+                       !fit_their_fields(spec, &spec->examples, examples);
     }
     bool made = !tally->rest;
     kp_row *row = is_rest ? kp_tally_rest(tally) : kp_tally_row(tally, keys, &made);

@@ -120,10 +120,31 @@ static int64_t fit(kp_cost *cost, int64_t room) {
     return room - work_of(cost);
 }
 
+/* With no checksum, a row that contradicts itself is the only sign of damage. */
+static bool is_plausible(const kp_tally_spec *spec, const kp_row *row) {
+    bool plausible =
+        row->timed <= row->spans && row->spans <= row->count && row->cost[KP_PART_TOTAL].raw >= 0;
+    for (size_t i = 0; i < spec->measures.count; i++) {
+        plausible &=
+            row->measures[i].count <= row->count && row->measures[i].min <= row->measures[i].max;
+    }
+    for (size_t i = 0; i < spec->by.count && spec->selector.kinds != 0; i++) {
+        size_t count = 0;
+        bool is_text = spec->by.fields[i] != KP_FIELD_COUNT && row->keys[i].type == KP_VALUE_TEXT;
+        const char *const *choices = is_text ? kp_field_choices(spec->by.fields[i], &count) : NULL;
+        while (count > 0 && !kp_text_equal(row->keys[i].as.text, kp_text_of(choices[count - 1]))) {
+            count--;
+        }
+        plausible &= !choices || count > 0;
+    }
+    return plausible;
+}
+
 void kp_version1_settle_row(const kp_version1 *rates, kp_saved_line *line,
                             const kp_tally_spec *spec, kp_row *row) {
     static const double LONGEST = 1e18;
     double ticks = (double)kp_saved_count_of(line, "ticks");
+    line->wrong |= !is_plausible(spec, row);
     kp_cost *total = &row->cost[KP_PART_TOTAL];
     for (kp_cost *cost = total; cost < total + KP_PART_COUNT; cost++) {
         /* The last two members were the bytes of large terms, and all other bytes. */

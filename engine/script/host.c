@@ -1,6 +1,8 @@
 #include "script/host.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "script/state.h"
@@ -77,6 +79,37 @@ static void fail_in_script(kp_host *host, const char *message, kp_text file, uin
     }
 }
 
+/* Whether each place in a message and its traceback, as "FILE.lua:LINE", is in a file of kprof's.
+ */
+static bool arose_in_shipped_code(const char *message) {
+    bool shipped = true;
+    for (kp_text lines = kp_text_of(message); lines.size > 0 && shipped;) {
+        kp_text line = kp_text_trim(kp_take_line(&lines));
+        kp_text file = kp_take_field(&line, ':');
+        char path[100];
+        snprintf(path, sizeof path, "%.*s", (int)file.size, file.at ? file.at : "");
+        shipped = line.size == 0 || !isdigit((unsigned char)line.at[0]) || kp_asset_find(path);
+    }
+    return shipped;
+}
+
+/* Shipped reports rely on their tallies agreeing with each other, as those of a log do. */
+static bool blame_saved_profile(kp_host *host, const char *message) {
+    const kp_tallies *baseline = host->tallies->baseline;
+    kp_text before = baseline ? kp_buffer_text(&baseline->profile->saved_from) : KP_TEXT("");
+    kp_text after = kp_buffer_text(&host->profile->saved_from);
+    if (before.size + after.size == 0 || host->out_of_instructions ||
+        !arose_in_shipped_code(message)) {
+        return false;
+    }
+    kp_fail(host->profile->error, KPROF_ERROR_INPUT,
+            "%.1000s%s%.1000s: a report failed on this saved profile, which may be damaged (%.*s). "
+            "Save it again from its logs.",
+            before.at, before.size > 0 && after.size > 0 ? " or " : "", after.at,
+            (int)strcspn(message, "\n"), message);
+    return true;
+}
+
 bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line) {
     lua_State *L = host->L;
     kp_error *error = host->profile->error;
@@ -90,7 +123,7 @@ bool kp_host_fail(kp_host *host, int status, kp_text file, uint64_t line) {
         kp_fail(error, KPROF_ERROR_USAGE, "%s", lua_tostring(L, -1));
     } else if (is_users_error(L, -1, "input")) {
         kp_fail(error, KPROF_ERROR_INPUT, "%s", lua_tostring(L, -1));
-    } else {
+    } else if (!blame_saved_profile(host, message)) {
         fail_in_script(host, message, file, line);
     }
     lua_settop(L, KP_SLOT_HANDLER);
