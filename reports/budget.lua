@@ -64,8 +64,7 @@ report:section("Budget", function(doc, profile)
   doc:table { id = "budget", hidden = true, columns = { "part", "seconds" },
     rows = total and all_parts(taken, profile.logged) or {} }
   if not total then
-    return doc:text(profile.servers[1] and { "Not logged. ", profile.advice "timestamps" }
-      or "This profile was saved without a budget. The log itself would give one.")
+    return parts:missing() or doc:text("Not logged. ", profile.advice "timestamps")
   end
   local function title(row) return phases.title(row.part) end
   doc:stack { title = "The wall-clock time", format = "seconds", only = "html",

@@ -59,9 +59,7 @@ report:section("Query", function(doc)
   doc:table { id = "query", rows = found, columns = shown, empty = "No span fits.",
     sort = options.sort or (rows.sum(found, "seconds") or 0) > 0 and "seconds" or "count" }
   if groups:partial() then doc:note("Not saved: some times of this grouping. The log itself would give them.") end
-  if groups:rest() then
-    doc:note("The counts are lower bounds: up to ", groups:rest().count, " more spans were in groups too small to keep.")
-  end
+  if groups:rest() then doc:note("There were too many groups to keep them all, so the counts are lower bounds.") end
 end)
 
 return report

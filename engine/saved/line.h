@@ -74,6 +74,6 @@ void kp_version1_settle_row(const kp_version1 *rates, kp_saved_line *line,
                             const kp_tally_spec *spec, kp_row *row);
 
 /* Call it when all the profile's tallies are read. */
-void kp_version1_finish(kp_profile *profile, const kp_tally_list *tallies);
+void kp_version1_finish(kp_profile *profile, kp_tally_list *tallies);
 
 #endif

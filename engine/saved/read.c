@@ -8,7 +8,7 @@
 #include "saved/saved.h"
 #include "tally/tally.h"
 
-enum { MOST_TALLIES = 1000 };
+enum { MOST_TALLIES = 10000 };
 
 struct kp_saved_reader {
     kp_tallies *tallies;
@@ -189,6 +189,7 @@ static bool read_tally(kp_saved_reader *reader) {
     reader->tally = known ? kp_tally_new(&reader->read, &spec) : NULL;
     line->failed |= known && !reader->tally;
     if (reader->tally) {
+        reader->tally->as_saved = true;
         reader->tally->unsaved = place_member(line, "unsaved");
     }
     return true;
@@ -237,6 +238,9 @@ static bool adopt_tallies(kp_saved_reader *reader) {
 static bool read_end(kp_saved_reader *reader) {
     if (reader->version == 1) {
         kp_version1_finish(reader->line.profile, &reader->read);
+    }
+    if (error_of(reader)->status != KPROF_OK) {
+        return false;
     }
     if (reader->state->profiles++ == 0 && reader->state->to_be_saved && !adopt_tallies(reader)) {
         return false;

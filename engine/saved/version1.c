@@ -186,7 +186,7 @@ static void meet_total(const kp_tally *tally, int64_t total) {
     }
 }
 
-void kp_version1_finish(kp_profile *profile, const kp_tally_list *tallies) {
+void kp_version1_finish(kp_profile *profile, kp_tally_list *tallies) {
     /* The first tally has a row for each request. */
     int64_t logging = 0;
     for (size_t i = 0; tallies->count > 0 && i < tallies->all[0]->count; i++) {
@@ -197,9 +197,15 @@ void kp_version1_finish(kp_profile *profile, const kp_tally_list *tallies) {
         kp_tally *tally = tallies->all[i];
         const kp_selector *selector = &tally->spec.selector;
         tally->always_nil = tally->spec.fed.size > 0 ? NULL : is_later;
-        tally->unsaved = tally->spec.own_time ? ~KP_PART_BIT(KP_PART_OWN) : 0;
+        tally->unsaved = tally->spec.own_time ? KP_ALL_PARTS & ~KP_PART_BIT(KP_PART_OWN) : 0;
         if (tally->spec.own_time && selector->count == 0 && selector->inside == 0) {
             meet_total(tally, logging);
         }
+    }
+    /* The later kinds come from inputs that it could not read, so it has none of those. */
+    kp_tally_spec later = {.selector.kinds =
+                               KP_ALL_KINDS & ~(KP_KIND_BIT(KP_KIND_COUNTER + 1) - 1)};
+    if (!kp_tally_new(tallies, &later)) {
+        kp_fail_memory(profile->error);
     }
 }

@@ -174,7 +174,7 @@ static void write_tally(kp_buffer *out, const kp_tally *tally) {
     add_flag(out, "each", spec->each);
     add_flag(out, "percentiles", spec->percentiles);
     add_flag(out, "base", spec->base);
-    add_count(out, "unsaved", tally->unsaved & (KP_PART_BIT(KP_PART_COUNT) - 1));
+    add_count(out, "unsaved", tally->unsaved);
     add(out, "}}\n");
     for (size_t i = 0; i < tally->count; i++) {
         write_row(out, "row", spec, tally->rows[i], spec->by.count);

@@ -153,13 +153,15 @@ static void set_statistic(lua_State *L, const char *statistic, const char *name,
     lua_rawset(L, -3);
 }
 
-static void set_measure(lua_State *L, const char *name, const kp_measure *measure) {
+static void set_measure(lua_State *L, const char *name, const kp_measure *measure, bool has_last) {
     set_statistic(L, "sum", name, measure->sum);
     set_statistic(L, "mean", name, measure->sum / (double)measure->count);
     set_statistic(L, "min", name, measure->min);
     set_statistic(L, "max", name, measure->max);
     set_statistic(L, "first", name, measure->first);
-    set_statistic(L, "last", name, measure->last);
+    if (has_last) {
+        set_statistic(L, "last", name, measure->last);
+    }
     if (measure->bucket_count > 0) {
         set_statistic(L, "p50", name, kp_measure_percentile(measure, 0.5));
         set_statistic(L, "p90", name, kp_measure_percentile(measure, 0.9));
@@ -208,7 +210,8 @@ static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
     set_values(L, &spec->by, row->keys);
     for (size_t i = 0; i < spec->measures.count; i++) {
         if (row->measures[i].count > 0) {
-            set_measure(L, spec->measures.names[i].at, &row->measures[i]);
+            set_measure(L, spec->measures.names[i].at, &row->measures[i],
+                        !(tally->unsaved & KP_LAST_VALUES));
         }
     }
     if (spec->examples.count > 0) {

@@ -30,17 +30,17 @@ struct kp_frame {
     bool spoke;          /* if there was one */
     bool awaits_line;    /* nothing inside it was logged yet, so the next gap is its own */
     bool match_logged;
-    bool saw_false;  /* the last thing its condition evaluated to was `false` */
-    bool refuted;    /* its last SMT query showed the condition to be false */
-    bool unwound;    /* a loop or limit ended it */
-    bool registered; /* in the request's count of open rules */
-    bool finished;   /* a pass or fallback that only waits for lines that comment on it */
-    kp_text obstacle;
-    bool queried;
-    uint32_t kore_rewrites;
-    bool early_or_late; /* it began outside the stretch that narrowing leaves in */
-    bool holds_wanted;  /* a span in it was delivered */
-    bool wanted;        /* set when it ends */
+    bool saw_false;         /* the last thing its condition evaluated to was `false` */
+    bool refuted;           /* its last SMT query showed the condition to be false */
+    bool unwound;           /* a loop or limit ended it */
+    bool registered;        /* in the request's count of open rules */
+    bool finished;          /* a pass or fallback that only waits for lines that comment on it */
+    kp_text obstacle;       /* why the solver did not decide its condition */
+    bool queried;           /* an SMT query in it was logged */
+    uint32_t kore_rewrites; /* a fallback's: the rules that Kore applied in it */
+    bool early_or_late;     /* it began outside the stretch that narrowing leaves in */
+    bool holds_wanted;      /* a span in it was delivered */
+    bool wanted;            /* set when it ends */
     /* These outlive the span, as the frame is used again. */
     kp_buffer kept_message, kept_term, kept_reason;
 };
@@ -93,9 +93,9 @@ typedef struct kp_stepping {
     kp_rule *blocker;  /* and the last equation that left a function unevaluated */
     kp_message reason; /* of the abort; its text is in `kept` */
     kp_buffer kept;
-    kp_rule *guarded;
-    size_t result_passes;
-    bool result_changed;
+    kp_rule *guarded;     /* the step's first rewrite whose condition was undecided */
+    size_t result_passes; /* since the proxy began to simplify a result, */
+    bool result_changed;  /* and whether one changed its state */
 } kp_stepping;
 
 /* What calls were charged since the proxy's last `timing` line; see timing.c. */
@@ -155,9 +155,10 @@ typedef struct kp_request {
     kp_rule *recent[KP_RECENT_EQUATIONS]; /* the equations applied last */
     uint64_t recent_ids[KP_RECENT_EQUATIONS];
     size_t recent_count;
-    kp_rule *kore_applied, *added_lemma;
-    uint32_t kore_applied_id;
-    bool several_added;
+    kp_rule *kore_applied;    /* the equation that Kore may yet say again that it applied, and */
+    uint32_t kore_applied_id; /* the value of its context entry */
+    kp_rule *added_lemma;     /* sent by add-module, failed in Booster, and not yet seen in Kore */
+    bool several_added;       /* more than one such */
     kp_message llvm_term;
     kp_buffer kept_llvm_term;
     kp_kore_call *kore_calls; /* that ended in the open pass or fallback */

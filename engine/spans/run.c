@@ -219,9 +219,7 @@ static bool is_work(const kp_record *record, const kp_message_match *said) {
 static bool on_definition(kp_run *run, const kp_record *record, kp_text rest) {
     kp_text path =
         kp_message_text((kp_message){rest, record->message.form}, &run->setting->pool->scratch);
-    const char *end = kp_text_find(path, KP_TEXT(", main module"));
-    return run->setting->definition_named(run->setting->self,
-                                          end ? kp_text_between(path.at, end) : path);
+    return run->setting->definition_named(run->setting->self, kp_vocabulary_definition(path));
 }
 
 static bool follow_server_line(kp_run *run, const kp_record *record, const kp_message_match *said) {

@@ -4,7 +4,10 @@
 
 #include "model/profile.h"
 
-enum { LARGEST_KEPT_TERM = 32 * 1024, BY_VALUE = 1, BY_KEY = 2 };
+enum { LARGEST_KEPT_TERM = 32 * 1024 };
+
+/* One index finds rows by their values and by their keys, so the two hashes start far apart. */
+static const uint64_t BY_VALUE = 0x243F6A8885A308D3U, BY_KEY = 0x13198A2E03707344U;
 
 kp_tally *kp_tally_new(kp_tally_list *list, const kp_tally_spec *spec) {
     kp_tally *tally =
@@ -112,7 +115,7 @@ static uint32_t place_of(kp_tally *tally, const kp_value *keys, bool *made) {
     if (!*made) {
         return at;
     }
-    bool full = tally->spec.limit > 0 && tally->count >= tally->spec.limit;
+    bool full = tally->spec.limit > 0 && !tally->as_saved && tally->count >= tally->spec.limit;
     if ((full && !fold_lightest(tally)) ||
         !KP_GROW(&tally->rows, &tally->capacity, tally->count + 1)) {
         return KP_ABSENT;
@@ -123,7 +126,8 @@ static uint32_t place_of(kp_tally *tally, const kp_value *keys, bool *made) {
         whole = kp_value_keep(&row->keys[i], &keys[i]);
     }
     at = (uint32_t)tally->count;
-    if (!whole || (!tally->spec.each && !kp_index_put(&tally->index, hash, at))) {
+    if (!whole ||
+        (!tally->spec.each && !tally->as_saved && !kp_index_put(&tally->index, hash, at))) {
         kp_row_free(&tally->spec, row);
         return KP_ABSENT;
     }

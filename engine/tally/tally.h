@@ -8,6 +8,8 @@
 /* A set of kp_part. */
 typedef unsigned kp_parts;
 #define KP_PART_BIT(part) (1U << (part))
+#define KP_ALL_PARTS (KP_PART_BIT(KP_PART_COUNT) - 1)
+#define KP_LAST_VALUES KP_PART_BIT(KP_PART_COUNT) /* of measures; it goes with the parts */
 
 /* The bytes that rows take, which count against the scripts' cap. `most` is 0 for no cap. */
 typedef struct kp_allowance {
@@ -26,6 +28,7 @@ typedef struct kp_tally {
     bool missing;     /* a saved profile that was read cannot give its rows, */
     kp_parts unsaved; /* or these parts of their times */
     bool (*always_nil)(kp_field field); /* in a source whose release lacked it; may be NULL */
+    bool as_saved;                      /* a source: its rows stay as they come */
     kp_index index;
     uint64_t rows_made;
     kp_kinds nests_in[KP_KIND_COUNT];

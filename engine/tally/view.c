@@ -99,9 +99,12 @@ static plan plan_for(const kp_tally *view, const kp_tally *source, kp_kinds want
     }
     for (int kind = 0; kind < KP_KIND_COUNT && !from->base; kind++) {
         if ((made.kinds & KP_KIND_BIT(kind)) && view->nests_in[kind] != source->nests_in[kind]) {
-            made.unsaved |= ~ANY_GROUPING;
+            made.unsaved |= KP_ALL_PARTS & ~ANY_GROUPING;
         }
     }
+    /* Rows stand in the order they began, which does not tell which of them ended last. */
+    bool coarser = to->by.count < from->by.count || to->each < from->each;
+    made.unsaved |= coarser && to->measures.count > 0 ? KP_LAST_VALUES : 0;
     bool has_times = !(made.unsaved & KP_PART_BIT(to->own_time ? KP_PART_OWN : KP_PART_TOTAL));
     made.rank = kp_specs_are_identical(to, from) ? 5 : 1 + has_times + (source->rest ? 0 : 2);
     return made;
@@ -129,6 +132,16 @@ static bool is_nested(const kp_tally *view, const kp_tally *source, const kp_row
     return kind != 0 && kp_is_nested(view->nests_in[__builtin_ctzll(kind)],
                                      kinds_in(key_of(source, row, KP_FIELD_INSIDE)),
                                      recursive && kp_value_is_set(recursive));
+}
+
+/* What the source folded away is the view's too, unless the view would have to select from it. */
+static bool owns_rest(const kp_tally *view, const plan *from) {
+    const kp_selector *wanted = &view->spec.selector, *held = &from->source->spec.selector;
+    bool all = from->kinds == held->kinds && wanted->inside == held->inside;
+    for (size_t i = 0; i < wanted->count; i++) {
+        all &= kp_selector_implies(held, &wanted->conditions[i]);
+    }
+    return all;
 }
 
 static bool add_row(kp_tally *view, const plan *from, const kp_row *more) {
@@ -177,7 +190,8 @@ bool kp_view_fill(kp_tally *view, const kp_tally_list *sources) {
                 return false;
             }
         }
-        if (source->rest && !add_row(view, &best, source->rest)) {
+        if (source->rest && !(owns_rest(view, &best) ? add_row(view, &best, source->rest)
+                                                     : kp_tally_rest(view) != NULL)) {
             return false;
         }
         view->unsaved |= best.unsaved;

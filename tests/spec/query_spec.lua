@@ -86,6 +86,18 @@ describe("a saved tally", function()
   end)
 end)
 
+describe("a view of a tally that was folded", function()
+  it("has a rest, but not the spans that it would not have selected", function()
+    command.output("--save", scratch("folded"), "-s", script '{ of = "hook", by = { "engine", "id" }, limit = 20 }', LOG)
+    local path = command.write(scratch("rest.lua"), [[
+      local report = require("kprof").report { name = "rest" }
+      local tally = report:tally { of = "hook", where = { engine = "kore" }, by = { "id" } }
+      report:on_finish(function(doc) doc:table { id = "rest", rows = { tally:rest() }, columns = { "count" } } end)
+      return report]])
+    assert.same({ { count = 0 } }, command.tables("-s", path, scratch("folded")).rest)
+  end)
+end)
+
 describe("a selector", function()
   it("takes a rule's label, with or without its module", function()
     for _, label in ipairs { "TALLY-LEMMAS.xor-absorb", "xor-absorb" } do

@@ -94,7 +94,8 @@ static bool check_scrambled_span(void *user, const kprof_span *span) {
     if (span->end - span->start != cost[KP_PART_TOTAL].raw) {
         check->fault = "a span's time is not from its start to its end";
     }
-    if (span->parent ? span->start < span->parent->start : span->kind != KP_KIND_REQUEST) {
+    bool is_root = span->kind == KP_KIND_REQUEST || span->kind == KP_KIND_BUDGET;
+    if (span->parent ? span->start < span->parent->start : !is_root) {
         check->fault = "a span is not inside its parent";
     }
     for (size_t field = 0; field < KP_FIELD_COUNT; field++) {
