@@ -15,7 +15,8 @@ static int rising(const void *left, const void *right) {
 /* 0 unless just one node fails. */
 static uint32_t only_failing(const kp_graph *graph) {
     uint32_t failing = 0;
-    for (const kp_kcfg_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (size_t place = 0; place < graph->node_count; place++) {
+        const kp_kcfg_node *node = &graph->nodes[place];
         if (kp_leaf_status(graph, node) == KP_STATUS_FAILED) {
             if (failing != 0) {
                 return 0;

@@ -91,7 +91,8 @@ static bool emit_links(emitter *out, int64_t *steps) {
     for (size_t i = 0; i < graph->node_count; i++) {
         knows_own |= graph->nodes[i].stepped;
     }
-    for (const kp_link *link = graph->links; link < graph->links + graph->link_count; link++) {
+    for (size_t place = 0; place < graph->link_count; place++) {
+        const kp_link *link = &graph->links[place];
         const kp_kcfg_node *source = &graph->nodes[link->source];
         const kp_kcfg_node *target = &graph->nodes[link->target];
         const kp_link *first = &graph->links[source->out];
@@ -127,7 +128,8 @@ static bool emit_links(emitter *out, int64_t *steps) {
 /* pyk's output does not say which nodes are terminal, so only its dead ends have a name. */
 static bool emit_leaves(emitter *out) {
     const kp_graph *graph = out->graph;
-    for (const kp_kcfg_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (size_t place = 0; place < graph->node_count; place++) {
+        const kp_kcfg_node *node = &graph->nodes[place];
         const char *name = kp_leaf_name(graph, node);
         if (name && (graph->folder.size > 0 || node->out != KP_ABSENT)) {
             const kp_link *end = node->out == KP_ABSENT ? NULL : &graph->links[node->out];

@@ -223,7 +223,7 @@ static kp_graph *graph_named(kp_proofs *proofs, const kp_proof_session *log) {
         if (!kp_align(proofs, log, graph, false, &fit)) {
             return NULL;
         }
-        double rank = fit + 1 / (2 + time_apart(log, graph));
+        double rank = (double)fit + 1 / (2 + time_apart(log, graph));
         best = rank > best_rank ? graph : best;
         best_rank = fmax(rank, best_rank);
     }
@@ -281,7 +281,8 @@ static bool wins(const kp_proofs *proofs, const candidates *list, const candidat
     if (log->paired || (graph->claimed && one->fit != KP_FITS_IN_PART)) {
         return false;
     }
-    for (const candidate *other = list->at; other < list->at + list->count; other++) {
+    for (size_t place = 0; place < list->count; place++) {
+        const candidate *other = &list->at[place];
         const kp_graph *rival = &proofs->graphs[other->graph];
         if (!are_rivals(proofs, one, other) || (rival->claimed && other->fit != KP_FITS_IN_PART)) {
             continue;
@@ -299,7 +300,8 @@ static bool wins(const kp_proofs *proofs, const candidates *list, const candidat
 static bool choose(kp_proofs *proofs, const candidates *list, findings *found) {
     for (bool changed = true; changed;) {
         changed = false;
-        for (const candidate *one = list->at; one < list->at + list->count; one++) {
+        for (size_t place = 0; place < list->count; place++) {
+            const candidate *one = &list->at[place];
             bool by_time = false;
             if (wins(proofs, list, one, &by_time)) {
                 kp_proof_session *log = &proofs->sessions[one->session];
@@ -311,7 +313,8 @@ static bool choose(kp_proofs *proofs, const candidates *list, findings *found) {
             }
         }
     }
-    for (const candidate *one = list->at; one < list->at + list->count; one++) {
+    for (size_t place = 0; place < list->count; place++) {
+        const candidate *one = &list->at[place];
         kp_proof_session *log = &proofs->sessions[one->session];
         if (!log->paired) {
             add_doubt(&found->twins, log, proofs->graphs[one->graph].id);

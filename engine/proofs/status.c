@@ -17,7 +17,8 @@ static void inspect(kp_graph *graph) {
     if (graph->needs_kcfg) {
         graph->status = KP_STATUS_PASSED;
     }
-    for (const kp_kcfg_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (size_t place = 0; place < graph->node_count; place++) {
+        const kp_kcfg_node *node = &graph->nodes[place];
         graph->merged |= !node->exists && (node->stepped || node->has_log);
         graph->status = (kp_status)kp_most(graph->status, kp_leaf_status(graph, node));
     }
@@ -64,8 +65,8 @@ static bool inherit(const kp_proofs *proofs, kp_graph *graph) {
 
 bool kp_folders_conclude(kp_proofs *proofs) {
     enum { DEEPEST_DEPENDENCY = 100 };
-    kp_graph *end = proofs->graphs + proofs->graph_count;
-    for (kp_graph *graph = proofs->graphs; graph < end; graph++) {
+    for (size_t place = 0; place < proofs->graph_count; place++) {
+        kp_graph *graph = &proofs->graphs[place];
         if (graph->folder.size > 0 && !conclude(proofs, graph)) {
             return false;
         }
@@ -74,7 +75,8 @@ bool kp_folders_conclude(kp_proofs *proofs) {
     bool changed = true;
     for (int round = 0; changed && round < DEEPEST_DEPENDENCY; round++) {
         changed = false;
-        for (kp_graph *graph = proofs->graphs; graph < end; graph++) {
+        for (size_t place = 0; place < proofs->graph_count; place++) {
+            kp_graph *graph = &proofs->graphs[place];
             changed |= inherit(proofs, graph);
         }
     }
