@@ -31,24 +31,26 @@ static bool set_moment(kp_selection *selection, kp_moment *moment, const char *v
     return true;
 }
 
-static bool add_criterion(kp_selection *selection, kprof_criterion criterion, const char *value) {
+static bool add_criterion(kprof *engine, kprof_criterion criterion, const char *value) {
+    kp_selection *selection = engine->selection;
     switch (criterion) {
     case KPROF_BY_CONTEXT: return kp_selection_add_pattern(selection, value);
     case KPROF_BY_REQUEST: return kp_selection_add_request(selection, value);
     case KPROF_FROM: return set_moment(selection, &selection->from, value);
     case KPROF_TO: return set_moment(selection, &selection->to, value);
+    case KPROF_BY_PROOF: return kp_api_narrow_to_proof(engine, value);
     }
     kp_fail(selection->error, KPROF_ERROR_USAGE, "no criterion has the number %d", (int)criterion);
     return false;
 }
 
 kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value) {
-    static const char *const options[] = {"--context", "--request", "--from", "--to"};
+    static const char *const options[] = {"--context", "--request", "--from", "--to", "--proof"};
     kp_selection *selection =
         kp_api_enter(engine, KP_STAGE_SET_UP, __func__) && KP_GIVEN(engine, value)
             ? selection_of(engine)
             : NULL;
-    if (selection && add_criterion(selection, criterion, value)) {
+    if (selection && add_criterion(engine, criterion, value)) {
         engine->input.from = selection->from;
         engine->input.to = selection->to;
         kp_buffer *narrowed = &engine->profile.narrowed;

@@ -47,9 +47,8 @@ static bool read_first_line(void *self, const char *name, bool in_archive, kp_st
     kp_json_unescape(&state->path,
                      kp_json_string_body(kp_json_member(kp_take_line(&head), KP_TEXT("message"))));
     kp_message_match said = kp_vocabulary_match(KP_SPEAKER_PROXY, kp_buffer_text(&state->path));
-    const char *end = kp_text_find(said.rest, KP_TEXT(", main module"));
-    if (said.meaning == KP_SAYS_LOADING && end) {
-        add_folder_beside(state, kp_text_between(said.rest.at, end));
+    if (said.meaning == KP_SAYS_LOADING) {
+        add_folder_beside(state, kp_vocabulary_definition(said.rest));
     }
     return false;
 }

@@ -126,6 +126,8 @@ static const struct row {
      KP_OPTION_CRITERION, KPROF_BY_CONTEXT, 0},
     {"request", "ID", "only this request; * and ? work; repeatable", NARROWING, KP_OPTION_CRITERION,
      KPROF_BY_REQUEST, 0},
+    {"proof", "PATTERN", "only the proofs whose id has this text; * and ? work; repeatable",
+     NARROWING & ~KP_FILTER, KP_OPTION_CRITERION, KPROF_BY_PROOF, 0},
     {"from", "TIME", "only from then on: 2m30s into the log, or a timestamp", NARROWING,
      KP_OPTION_CRITERION, KPROF_FROM, 0},
     {"until", "TIME", "only until then", NARROWING, KP_OPTION_CRITERION, KPROF_TO, 0},

@@ -12,11 +12,12 @@ typedef enum kprof_criterion {
     KPROF_BY_CONTEXT = 0, /* a pattern in the syntax of the backend's --log-context */
     KPROF_BY_REQUEST = 1, /* a request's id, or a shell pattern for it */
     KPROF_FROM = 2,       /* a time since the log's first line, as "2m30s", or a timestamp */
-    KPROF_TO = 3
+    KPROF_TO = 3,
+    KPROF_BY_PROOF = 4 /* a part of a proof's id, or a shell pattern; kprof_filter ignores it */
 } kprof_criterion;
 
 /* Narrows what the engine reads. A line must meet every criterion that was given; of several
- * contexts or requests, any one will do. Call it before reading. */
+ * contexts, requests or proofs, any one will do. Call it before reading. */
 KPROF_API kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value);
 
 /* Why the server would refuse or misread a context pattern that kprof accepts. NULL if it would
