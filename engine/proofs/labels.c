@@ -79,15 +79,12 @@ static kp_text proof_in_one_pass(kp_proofs *proofs, kp_proof_session *server, kp
         server->proof = id.labelled && is_later ? label : id.labelled ? KP_NO_TEXT : server->label;
         server->label = label;
     }
-    bool stale =
-        id.labelled && server->proof.size + server->shared > 0 && is_stale(proofs, server, id);
-    server->shared |=
-        id.labelled && server->proof.size > 0 && (stale || !kp_text_equal(label, server->proof));
-    if (server->shared) {
-        server->proof = KP_NO_TEXT;
-        return stale ? KP_NO_TEXT : label;
+    if (!id.labelled || (server->proof.size == 0 && !server->shared)) {
+        return server->proof;
     }
-    return server->proof;
+    server->shared |= !kp_text_equal(label, server->proof);
+    server->proof = server->shared ? KP_NO_TEXT : server->proof;
+    return is_stale(proofs, server, id) ? KP_NO_TEXT : label;
 }
 
 static kp_text label_request(kp_proofs *proofs, kp_origin *origin, uint64_t ordinal,
@@ -97,6 +94,9 @@ static kp_text label_request(kp_proofs *proofs, kp_origin *origin, uint64_t ordi
     kp_proof_session *server =
         server_of(proofs, origin, exchange ? exchange->server : KP_ABSENT, id.labelled);
     if (exchange) {
+        if (server && id.labelled && exchange->method == KP_METHOD_ADD_MODULE) {
+            is_stale(proofs, server, id); /* starts the count for requests past the survey */
+        }
         origin->node = exchange->node;
         return exchange->session == KP_ABSENT ? KP_NO_TEXT
                                               : proofs->sessions[exchange->session].proof;

@@ -284,6 +284,7 @@ static bool wins(const kp_proofs *proofs, const candidates *list, const candidat
     for (size_t place = 0; place < list->count; place++) {
         const candidate *other = &list->at[place];
         const kp_graph *rival = &proofs->graphs[other->graph];
+        *by_time |= other != one && other->session == one->session;
         if (!are_rivals(proofs, one, other) || (rival->claimed && other->fit != KP_FITS_IN_PART)) {
             continue;
         }

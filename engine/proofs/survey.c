@@ -3,6 +3,7 @@
  * the first `add-module` or `execute`: of each log while requests have labels, and else for good.
  */
 #include "base/facts.h"
+#include "base/json.h"
 #include "base/vocabulary.h"
 #include "proofs/known.h"
 
@@ -210,7 +211,8 @@ static bool take_record(void *self, const kp_record *record) {
     }
     server->last = kp_most(server->last, record->stamp);
     if (said.meaning == KP_SAYS_LOADING) {
-        server->definition = said.rest;
+        server->definition =
+            kp_message_text((kp_message){said.rest, record->message.form}, &proofs->scratch);
         return kp_proofs_keep(proofs, &server->definition) != KP_ABSENT;
     }
     kp_text id = server->is_bundle                    ? proofs->survey.stem

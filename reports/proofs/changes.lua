@@ -50,9 +50,9 @@ local function write(doc, paired)
   end
   doc:table {
     heading = "Proofs that changed most", rows = paired,
-    columns = { { "proof", value = name }, arrow("status", "status", tostring), arrow("seconds", "time", format.seconds),
-      arrow("kore_calls", "Kore's calls", format.count), arrow("fallbacks", "fallbacks", format.count),
-      arrow("steps", "steps", format.count) },
+    columns = { { "proof", value = name }, arrow("status", "status", tostring),
+      arrow("seconds", "time", format.seconds), arrow("kore_calls", "Kore's calls", format.count),
+      arrow("fallbacks", "fallbacks", format.count), arrow("steps", "steps", format.count) },
   }
 end
 

@@ -7,6 +7,7 @@ local rows = require "kprof.rows"
 local kcfg = { name = "kcfg", options = "links", assets = { "kcfg.css" } }
 
 local MOST_NODES = 150
+local LABELS = { edge = "→ ", split = "splits into ", ndbranch = "branches into ", cover = "is covered by " }
 
 local function grow(links)
   local nodes, is_child = rows.group(links, { id = "source" }), {}
@@ -51,7 +52,7 @@ end
 local function describe(node)
   local link, work = node.link, node.work
   local targets = table.concat(rows.map(rows.sort(node.parts, "target"), "target"), ", ")
-  local label = ({ edge = "→ ", split = "splits into ", ndbranch = "branches into ", cover = "is covered by " })[link.kind]
+  local label = LABELS[link.kind]
   local facts = rows.map({
     link.kind == "edge" and format.count(link.depth, "step"), link.made == "copied" and "from setUp",
     (work.fallbacks or 0) > 0 and format.count(work.fallbacks, "fallback"),

@@ -15,7 +15,7 @@ local function known(value) return value ~= command.null and value or nil end
 local function read(...)
   local tables = command.tables("-s", "requests", "-s", "proofs", "-s", "edges", ...)
   local places, notes = {}, {}
-  for i, row in ipairs(tables.requests) do
+  for i, row in ipairs(tables.requests or {}) do
     places[i] = (known(row.proof) or "?") .. (known(row.node) and ("@%d"):format(row.node) or "")
   end
   for i, note in ipairs(tables.notes) do notes[i] = note.text end
@@ -118,7 +118,7 @@ describe("labels", function()
   it("name a server after its add-module, and a pipe from there on", function()
     local log = prover.log(stale)
     assert.equal("B B B", (read(log)))
-    local piped = command.shell(("cat %s | %s"):format(command.quote(log), command.line("-s", "requests", "--format", "json", "-")))
+    local piped = command.shell(command.line("-s", "requests", "--format", "json", "-") .. " < " .. command.quote(log))
     local requests = require("cjson").decode(piped.out).tables.requests
     assert.same({ command.null, "B", "B" }, { requests[1].proof, requests[2].proof, requests[3].proof })
   end)
@@ -134,7 +134,7 @@ describe("labels", function()
     local log = prover.log { { "A-001", "add-module" }, { "7-001", "ab" }, { "A-001", "simplify" },
       { "B-001", "add-module" }, { "7-001", "cde" } }
     assert.equal("A A@1 ? B B@1", (read(log, folder_of(straight("A", "ab"), straight("B", "cde")))))
-    assert.equal("A A ? ? ?", (read(log)))
+    assert.equal("A A ? B ?", (read(log)))
   end)
 
   it("stay whole in the names of a log folder's files", function()

@@ -79,7 +79,8 @@ end
 
 function prover.start(definition)
   local server = require("support.server").new()
-  server:log("proxy", ('Loading definition from %s, main module "M"'):format(definition or "out/kompiled/definition.kore"))
+  definition = definition or "out/kompiled/definition.kore"
+  server:log("proxy", ('Loading definition from %s, main module "M"'):format(definition))
   server:log("proxy", "Starting RPC server")
   return server
 end
