@@ -1,21 +1,54 @@
 /* Definitions: the one that the user gives, or those that the logs name. */
+#include <sys/stat.h>
+
 #include "api/engine.h"
 #include "input/input.h"
+#include "kore/modules.h"
+
+typedef struct loading {
+    kp_profile *profile;
+    kp_text path; /* empty if it cannot be read twice */
+    kp_modules modules;
+} loading;
 
 static bool define(void *self, const kp_defined_rule *rule) {
-    kprof *engine = self;
-    return kp_rules_define(&engine->profile.rules, rule, &engine->error);
+    loading *state = self;
+    kp_error *error = state->profile->error;
+    if (!kp_modules_mark(&state->modules, rule->file, rule->line, rule->module) ||
+        !kp_modules_mark(&state->modules, rule->file, rule->end_line, rule->module)) {
+        return kp_fail_memory(error);
+    }
+    return kp_rules_define(&state->profile->rules, rule, state->path, error);
+}
+
+static bool place_in_modules(loading *state) {
+    kp_rules *rules = &state->profile->rules;
+    for (size_t i = 0; i < rules->count; i++) {
+        kp_rule *rule = rules->all[i];
+        kp_defined_rule known = {.module =
+                                     kp_modules_find(&state->modules, rule->file, rule->line)};
+        if (rule->named_in[KP_NAMER_DEFINITION] == rules->definitions &&
+            !kp_rules_describe(rules, rule, &known, false, state->profile->error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool load(kprof *engine, const char *path) {
     kp_text name = kp_text_of(path);
-    engine->profile.rules.definitions++;
-    if (!kp_definition_read(path, define, engine, &engine->error) ||
-        !kp_profile_text(&engine->profile, &name)) {
+    if (!kp_profile_text(&engine->profile, &name)) {
         return false;
     }
-    engine->profile.definition = name;
-    return true;
+    struct stat status;
+    bool lasts = stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    loading state = {.profile = &engine->profile, .path = lasts ? name : KP_NO_TEXT};
+    engine->profile.rules.definitions++;
+    bool loaded =
+        kp_definition_read(path, define, &state, &engine->error) && place_in_modules(&state);
+    kp_modules_free(&state.modules);
+    engine->profile.definition = loaded ? name : engine->profile.definition;
+    return loaded;
 }
 
 kprof_status kprof_load_definition(kprof *engine, const char *path) {

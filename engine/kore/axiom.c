@@ -1,6 +1,8 @@
 /* From one axiom of a definition.kore to the K rule that it stands for. */
 #include "kore/sentences.h"
 
+#include <stdlib.h>
+
 #include "base/json.h"
 #include "kore/symbol.h"
 
@@ -81,6 +83,7 @@ static bool read_attributes(kp_axiom_reader *reader, const kp_node *list, kp_def
             add_attribute(&reader->attributes, nodes, &nodes[at]);
         }
     }
+    rule->file = kp_buffer_text(&reader->file);
     return true;
 }
 
@@ -111,35 +114,28 @@ static void read_rule(kp_axiom_reader *reader, const kp_node *pattern, kp_define
     }
     read_head(reader, pattern);
     rule->label = kp_buffer_text(&reader->label);
-    rule->file = kp_buffer_text(&reader->file);
     rule->head = kp_buffer_text(&reader->head);
     rule->attributes = kp_buffer_text(&reader->attributes);
     const char *dot = memchr(rule->label.at, '.', rule->label.size);
     rule->module = dot ? kp_text_between(rule->label.at, dot) : KP_NO_TEXT;
 }
 
-kp_term_status kp_axiom_read(kp_axiom_reader *reader, kp_text axiom, kp_defined_rule *rule) {
-    *rule = (kp_defined_rule){0};
-    if (!kp_text_find(axiom, KP_TEXT(UNIQUE_ID))) {
-        return KP_TERM_OK;
+#define TEXTS(reader)                                                                              \
+    {                                                                                              \
+        &(reader)->label, &(reader)->file, &(reader)->head, &(reader)->attributes,                 \
+            &(reader)->title, &(reader)->partial, &(reader)->left                                  \
     }
-    if (kp_tree_read_kore(&reader->tree, axiom) != KP_TERM_OK) {
-        return reader->tree.status;
-    }
-    const kp_node *nodes = reader->tree.nodes;
-    const kp_node *both = &nodes[reader->tree.root];
-    if (both->kind != KP_NODE_LIST || both->arity != 2) {
-        return KP_TERM_UNKNOWN;
-    }
-    kp_buffer *texts[] = {&reader->label, &reader->file, &reader->head, &reader->attributes};
+
+static kp_term_status read_tree(kp_axiom_reader *reader, kp_text text) {
+    kp_buffer *texts[] = TEXTS(reader);
     for (size_t i = 0; i < KP_COUNT(texts); i++) {
         kp_buffer_truncate(texts[i], 0);
     }
-    if (read_attributes(reader, &nodes[both->last], rule)) {
-        read_rule(reader, &nodes[both->first], rule);
-    } else {
-        rule->id = KP_NO_TEXT;
-    }
+    return kp_tree_read_kore(&reader->tree, text);
+}
+
+static kp_term_status status_of_texts(const kp_axiom_reader *reader) {
+    const kp_buffer *texts[] = TEXTS(reader);
     bool failed = false;
     for (size_t i = 0; i < KP_COUNT(texts); i++) {
         failed |= texts[i]->failed;
@@ -147,10 +143,87 @@ kp_term_status kp_axiom_read(kp_axiom_reader *reader, kp_text axiom, kp_defined_
     return failed ? KP_TERM_NO_MEMORY : KP_TERM_OK;
 }
 
+kp_term_status kp_axiom_read(kp_axiom_reader *reader, kp_text axiom, kp_defined_rule *rule) {
+    *rule = (kp_defined_rule){0};
+    if (!kp_text_find(axiom, KP_TEXT(UNIQUE_ID))) {
+        return KP_TERM_OK;
+    }
+    if (read_tree(reader, axiom) != KP_TERM_OK) {
+        return reader->tree.status;
+    }
+    const kp_node *nodes = reader->tree.nodes;
+    const kp_node *both = &nodes[reader->tree.root];
+    if (both->kind != KP_NODE_LIST || both->arity != 2) {
+        return KP_TERM_UNKNOWN;
+    }
+    if (read_attributes(reader, &nodes[both->last], rule)) {
+        read_rule(reader, &nodes[both->first], rule);
+        kp_axiom_read_sides(reader, both->first, rule);
+    } else {
+        rule->id = KP_NO_TEXT;
+    }
+    return status_of_texts(reader);
+}
+
+kp_term_status kp_axiom_read_place(kp_axiom_reader *reader, kp_text attributes,
+                                   kp_defined_rule *mark) {
+    *mark = (kp_defined_rule){0};
+    if (read_tree(reader, attributes) != KP_TERM_OK) {
+        return reader->tree.status;
+    }
+    read_attributes(reader, &reader->tree.nodes[reader->tree.root], mark);
+    mark->id = mark->kind = KP_NO_TEXT;
+    return status_of_texts(reader);
+}
+
+static bool has_attribute(const kp_tree *tree, const char *name) {
+    uint32_t at = tree->nodes[tree->root].first;
+    while (at && !kp_text_equal(tree->nodes[at].name, kp_text_of(name))) {
+        at = tree->nodes[at].next;
+    }
+    return at != 0;
+}
+
+static bool note_if_partial(kp_axiom_reader *reader, kp_text name) {
+    const kp_tree *tree = &reader->tree;
+    if (!has_attribute(tree, "function") || has_attribute(tree, "total") ||
+        has_attribute(tree, "functional")) {
+        return true;
+    }
+    uint32_t number = kp_names_intern(&reader->partial_symbols, name);
+    if (number == KP_ABSENT ||
+        !KP_GROW(&reader->partial_origins, &reader->origin_capacity, (size_t)number + 1)) {
+        return false;
+    }
+    bool generated = has_attribute(tree, "initializer") || has_attribute(tree, "projection");
+    reader->partial_origins[number] = generated                     ? " generated"
+                                      : has_attribute(tree, "hook") ? " hooked"
+                                                                    : "";
+    return true;
+}
+
+kp_term_status kp_axiom_read_symbol(kp_axiom_reader *reader, kp_text symbol,
+                                    kp_defined_rule *mark) {
+    const char *list = kp_text_find(symbol, KP_TEXT("["));
+    kp_text attributes = list ? kp_text_between(list, symbol.at + symbol.size) : KP_NO_TEXT;
+    kp_term_status status = kp_axiom_read_place(reader, attributes, mark);
+    if (status != KP_TERM_OK) {
+        return status;
+    }
+    kp_text name = kp_text_trim(kp_take_field(&symbol, '{'));
+    kp_symbol_unmangle(&reader->label, name);
+    kp_text label = kp_buffer_text(&reader->label);
+    kp_text suffix = kp_text_from(label, kp_symbol_syntax(label).size + 1);
+    mark->module = kp_take_field(&suffix, '_');
+    return note_if_partial(reader, name) ? status_of_texts(reader) : KP_TERM_NO_MEMORY;
+}
+
 void kp_axiom_reader_free(kp_axiom_reader *reader) {
+    kp_buffer *texts[] = TEXTS(reader);
+    for (size_t i = 0; i < KP_COUNT(texts); i++) {
+        kp_buffer_free(texts[i]);
+    }
     kp_tree_free(&reader->tree);
-    kp_buffer_free(&reader->label);
-    kp_buffer_free(&reader->file);
-    kp_buffer_free(&reader->head);
-    kp_buffer_free(&reader->attributes);
+    kp_names_free(&reader->partial_symbols);
+    free((void *)reader->partial_origins);
 }

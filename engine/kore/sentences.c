@@ -1,3 +1,7 @@
+/* A small state machine takes the bytes, so a chunk may end anywhere, even in a comment or a
+ * string. It drops comments, squeezes white space, and counts square brackets: each sentence ends
+ * with the bracket that closes its attributes. Runs of bytes that cannot change its state are taken
+ * at once. */
 #include "kore/sentences.h"
 
 #include <inttypes.h>
@@ -40,6 +44,25 @@ static bool read_axiom(kp_sentences *s, kp_text text) {
     return rule.id.size == 0 || s->callback(s->self, &rule);
 }
 
+/* These only add to what is known of rules, so one that cannot be read is passed over. */
+static bool read_other(kp_sentences *s, kp_text text) {
+    kp_defined_rule mark = {0};
+    kp_term_status status = KP_TERM_UNKNOWN;
+    if (take_word(&text, KP_TEXT("endmodule"))) {
+        s->in_module = false;
+        status = kp_axiom_read_place(&s->axioms, text, &mark);
+        mark.module = kp_buffer_text(&s->module);
+    } else if (take_word(&text, KP_TEXT("symbol ")) ||
+               take_word(&text, KP_TEXT("hooked-symbol "))) {
+        status = kp_axiom_read_symbol(&s->axioms, text, &mark);
+    }
+    if (status == KP_TERM_NO_MEMORY || s->module.failed) {
+        return kp_fail_memory(s->error);
+    }
+    return status != KP_TERM_OK || mark.module.size == 0 || mark.file.size == 0 ||
+           s->callback(s->self, &mark);
+}
+
 /* Every sentence ends in a list of attributes. A module's header has none, so it comes with the
  * sentence after it. */
 static bool end_sentence(kp_sentences *s) {
@@ -48,15 +71,15 @@ static bool end_sentence(kp_sentences *s) {
         return kp_fail_memory(s->error);
     }
     if (take_word(&text, KP_TEXT("module "))) {
-        kp_take_word(&text);
+        kp_buffer_truncate(&s->module, 0);
+        kp_buffer_add(&s->module, kp_take_word(&text));
         text = kp_text_trim(text);
         s->in_module = s->has_module = true;
     }
     if (!s->has_module && !kp_text_starts(text, KP_TEXT("["))) {
         return fail_foreign(s);
     }
-    s->in_module &= !take_word(&text, KP_TEXT("endmodule"));
-    bool ok = !take_word(&text, KP_TEXT("axiom")) || read_axiom(s, text);
+    bool ok = take_word(&text, KP_TEXT("axiom")) ? read_axiom(s, text) : read_other(s, text);
     kp_buffer_truncate(&s->sentence, 0);
     return ok;
 }
@@ -99,8 +122,32 @@ static bool take_byte(kp_sentences *s, char c) {
     }
 }
 
+/* Takes the bytes that leave the state as it is, up to a line end at most, and gives their number.
+ */
+static size_t take_run(kp_sentences *s, kp_text bytes) {
+    if (s->mode == LINE_COMMENT) {
+        const char *end = memchr(bytes.at, '\n', bytes.size);
+        return end ? (size_t)(end - bytes.at) : bytes.size;
+    }
+    size_t size = 0;
+    if (s->mode == STRING || (s->mode == CODE && s->sentence.size > 0)) {
+        for (; size < bytes.size; size++) {
+            char c = bytes.at[size];
+            if ((unsigned char)c <= '"' || c == '/' || (c >= '[' && c <= ']')) {
+                break;
+            }
+        }
+        kp_buffer_add(&s->sentence, kp_text_first(bytes, size));
+    }
+    return size;
+}
+
 bool kp_sentences_feed(kp_sentences *sentences, kp_text bytes) {
     for (size_t i = 0; i < bytes.size; i++) {
+        i += take_run(sentences, kp_text_from(bytes, i));
+        if (i == bytes.size) {
+            break;
+        }
         sentences->line_ends += bytes.at[i] == '\n';
         if (!take_byte(sentences, bytes.at[i])) {
             return false;
@@ -125,4 +172,5 @@ bool kp_sentences_finish(kp_sentences *sentences) {
 void kp_sentences_free(kp_sentences *sentences) {
     kp_axiom_reader_free(&sentences->axioms);
     kp_buffer_free(&sentences->sentence);
+    kp_buffer_free(&sentences->module);
 }

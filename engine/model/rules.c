@@ -77,7 +77,7 @@ static kp_rule *add(kp_rules *rules, kp_text key, kp_kind kind, kp_error *error)
         kp_fail(error, KPROF_ERROR_LIMIT, "more than %d distinct rules", KP_MAX_RULES);
         return NULL;
     }
-    kp_rule known = {.hash = kp_text_hash(key), .kind = (uint8_t)kind};
+    kp_rule known = {.hash = kp_text_hash(key), .kind = (uint8_t)kind, .table = rules};
     if (!keep(rules, &known.key, key, error)) {
         return NULL;
     }
@@ -302,16 +302,21 @@ bool kp_rules_describe(kp_rules *rules, kp_rule *rule, const kp_defined_rule *kn
         !place(rules, rule, known, error)) {
         return false;
     }
+    /* Where a later build has made the functions total, the earlier list must go. */
+    rule->partial = overrule ? KP_NO_TEXT : rule->partial;
     const char *dot = kp_text_find(known->label, KP_TEXT("."));
     kp_text module =
         known->module.size == 0 && dot ? kp_text_between(known->label.at, dot) : known->module;
     return fill(rules, &rule->label, known->label, overrule, error) &&
            fill(rules, &rule->module, module, overrule, error) &&
+           fill(rules, &rule->partial, known->partial, overrule, error) &&
            fill(rules, &rule->head, known->head, overrule, error) &&
+           fill(rules, &rule->title, known->title, overrule, error) &&
            fill(rules, &rule->attributes, known->attributes, overrule, error);
 }
 
-bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_error *error) {
+bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_text path,
+                     kp_error *error) {
     kp_kind kind = kp_kind_named(defined->kind);
     if (defined->id.size == 0 || kind == KP_KIND_COUNT) {
         return true;
@@ -324,7 +329,20 @@ bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_error *
     }
     rule->named_in[naming.by] = naming.round;
     rule->defined = true;
+    rule->sides_in = path;
     return kp_rules_describe(rules, rule, defined, true, error);
+}
+
+bool kp_rules_keep_sides(kp_rules *rules, const kp_defined_rule *defined, kp_error *error) {
+    kp_rule *rule = defined->id.size > 0 ? kp_rules_find(rules, defined->id) : NULL;
+    for (; rule; rule = rule->twin) {
+        for (size_t side = 0; side < KP_SIDE_COUNT; side++) {
+            if (!fill(rules, &rule->sides[side], defined->sides[side], false, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 void kp_rules_free(kp_rules *rules) {

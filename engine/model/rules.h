@@ -32,11 +32,16 @@ struct kp_rule {
     kp_text module;
     kp_text head;
     kp_text attributes;
-    uint64_t hash; /* of the key */
+    kp_text title;
+    kp_text partial;              /* as in kp_defined_rule */
+    kp_text sides[KP_SIDE_COUNT]; /* large and seldom wanted, so they are read when asked for, */
+    kp_text sides_in;             /* from the definition at this path */
+    uint64_t hash;                /* of the key */
     uint32_t line, column, end_line;
     uint8_t kind;
     bool defined;                        /* the definition has it */
     bool attempted;                      /* a log has it */
+    struct kp_rules *table;              /* that holds it */
     kp_rule *twin;                       /* the next rule with the same id */
     kp_text detail[KP_NAMER_DEFINITION]; /* what each called it last, */
     uint32_t named_in[KP_NAMER_COUNT];   /* and in which round */
@@ -82,8 +87,12 @@ bool kp_rules_note_detail(kp_rules *rules, kp_rule *rule, kp_text detail, kp_nam
 bool kp_rules_describe(kp_rules *rules, kp_rule *rule, const kp_defined_rule *known, bool overrule,
                        kp_error *error);
 
-/* Adds a definition's rule. */
-bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_error *error);
+/* Adds a definition's rule, without its sides. `path` is where they can be read again, or empty. */
+bool kp_rules_define(kp_rules *rules, const kp_defined_rule *defined, kp_text path,
+                     kp_error *error);
+
+/* Keeps the sides for each rule of that id. */
+bool kp_rules_keep_sides(kp_rules *rules, const kp_defined_rule *defined, kp_error *error);
 void kp_rules_free(kp_rules *rules);
 
 /* Whether `name` is its key or its name, or its label without the module. */

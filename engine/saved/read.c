@@ -161,6 +161,8 @@ static bool read_rule(kp_saved_reader *reader) {
     known.module = kp_saved_text_of(line, "module");
     known.head = kp_saved_text_of(line, "head");
     known.attributes = kp_saved_text_of(line, "attributes");
+    known.title = kp_saved_text_of(line, "title");
+    known.partial = kp_saved_text_of(line, "partial");
     bool defined = kp_saved_flag_of(line, "defined");
     bool attempted = kp_saved_flag_of(line, "attempted");
     line->wrong |= key.size == 0 || kind == KP_KIND_COUNT;

@@ -197,6 +197,8 @@ static void write_rule(kp_buffer *out, const kp_rule *rule) {
     add_text(out, "module", rule->module);
     add_text(out, "head", rule->head);
     add_text(out, "attributes", rule->attributes);
+    add_text(out, "title", rule->title);
+    add_text(out, "partial", rule->partial);
     add_flag(out, "defined", rule->defined);
     add_flag(out, "attempted", rule->attempted);
     add(out, "}}\n");

@@ -1,11 +1,12 @@
 /* Rules, messages and other values between C and Lua. */
 #include "base/json.h"
+#include "input/input.h"
 #include "script/state.h"
 
 #define RULE_TYPE "kprof.rule"
 #define RULE_CACHE "kprof.rules"
 
-static const kp_rule *check_rule(lua_State *L) {
+static kp_rule *check_rule(lua_State *L) {
     return *(kp_rule **)luaL_checkudata(L, 1, RULE_TYPE);
 }
 
@@ -17,8 +18,59 @@ static kp_value place_value(uint32_t place) {
     return (kp_value){.type = place > 0 ? KP_VALUE_INTEGER : KP_VALUE_NIL, .as.integer = place};
 }
 
+typedef struct side_reading {
+    kp_rules *rules;
+    kp_error error;
+} side_reading;
+
+static bool keep_sides(void *self, const kp_defined_rule *rule) {
+    side_reading *reading = self;
+    return kp_rules_keep_sides(reading->rules, rule, &reading->error);
+}
+
+/* The first side that is asked for brings in those of its whole definition. If that is gone by now,
+ * they stay nil. */
+static void push_side(lua_State *L, kp_rule *rule, kp_side side) {
+    kp_text path = rule->sides_in;
+    if (path.size > 0) {
+        side_reading reading = {.rules = rule->table};
+        for (size_t i = 0; i < reading.rules->count; i++) {
+            kp_text *other = &reading.rules->all[i]->sides_in;
+            *other = other->at == path.at ? KP_NO_TEXT : *other;
+        }
+        kp_definition_read(path.at, keep_sides, &reading, &reading.error);
+        if (reading.error.status == KPROF_ERROR_MEMORY) {
+            kp_lua_raise_memory(L);
+        }
+    }
+    kp_value term = {rule->sides[side].size > 0 ? KP_VALUE_TERM : KP_VALUE_NIL,
+                     KP_MESSAGE_PLAIN,
+                     {.text = rule->sides[side]}};
+    kp_lua_push_value(L, &term);
+}
+
+static void push_partial(lua_State *L, kp_text lines) {
+    static const char *const marks[] = {"left", "right", "hooked", "generated"};
+    if (lines.size == 0) {
+        lua_pushnil(L);
+        return;
+    }
+    lua_newtable(L);
+    for (lua_Integer count = 1; lines.size > 0; count++) {
+        kp_text line = kp_take_line(&lines);
+        lua_newtable(L);
+        kp_lua_push_text(L, kp_take_field(&line, '\t'));
+        lua_setfield(L, -2, "name");
+        for (size_t i = 0; i < KP_COUNT(marks); i++) {
+            lua_pushboolean(L, kp_text_find(line, kp_text_of(marks[i])) != NULL);
+            lua_setfield(L, -2, marks[i]);
+        }
+        lua_rawseti(L, -2, count);
+    }
+}
+
 static int index_rule(lua_State *L) {
-    const kp_rule *rule = check_rule(L);
+    kp_rule *rule = check_rule(L);
     if (lua_type(L, 2) != LUA_TSTRING) {
         return 0;
     }
@@ -26,6 +78,11 @@ static int index_rule(lua_State *L) {
         const char *name;
         kp_value value;
     } fields[] = {
+        {"left", {0}}, /* these three in the order of kp_side */
+        {"right", {0}},
+        {"condition", {0}},
+        {"partial", {0}},
+        {"title", text_value(rule->title)},
         {"name", text_value(kp_rule_name(rule))},
         {"key", text_value(rule->key)},
         {"id", text_value(rule->id)},
@@ -45,10 +102,17 @@ static int index_rule(lua_State *L) {
     const char *names[KP_COUNT(fields)];
     for (size_t i = 0; i < KP_COUNT(fields); i++) {
         names[i] = fields[i].name;
-        if (strcmp(lua_tostring(L, 2), names[i]) == 0) {
-            kp_lua_push_value(L, &fields[i].value);
-            return 1;
+        if (strcmp(lua_tostring(L, 2), names[i]) != 0) {
+            continue;
         }
+        if (i < KP_SIDE_COUNT) {
+            push_side(L, rule, (kp_side)i);
+        } else if (i == KP_SIDE_COUNT) {
+            push_partial(L, rule->partial);
+        } else {
+            kp_lua_push_value(L, &fields[i].value);
+        }
+        return 1;
     }
     return kp_lua_refuse_name(L, "a rule has no field", lua_tostring(L, 2), names, KP_COUNT(names));
 }

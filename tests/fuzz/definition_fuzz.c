@@ -6,8 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool hash_rule(void *self, const kp_defined_rule *rule) {
-    const kp_text texts[] = {rule->id,   rule->kind, rule->label,     rule->module,
-                             rule->head, rule->file, rule->attributes};
+    const kp_text texts[] = {rule->id,   rule->kind,       rule->label, rule->module, rule->head,
+                             rule->file, rule->attributes, rule->title, rule->partial};
     uint64_t *hash = self;
     for (size_t i = 0; i < KP_COUNT(texts); i++) {
         *hash = *hash * 31 + kp_text_hash(texts[i]) + rule->line;

@@ -294,7 +294,7 @@ describe("without rewrites' failed matches", function()
       "booster,execute,depth|0 steps.", STEP .. A .. "detail|M.a", STEP .. B .. "detail|M.b",
       STEP .. B .. "match,success|M.b", STEP .. A .. "detail|M.a", "booster,execute,depth|1 steps.",
     })
-    assert.same({ "no_match", "no_match" }, column(found, { name = "M.a", inferred = true, phase = "match" }, "outcome"))
+    assert.equal(2, #command.rows(found, { name = "M.a", outcome = "no_match", inferred = true, phase = "match" }))
     for _, row in ipairs(command.rows(found, { name = "M.a" })) do
       assert.near(0.1, row.match_seconds, 0.01)
     end

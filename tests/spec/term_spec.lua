@@ -1,4 +1,5 @@
 local command = require "support.command"
+local corpus = require "support.corpus"
 
 -- The value of a Lua expression on Tally's first configuration, `t`, as the engine's Lua sees it.
 local function evaluate(expression)
@@ -55,5 +56,52 @@ describe("a term in a script", function()
       local changes, _, head = watch:update(kprof.term '<t>(<a>(f(x())), <b>(z()))', "<a>")
       return #changes, changes[2].cell, changes[2].growth, changes[2].growth - changes[1].growth, head
     end)()]])
+  end)
+end)
+
+describe("a rule of a definition", function()
+  local function rules(...)
+    local script = command.write(command.scratch "rules.lua", [[
+      local kprof = require "kprof"
+      local report = kprof.report { name = "rules" }
+      report:on_finish(function(doc)
+        local rows = {}
+        for i, rule in ipairs(kprof.rules()) do
+          local partial = (rule.partial or {})[1] or {}
+          rows[i] = { name = rule.name:match "[^/]*$", title = rule.title or false, module = rule.module or false,
+            attempted = rule.attempted, partial = { partial.name, partial.left, partial.right, partial.hooked },
+            left = tostring(rule.left), right = tostring(rule.right), condition = tostring(rule.condition) }
+        end
+        doc:table { id = "all", rows = rows }
+      end)
+      return report
+    ]])
+    return command.tables("--sandbox", "-s", script, ...).all
+  end
+
+  it("has a title, sides, a condition and partial functions", function()
+    local all = rules "examples/tally/before/noterms.jsonl.zst"
+    local lemma = command.row(all, { name = "TALLY-LEMMAS.wrap-id" })
+    assert.same({ "wrap(_)", "wrap(X)", "X" }, { lemma.title, lemma.left, lemma.right })
+    assert.matches("0 <=Int X", lemma.condition)
+    local div = command.row(all, { name = "TALLY.div" })
+    assert.same({ "DIV", { "_/Int_", false, true, true } }, { div.title, div.partial })
+    assert.equal("pad(X)", command.row(all, { name = "TALLY-FUNCTIONS.pad" }).left)
+  end)
+
+  it("keeps its title and partial functions in a saved profile, and not its sides", function()
+    local saved = command.scratch "tally.kprof"
+    command.output("--save", saved, "examples/tally/before/noterms.jsonl.zst")
+    local div = command.row(rules(saved), { name = "TALLY.div" })
+    assert.same({ "DIV", "_/Int_", "nil" }, { div.title, div.partial[1], div.left })
+  end)
+
+  corpus.it("has a title and a module on KEVM", function()
+    local all = rules("--definition", corpus.path "kevm/definition.kore.zst", corpus.path "kevm/lean.jsonl.zst")
+    assert.same({}, command.rows(all, { attempted = true, title = false }))
+    local rule = command.row(all, { name = "evm.md:763:10" })
+    assert.same({ "#newFreshAccount", "EVM", "nil" }, { rule.title, rule.module, rule.condition })
+    assert.equal("G <=Gas GAVAIL", command.row(all, { name = "evm.md:1825:10" }).condition)
+    assert.is_true(#command.rows(all, { title = "0 <=Int #newAddr(_,_)" }) > 0)
   end)
 end)

@@ -1,6 +1,7 @@
 #include "support/unit.h"
 
 #include "input/input.h"
+#include "kore/modules.h"
 #include "kore/sentences.h"
 
 #define ID(id) "UNIQUE'Unds'ID{}(\"" id "\")"
@@ -60,6 +61,90 @@ static void rules_are_read_in_chunks_of_any_size(void **state) {
     }
 }
 
+static bool describe_text(void *self, const kp_defined_rule *rule) {
+    const kp_text texts[] = {rule->title, rule->partial, rule->sides[KP_SIDE_RIGHT],
+                             rule->sides[KP_SIDE_CONDITION]};
+    for (size_t i = 0; i < KP_COUNT(texts); i++) {
+        kp_buffer_add(self, texts[i]);
+        kp_buffer_add_byte(self, '|');
+    }
+    return true;
+}
+
+static void expect_text(const char *pattern, const char *expected) {
+    kp_buffer text = {0};
+    kp_buffer out = {0};
+    kp_error error = {0};
+    kp_buffer_printf(&text,
+                     "[] module M symbol Lblf{}(S{}) : S{} [function{}()]"
+                     " hooked-symbol Lblh{}(S{}) : S{} [function{}(), hook{}(\"H.h\")]"
+                     " symbol Lbli{}() : S{} [function{}(), initializer{}()]"
+                     " symbol Lblt{}() : S{} [function{}(), total{}()]"
+                     " axiom{} %s [" ID("1") "] endmodule []",
+                     pattern);
+    kp_sentences sentences = {
+        .name = "d", .callback = describe_text, .self = &out, .error = &error};
+    assert_true(kp_sentences_feed(&sentences, kp_buffer_text(&text)));
+    assert_text(kp_buffer_text(&out), expected);
+    kp_sentences_free(&sentences);
+    kp_buffer_free(&text);
+    kp_buffer_free(&out);
+}
+
+#define CELL(name, content) "Lbl'-LT-'" name "'-GT-'{}(" content ")"
+#define ITEM(item, rest) "kseq{}(inj{S{},K{}}(" item ")," rest ")"
+#define REWRITE(left)                                                                              \
+    "\\rewrites{S{}}(\\and{S{}}(" left ",\\top{S{}}()),\\and{S{}}(b{}(),\\top{S{}}()))"
+#define HOLDS(condition) "\\equals{B{},R}(" condition ",\\dv{B{}}(\"true\"))"
+
+static void a_rewrite_is_called_after_what_it_takes(void **state) {
+    (void)state;
+    expect_text(
+        REWRITE(CELL(
+            "k", ITEM("Lbl'Hash'go'UndsUndsUnds'M'Unds'Op'Unds'Int'Unds'Int{}(VarX:S{},VarY:S{})",
+                      "VarK:K{}"))),
+        "#go||b{}()||");
+    expect_text(
+        REWRITE(CELL("k", ITEM("VarG:S{}",
+                               ITEM("Lbla{}()", ITEM("Lblc{}(VarX:S{},Lbla{}())", "dotk{}()"))))),
+        "a ~> c(_,a)||b{}()||");
+    expect_text(REWRITE(CELL("k", ITEM("VarV:S{}", ITEM("Lbl'Hash'freezer'UndsPlusUndsUnds'M'Unds'"
+                                                        "Exp'Unds'Exp'Unds'Exp1'Unds'{}(VarX:S{})",
+                                                        "VarK:K{}")))),
+                "#freezer_+_||b{}()||");
+    expect_text(REWRITE(CELL("k", ITEM("VarOP:S{}", "VarK:K{}"))), "OP||b{}()||");
+    expect_text(REWRITE(CELL("top", CELL("pc", "VarP:S{}") "," CELL("mode", "Lblon{}()"))),
+                "<mode> on </mode>||b{}()||");
+    /* The order of older releases. */
+    expect_text("\\rewrites{S{}}(\\and{S{}}(" HOLDS("p{}()") "," CELL(
+                    "k", "Lblh{}(VarX:S{})") "),\\and{S{}}(\\top{S{}}(),Lbli{}()))",
+                "h(_)|h\t left hooked\ni\t right generated\n|Lbli{}()|p{}()|");
+}
+
+static void a_function_has_its_arguments_put_back(void **state) {
+    (void)state;
+    expect_text(
+        "\\implies{R}(\\and{R}(\\not{R}(" HOLDS("q{}()") "),\\and{R}(" HOLDS(
+            "p{}()") ",\\and{R}(\\in{S{},R}(X0:S{},Lblh{}(VarX:S{})),\\top{R}()))),"
+                     "\\equals{S{},R}(Lblf{}(X0:S{}),\\and{S{}}(Lblf{}(Lblt{}()),\\top{S{}}())))",
+        "f(h(_))|h\t left hooked\nf\t right\n|Lblf{}(Lblt{}())|p{}()|");
+}
+
+static void a_line_is_in_the_module_that_encloses_it(void **state) {
+    (void)state;
+    kp_modules modules = {0};
+    const kp_text file = KP_TEXT("a.k");
+    assert_true(kp_modules_mark(&modules, file, 30, KP_TEXT("B")));
+    assert_true(kp_modules_mark(&modules, file, 20, KP_TEXT("A")));
+    assert_true(kp_modules_mark(&modules, file, 10, KP_TEXT("A")));
+    assert_true(kp_modules_mark(&modules, KP_TEXT("b.k"), 50, KP_TEXT("B")));
+    assert_text(kp_modules_find(&modules, file, 15), "A");
+    for (uint32_t line = 5; line < 60; line += 20) {
+        assert_text(kp_modules_find(&modules, file, line), "");
+    }
+    kp_modules_free(&modules);
+}
+
 static void bad_definitions_are_explained(void **state) {
     (void)state;
     expect_read((kp_text){definition, sizeof definition - 8}, 99,
@@ -98,6 +183,9 @@ static void a_named_definition_is_found_beside_the_log(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rules_are_read_in_chunks_of_any_size),
+        cmocka_unit_test(a_rewrite_is_called_after_what_it_takes),
+        cmocka_unit_test(a_function_has_its_arguments_put_back),
+        cmocka_unit_test(a_line_is_in_the_module_that_encloses_it),
         cmocka_unit_test(bad_definitions_are_explained),
         cmocka_unit_test(a_folder_stands_for_its_definition),
         cmocka_unit_test(a_named_definition_is_found_beside_the_log)};
