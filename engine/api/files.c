@@ -51,9 +51,11 @@ static bool identify(void *user, const char *name, bool in_archive, kp_stream *c
         self->kind = KPROF_FILE_LOG;
     } else if (format == &kp_saved_format) {
         self->kind = KPROF_FILE_PROFILE;
+    } else if (diagnosis == KP_CONTENT_REPORT) { /* whatever its name */
+        self->kind = KPROF_FILE_OTHER;
     } else if (!format->is_log || diagnosis == KP_CONTENT_PERF_DATA) {
         self->kind = KPROF_FILE_RECORDING;
-    } else if (diagnosis != KP_CONTENT_REPORT && !is_document(source.head)) {
+    } else if (!is_document(source.head)) {
         self->may_be_log = true;
         bool is_definition = diagnosis == KP_CONTENT_DEFINITION && source.head.at[0] == '[';
         if (is_definition || diagnosis == KP_CONTENT_BUG_REPORT ||

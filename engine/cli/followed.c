@@ -13,7 +13,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
 #include "cli/files.h"
 
 enum { BLOCK = 1024 * 1024, MARK = 256, SETTLED_SECONDS = 3, PIPE_READS = 200 };
@@ -207,7 +206,7 @@ static kprof_status feed(kp_followed *logs, followed_file *log, bool to_end) {
             log->fed += size;
             logs->changes++;
         }
-        going &= status == KPROF_OK && (logs->finishing || !kp_interrupted());
+        going &= status == KPROF_OK;
     }
     return status;
 }
@@ -284,7 +283,6 @@ void kp_followed_wait(const kp_followed *logs) {
 kprof_status kp_followed_finish(kp_followed *logs) {
     kprof_status status = KPROF_OK;
     bool found = false;
-    logs->finishing = true;
     if (logs->feeding && !logs->files[logs->feeding - 1].is_pipe) {
         status = take_whole(logs, &logs->files[logs->feeding - 1], false);
     }

@@ -14,7 +14,6 @@ typedef struct kp_followed {
     size_t found;     /* the place of the file that was last looked up */
     bool looked;      /* at least once */
     bool left_some;   /* inputs that are no logs, and said so */
-    bool finishing;   /* so Ctrl-C no longer stops the feeding */
     bool pipe_ended;  /* so nothing more is to be expected */
     uint64_t changes; /* grows whenever there is something new to report */
 } kp_followed;

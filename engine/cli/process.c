@@ -123,19 +123,6 @@ bool kp_child_start(kp_child *child, char *const *words, int output) {
     return true;
 }
 
-int kp_child_read(kp_child *child, char *const *words) {
-    int ends[2];
-    if (!kp_pipe(ends)) {
-        return -1;
-    }
-    if (!kp_child_start(child, words, ends[1])) {
-        close(ends[0]);
-        ends[0] = -1;
-    }
-    close(ends[1]);
-    return ends[0];
-}
-
 static bool reap(kp_child *child, int options) {
     int how = 0;
     pid_t ended = child->pid != 0 ? waitpid(child->pid, &how, options) : 0;

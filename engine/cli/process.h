@@ -28,9 +28,6 @@ bool kp_pipe(int ends[2]);
  * failure errno says why. */
 bool kp_child_start(kp_child *child, char *const *words, int output);
 
-/* Starts a command, and returns a descriptor to read its output from, or -1. */
-int kp_child_read(kp_child *child, char *const *words);
-
 /* Whether the child has ended. It does not wait, but it passes signals on. */
 bool kp_child_ended(kp_child *child);
 

@@ -102,7 +102,7 @@ static const char *objection(const kp_command_line *line, const char *path, bool
     }
     switch (kind) {
     case KPROF_FILE_LOG: return "it is a log";
-    case KPROF_FILE_RECORDING: return "it is a recording";
+    case KPROF_FILE_RECORDING: return "it is a recording or a proof";
     case KPROF_FILE_PROVERS: return "it is a prover's or a compiler's file";
     case KPROF_FILE_PROFILE: return is_for_profile ? NULL : "it is a saved profile";
     default: return NULL;

@@ -30,7 +30,7 @@ KPROF_API size_t kprof_uncompressed_name_size(const char *name);
 typedef enum kprof_file_kind {
     KPROF_FILE_OTHER = 0,     /* a report, an export, anything else, or nothing readable */
     KPROF_FILE_LOG = 1,       /* a context log */
-    KPROF_FILE_RECORDING = 2, /* another input, such as an eventlog */
+    KPROF_FILE_RECORDING = 2, /* another input, such as an eventlog or a proof */
     KPROF_FILE_PROFILE = 3,   /* a saved profile */
     KPROF_FILE_PROVERS = 4    /* a definition, a bug report or a prover's output */
 } kprof_file_kind;
@@ -40,8 +40,8 @@ typedef enum kprof_file_kind {
 KPROF_API kprof_file_kind kprof_identify_file(const char *path);
 
 /* Copies what kprof needs of each proof written since `since` (Unix seconds) to LOGS/proofs, since
- * the next run overwrites it. `proofs` is the prover's folder of proofs, or NULL to find it from the
- * definitions that the logs name. Finding none is no failure; after one, errno says why. */
+ * the next run overwrites it. `proofs` is the prover's folder of proofs, or NULL to find it from
+ * the definitions that the logs name. Finding none is no failure; after one, errno says why. */
 KPROF_API kprof_status kprof_keep_proofs(const char *logs, const char *proofs, int64_t since,
                                          size_t *kept);
 

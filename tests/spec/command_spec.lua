@@ -160,11 +160,12 @@ describe("-o", function()
     command.shell(("mkdir %s && cp examples/tally/before/noterms.jsonl.zst %s"):format(folder, folder))
     for _, words in ipairs {
       { "a.md" }, { "a.html" }, { "a.json" }, { "a.speedscope.json", "export" }, { "a.trace.json", "export" },
-      { "a.folded", "export" }, { "a.pb.gz", "export" },
+      { "a.sarif" }, { "a.folded", "export" }, { "a.pb.gz", "export" },
     } do
       for _ = 1, 2 do command.output(words[2] or "--raw-times", "-o", folder .. "/" .. words[1], folder) end
       os.remove(folder .. "/" .. words[1])
     end
+    for _ = 1, 2 do command.output("-s", "time", "-o", command.scratch "proof.json", TALLY) end
   end)
 
   it("lets filter alone replace what filter wrote, while that is unchanged", function()
