@@ -54,6 +54,7 @@ void *__wrap_realloc(void *old, size_t size) {
 
 typedef struct run {
     bool whole_profile;
+    const char *script; /* in place of the shipped reports, and under a budget */
     const char *definition;
     kprof_export_format format; /* without the whole profile */
     const char *paths[4];       /* without any, `request_lines` are fed */
@@ -62,6 +63,11 @@ typedef struct run {
 static kp_buffer request_lines;
 
 static kprof_status set_up(kprof *engine, const run *plan) {
+    if (plan->script) {
+        kprof_set(engine, KPROF_SANDBOX, 1);
+        kprof_set(engine, KPROF_SCRIPT_INSTRUCTIONS, INT32_MAX);
+        return kprof_load_script_text(engine, "script", plan->script, strlen(plan->script));
+    }
     kprof_status status = plan->whole_profile ? kprof_load_script(engine, NULL)
                                               : kprof_export_begin(engine, plan->format);
     if (plan->whole_profile) {
@@ -86,7 +92,9 @@ static kprof_status perform(kprof *engine, const run *plan, uint64_t *digest) {
     }
     status = status ? status : kprof_finish(engine);
     kp_text text = KP_NO_TEXT;
-    if (plan->whole_profile) {
+    if (plan->script) {
+        status = status ? status : kprof_render(engine, KPROF_FORMAT_JSON, &text.at, &text.size);
+    } else if (plan->whole_profile) {
         status = status ? status : kprof_render(engine, KPROF_FORMAT_HTML, &text.at, &text.size);
         *digest = status ? 0 : kp_text_hash(text);
         status = status ? status : kprof_save(engine, &text.at, &text.size);
@@ -181,6 +189,17 @@ static int load_request(void **state) {
     return failed;
 }
 
+static const char climber[] =
+    "local report = require('kprof').report { name = 'climber', preface = false }\n"
+    "local depths = report:tally { name = 'depths', by = { 'kind' }, measure = { 'depth' } }\n"
+    "report:on_line('detail', function(line)\n"
+    "  local span, depth = line.span, 0\n"
+    "  while span.parent do span, depth = span.parent, depth + 1 end\n"
+    "  depths:add({ kind = line.span.kind, depth = depth }, span)\n"
+    "end)\n"
+    "report:on_finish(function(doc) doc:table { id = 'depths', rows = depths:rows() } end)\n"
+    "return report\n";
+
 #define SEEDS "tests/fuzz/seeds/"
 #define CASE(name, ...)                                                                            \
     {                                                                                              \
@@ -192,7 +211,10 @@ static int load_request(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE("whole_profile", .whole_profile = true),
-        CASE("saved", .whole_profile = true, .paths = {SEEDS "saved/every-line"}),
+        CASE("saved", .whole_profile = true,
+             .paths = {SEEDS "saved/version-1", SEEDS "saved/version-2"}),
+        CASE("script_under_a_budget", .script = climber),
+        CASE("verdicts", .format = KPROF_EXPORT_FOLDED, .paths = {"tests/fixtures/backend"}),
         CASE("speedscope_with_definition", .definition = SEEDS "definition/rules.kore"),
         CASE("pprof", .format = KPROF_EXPORT_PPROF),
         CASE("archives_and_text", .format = KPROF_EXPORT_FOLDED,
