@@ -48,6 +48,8 @@ static void refuses_every_call(kprof *engine) {
     REFUSED(kprof_load_definition, engine, "examples/tally/before/definition.kore");
     REFUSED(kprof_read, engine, 1, paths);
     REFUSED(kprof_begin_input, engine, "more");
+    REFUSED(kprof_choose_samples, engine, KPROF_SAMPLES_WITHOUT, "gc");
+    REFUSED(kprof_use_tools, engine, 0);
     REFUSED(kprof_set_terminal, engine, 80, false);
     REFUSED(kprof_set_project, engine, ".");
     REFUSED(kprof_feed, engine, "\n", 1);
@@ -155,6 +157,7 @@ static void null_arguments_leave_an_engine_usable(void **state) {
     REFUSED(kprof_set_script_arguments, engine, 2, paths);
     REFUSED(kprof_load_script_text, engine, "script", NULL, 1);
     REFUSED(kprof_script_help, engine, NULL);
+    REFUSED(kprof_choose_samples, engine, KPROF_SAMPLES_WITHOUT, NULL);
     REFUSED(kprof_set_project, engine, NULL);
     REFUSED(kprof_list_reports, engine, NULL);
     REFUSED(kprof_load_definition, engine, NULL);
