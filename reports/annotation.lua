@@ -11,13 +11,14 @@ local report = require("kprof").report {
 
 -- Unless --top is 0, a listing has only this many instructions around each of the hottest.
 local CONTEXT = 2
--- Beside other reports, only routines with this share of all samples are listed.
+-- Beside other reports, only routines with this share of all samples, or that were asked for, are listed.
 local NOTABLE = 0.05
 local LONGEST_LINE = 110
 
 -- `line` is the address where the routine starts, `module` its program, and `reason` the instruction.
+-- `matched` says that --annotate chose it.
 local instructions = report:tally {
-  of = "instruction", by = { "event", "module", "line", "name", "address", "reason", "location" },
+  of = "instruction", by = { "event", "module", "line", "name", "address", "reason", "location", "matched" },
   measure = { "weight", "period" }, limit = 200000,
 }
 local samples = events.tally(report, {})
@@ -56,7 +57,7 @@ local function routines()
     row.weight = events.weight(row)
   end
   local wholes = rows.index(events.split(samples), "event")
-  local found = rows.group(all, { "module", "line", event = events.name }, { "count", "weight" })
+  local found = rows.group(all, { "module", "line", "matched", event = events.name }, { "count", "weight" })
   for _, routine in ipairs(found) do
     local whole = wholes[routine.event][1].weight
     routine.name, routine.share = name_of(routine), routine.weight / whole
@@ -91,6 +92,19 @@ local function listing(routine)
   return table.concat(rows.map(lines, cut), "\n")
 end
 
+local function write_listings(doc, listed)
+  doc:heading("Hot instructions")
+  doc:text("Shares are of the routine. A sample often lands just after the instruction that took the time. ",
+    "In Haskell code, info tables lie between the instructions and read as odd ones without samples. ",
+    format.code "--annotate TEXT", " picks other symbols.")
+  for _, routine in ipairs(listed) do
+    doc:heading({ format.code(routine.name), " in ", format.code(short(routine.module)) }, 3)
+    doc:text(format.count(routine.count, "sample"), ", ", format.percent(routine.share), " of ",
+      routine.event == "samples" and "all" or format.code(routine.event), ".")
+    doc:code(listing(routine))
+  end
+end
+
 report:on_finish(function(doc)
   local found = instructions:missing() and {} or routines()
   if not found[1] then
@@ -98,18 +112,9 @@ report:on_finish(function(doc)
       format.code "perf script",
       ", on a machine that has binutils and the sampled program.")
   end
-  doc:heading("Hot instructions")
-  doc:text("Shares are of the routine. A sample often lands just after the instruction that took the time. ",
-    "In Haskell code, info tables lie between the instructions and read as odd ones without samples. ",
-    format.code "--annotate TEXT", " picks other symbols.")
-  for i, routine in ipairs(found) do
-    if i == 1 or routine.share >= NOTABLE or not report.quiet then
-      doc:heading({ format.code(routine.name), " in ", format.code(short(routine.module)) }, 3)
-      doc:text(format.count(routine.count, "sample"), ", ", format.percent(routine.share), " of ",
-        routine.event == "samples" and "all" or format.code(routine.event), ".")
-      doc:code(listing(routine))
-    end
-  end
+  local function is_listed(routine) return routine.share >= NOTABLE or routine.matched or not report.quiet end
+  local listed = rows.filter(found, is_listed)
+  if listed[1] then write_listings(doc, listed) end
   doc:table {
     id = "instructions", hidden = true, rows = rows.concat(table.unpack(rows.map(found, "parts"))),
     columns = { "name", { "address", value = function(row) return ("%x"):format(row.address) end },

@@ -16,6 +16,7 @@
 enum {
     MOST_HITS = 1000 * 1000,
     HOTTEST = 5,
+    LEAST_HOT = 200, /* unless it is asked for, a routine needs one in so many samples */
     MOST_ASKED_FOR = 20,
     MOST_STARTS = 16,                /* of objdump, for one routine */
     WHOLE_ROUTINE_BYTES = 16 * 1024, /* of a larger one, only what is near a sample is given */
@@ -27,6 +28,7 @@ typedef struct kp_routine {
     uint64_t start, end;
     bool is_nameless, is_due; /* it was asked for, or nothing was, and is not yet disassembled */
     double weight;
+    uint64_t samples;
 } routine;
 
 typedef struct kp_hit {
@@ -42,14 +44,12 @@ static uint32_t routine_of(kp_annotation *annotation, const kp_code *code, kp_te
     if (number != KP_ABSENT) {
         return number;
     }
-    routine added = {code->program,
-                     kp_names_intern(&annotation->texts, name),
-                     kp_names_intern(&annotation->texts, event),
-                     code->start,
-                     code->end,
-                     code->is_nameless,
-                     false,
-                     0};
+    routine added = {.program = code->program,
+                     .name = kp_names_intern(&annotation->texts, name),
+                     .event = kp_names_intern(&annotation->texts, event),
+                     .start = code->start,
+                     .end = code->end,
+                     .is_nameless = code->is_nameless};
     number = (uint32_t)annotation->routine_count;
     if (added.name == KP_ABSENT || added.event == KP_ABSENT ||
         !KP_GROW(&annotation->routines, &annotation->routine_capacity, number + 1U) ||
@@ -71,6 +71,7 @@ static bool is_asked_for(const kp_names *wanted, kp_text name) {
 
 bool kp_annotation_add(kp_annotation *annotation, const kp_reader *reader, const kp_code *code,
                        kp_text name, const kprof_span *sample) {
+    annotation->samples++;
     /* Without a symbol or a line, nothing tells where in a stripped program the routine is. */
     if (code->program == KP_ABSENT || annotation->hit_count >= MOST_HITS ||
         (code->is_nameless && code->location.size == 0 &&
@@ -92,6 +93,7 @@ bool kp_annotation_add(kp_annotation *annotation, const kp_reader *reader, const
             is_asked_for(&reader->settings->choices[KPROF_SAMPLES_ANNOTATE], name);
     }
     annotation->hits[place].samples++;
+    annotation->routines[number].samples++;
     annotation->hits[place].period += sample->period;
     annotation->routines[number].weight += sample->period > 0 ? sample->period : 1;
     return true;
@@ -122,6 +124,7 @@ static bool emit_instruction(listing *list, uint64_t address, kp_text text) {
     span.address = address;
     span.line = list->routine->start;
     span.reason = text;
+    span.matched = list->reader->settings->choices[KPROF_SAMPLES_ANNOTATE].count > 0;
     if (list->next < list->end && list->next->address == address) {
         span.weight = list->next->samples;
         span.period = list->next++->period;
@@ -178,11 +181,13 @@ static bool annotate(listing *list) {
 }
 
 /* Weights of two events cannot be compared, so the first event's routines all come first. */
-static routine *hottest_left(const kp_annotation *annotation, const kp_programs *programs) {
+static routine *hottest_left(const kp_annotation *annotation, const kp_programs *programs,
+                             uint64_t least_samples) {
     routine *best = NULL;
     for (size_t i = 0; i < annotation->routine_count; i++) {
         routine *other = &annotation->routines[i];
-        if (other->is_due && kp_programs_path(programs, other->program) &&
+        if (other->is_due && other->samples >= least_samples &&
+            kp_programs_path(programs, other->program) &&
             (!best || other->event < best->event ||
              (other->event == best->event && other->weight > best->weight))) {
             best = other;
@@ -205,7 +210,8 @@ bool kp_annotation_emit(kp_annotation *annotation, kp_programs *programs, const 
     }
     int done = 0;
     for (; done < (wanted->count > 0 ? MOST_ASKED_FOR : HOTTEST); done++) {
-        routine *chosen = hottest_left(annotation, programs);
+        routine *chosen = hottest_left(annotation, programs,
+                                       wanted->count > 0 ? 0 : annotation->samples / LEAST_HOT);
         if (!chosen) {
             break;
         }

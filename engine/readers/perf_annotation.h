@@ -12,6 +12,7 @@ typedef struct kp_annotation {
     size_t hit_count, hit_capacity;
     kp_index routines_by_key, hits_by_key;
     kp_names texts;
+    uint64_t samples; /* all, whether their code was found or not */
 } kp_annotation;
 
 /* Counts a sample, if its code was found. `name` is what that code is called. */
