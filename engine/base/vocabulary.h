@@ -173,6 +173,11 @@ kp_rule_detail kp_vocabulary_detail(kp_text text);
 /* The id, and the detail, of a rule that has none. */
 #define KP_UNKNOWN_RULE KP_TEXT("UNKNOWN")
 
+/* How Kore's eventlog names the frames in which it waits for the solver, and the one that is a
+ * query. */
+#define KP_KORE_SOLVER_FRAME KP_TEXT(":solver:")
+#define KP_KORE_QUERY_FRAME KP_TEXT(":solver:check")
+
 /* What the server puts where it cuts a long text. */
 #define KP_CUT_MARK KP_TEXT("...truncated")
 

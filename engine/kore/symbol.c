@@ -1,3 +1,7 @@
+/* A Kore name has only letters, digits, dashes and apostrophes, so K writes every other character
+ * as a code between apostrophes. To make labels unique it also appends the module and the sorts,
+ * with the same underscore that stands for a hole. Where the suffix starts is therefore worked out
+ * from the end, by counting holes against sorts. */
 #include "kore/symbol.h"
 
 #include "base/json.h"
@@ -45,6 +49,13 @@ void kp_symbol_unmangle(kp_buffer *out, kp_text name) {
     } else {
         kp_buffer_add(out, name);
     }
+}
+
+void kp_frame_unmangle(kp_buffer *out, kp_text name) {
+    const char *colon = kp_text_find(name, KP_TEXT(":Lbl"));
+    size_t start = colon ? (size_t)(colon + 1 - name.at) : 0;
+    kp_buffer_add(out, kp_text_first(name, start));
+    kp_symbol_unmangle(out, kp_text_from(name, start));
 }
 
 void kp_variable_unmangle(kp_buffer *out, kp_text name) {

@@ -8,6 +8,9 @@
  * is added as it is. */
 void kp_symbol_unmangle(kp_buffer *out, kp_text name);
 
+/* Adds the name of one of Kore's frames, which may end in a symbol: ":simplify:_+Int_". */
+void kp_frame_unmangle(kp_buffer *out, kp_text name);
+
 /* Adds a variable's name without the prefixes that K and the engines put before it. */
 void kp_variable_unmangle(kp_buffer *out, kp_text name);
 

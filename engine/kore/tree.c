@@ -1,3 +1,6 @@
+/* Nodes lie in one array and link by number. A reader opens a node, reads its operands, closes it,
+ * and attaches it to the node that is then open; sizes and depths are summed on attaching. The open
+ * nodes are the chain of parents from `open`, so no reader needs a stack of its own. */
 #include "kore/tree.h"
 
 #include <stdlib.h>

@@ -1,3 +1,6 @@
+/* A term is a copy of its text and nothing else. Each method reads what it needs from that anew,
+ * into a scratch value that Lua closes when the call ends, so an error raised on the way leaks
+ * nothing. */
 #include "script/state.h"
 
 #include "base/json.h"

@@ -63,10 +63,12 @@ bool kp_solver_failed_kore(const kp_record *record, const kp_shape *shape) {
 }
 
 void kp_solver_on_kore_failure(kp_request *request, const kp_record *record) {
-    if (request->profile->overlay) { /* an eventlog has timed the query itself */
+    kp_text name = KP_TEXT("check");
+    if (request->profile->overlay) { /* an eventlog has counted and timed the query itself */
         kp_request_charge(request);
+        name = KP_TEXT("time-out");
     }
-    kp_frame *frame = begin(request, KP_KIND_SMT, request->path_depth, KP_TEXT("satisfiability"));
+    kp_frame *frame = begin(request, KP_KIND_SMT, request->path_depth, name);
     frame->span.reason = kp_vocabulary_match(KP_SPEAKER_OBSTACLE, record->message.text).reason;
     if (record->message.form != KP_MESSAGE_JSON) {
         frame->span.message = record->message;

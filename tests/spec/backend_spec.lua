@@ -122,6 +122,8 @@ describe("other lines of the engines:", function()
   it("Kore's solver time-out is a query without an answer", function()
     local query = command.row(spans "kore-solver-unknown.jsonl", { kind = "smt" })
     assert.same({ "kore", "Unknown", "a/b/m.k:5:8" }, { query.engine, query.reason, query.name })
+    local row = command.tables("-s", "smt", fixture "kore-solver-unknown.jsonl").smt[1]
+    assert.same({ 1, 1 }, { row.queries, row.timeouts })
   end)
 
   it("a limit that is told twice is one warning", function()
