@@ -47,7 +47,8 @@ end
 local function write_caveats(doc, profile, taken)
   local estimated = rows.sum(rows.filter(silences, "inferred"), "seconds") or 0
   if estimated > 0 then
-    doc:note("Of Kore's set-up, ", format.seconds(estimated), " is estimated from its shortest calls, since the log has ",
+    doc:note("Of Kore's set-up, ", format.seconds(estimated),
+      " is estimated from its shortest calls, since the log has ",
       profile.logged.timestamps and "none of Kore's own lines." or "no timestamps.")
   end
   if rows.filter(taken, "part", "unknown")[1] and not profile.logged.timing then

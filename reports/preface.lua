@@ -58,7 +58,8 @@ local function describe_times(doc, profile)
     doc:note("These are raw times: they include the cost of writing the log, which can be most of them.")
   elseif logger.seconds > 0 then
     local costly = logger.seconds > NOTABLE_LOGGING * (profile.wall_seconds or math.huge)
-    local cheaper = logged.terms and { " Whole terms are most of that; ", format.code("kprof record"), " leaves them out." }
+    local cheaper = logged.terms and { " Whole terms are most of that; ", format.code("kprof record"),
+      " leaves them out." }
       or logged.failures and { " For less of it, use ", format.code("kprof record --preset aborts"), "." } or ""
     doc:text("Writing the log cost the server about ", format.seconds(logger.seconds), " (",
       calibration(logger, profile.facts), "), which is kept out of all other times.", costly and cheaper or "")
@@ -76,7 +77,8 @@ local function warn_of_filters(doc, profile)
   end
   local work = (profile.wall_seconds or 0) - profile.logger.seconds
   if profile.logged.terms and profile.logged.timestamps and profile.logger.seconds > 0 then
-    doc:note("This log has whole configurations, whose writing drowns the work around it, so it cannot rank rules by time.",
+    doc:note("This log has whole configurations, whose writing drowns the work around it, so it cannot rank rules ",
+      "by time, except where they differ by more than their errors.",
       profile.logger.seconds > 2 * work and work > 0 and (" The logger took %.0f times as long as the server's work.")
         :format(profile.logger.seconds / work) or "")
   end

@@ -32,7 +32,8 @@ local function write_endings(doc, profile, all)
       ": cancelled, or failed. The work until then is counted.")
   end
   if by_ending.lost then
-    doc:note("The log ends inside ", format.count(#by_ending.lost, "request"), ", with no line of a shutdown. A server ",
+    doc:note("The log ends inside ", format.count(#by_ending.lost, "request"),
+      ", with no line of a shutdown. A server ",
       "that is killed or stopped by SIGTERM, as pyk does it, loses its last lines; ", format.code("kprof record"),
       " keeps them. The work until then is counted.")
   end

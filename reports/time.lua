@@ -66,7 +66,9 @@ local function write_groups(doc, all, profile)
     { "calls", value = function(group) return group.calls or format.none end }, { "seconds", title = "time" } }
   for _, phase in ipairs(phases.order) do
     local function part(group) return rows.filter(group.parts, "phase", phase)[1] or {} end
-    local function value(group) return part(group).seconds or not is_hidden(group, phase, profile.logged) and format.none or nil end
+    local function value(group)
+      return part(group).seconds or not is_hidden(group, phase, profile.logged) and format.none or nil
+    end
     local function show(group) return part(group).rough and format.seconds(part(group).seconds, true) end
     if #rows.filter(groups, function(group) return value(group) ~= format.none and value(group) ~= 0 end) > 0 then
       columns[#columns + 1] = { phase .. "_seconds", title = phases.title(phase), value = value, show = show }

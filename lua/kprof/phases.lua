@@ -8,7 +8,8 @@ phases.order = {
 }
 
 local TITLES = {
-  setup = "Kore's set-up", kore_setup = "Kore's set-up", smt = "SMT", smt_startup = "z3 start", llvm = "LLVM", gc = "GC",
+  setup = "Kore's set-up", kore_setup = "Kore's set-up", smt = "SMT", smt_startup = "z3 start", llvm = "LLVM", gc =
+    "GC",
   booster = "Booster", kore = "Kore", startup = "start-up",
 }
 

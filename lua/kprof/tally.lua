@@ -23,8 +23,10 @@ Tally.__index = Tally
 
 local DEFAULT_LIMIT = 20000
 
-local SPEC_FIELDS = {}
-for name in ("of name where by measure example percentiles each limit keep"):gmatch("%S+") do SPEC_FIELDS[name] = true end
+local SPEC_FIELDS = {
+  of = true, name = true, where = true, by = true, measure = true, example = true, percentiles = true, each = true,
+  limit = true, keep = true,
+}
 
 ---@param spec kprof.TallySpec
 ---@return integer

@@ -45,7 +45,8 @@ describe("query", function()
   end)
 
   it("gives the same rows from a log and from its saved profile, for any grouping", function()
-    local KINDS = { "attempt", "all", "time", "call,pass,fallback", "condition", "function,condition,smt", "cache,hook" }
+    local KINDS = { "attempt", "all", "time", "call,pass,fallback", "condition", "function,condition,smt",
+      "cache,hook" }
     local KEYS = { "kind", "engine", "method", "phase", "outcome", "cause", "internal", "counted", "matched", "rule",
       "caller", "name", "reason", "stack", "recursive", "inside", "server" }
     local TESTS = { "engine=booster", "engine=kore", "counted=true", "rule=true", "inside=condition", "caller=false" }
@@ -80,15 +81,18 @@ describe("a saved tally", function()
     local function mine(spec) return command.tables("-s", script(spec), OLD).mine end
     local declared = mine '{ of = "attempt", by = { "engine", "kind", "rule" } }'
     assert.is_true(command.sum(declared, "seconds") > 0)
-    assert.same(declared, mine '{ of = { "simplification", "function", "rewrite" }, by = { "rule", "kind", "engine" } }')
+    assert.same(declared,
+      mine '{ of = { "simplification", "function", "rewrite" }, by = { "rule", "kind", "engine" } }')
     assert.same(declared, mine '{ of = "attempt", by = { "kind", "rule", "engine" }, limit = 16000, keep = "seconds" }')
-    assert.near(command.sum(declared, "seconds"), command.sum(mine '{ of = "attempt", by = { "rule" } }', "seconds"), 1e-9)
+    assert.near(command.sum(declared, "seconds"), command.sum(mine '{ of = "attempt", by = { "rule" } }', "seconds"),
+      1e-9)
   end)
 end)
 
 describe("a view of a tally that was folded", function()
   it("has a rest, but not the spans that it would not have selected", function()
-    command.output("--save", scratch("folded"), "-s", script '{ of = "hook", by = { "engine", "id" }, limit = 20 }', LOG)
+    command.output("--save", scratch("folded"), "-s", script '{ of = "hook", by = { "engine", "id" }, limit = 20 }',
+      LOG)
     local path = command.write(scratch("rest.lua"), [[
       local report = require("kprof").report { name = "rest" }
       local tally = report:tally { of = "hook", where = { engine = "kore" }, by = { "id" } }
