@@ -129,7 +129,7 @@ static bool rules_agree(const alignment *state, const move *tried, execute *requ
     size_t at = 0;
     for (size_t i = (size_t)tried->done; i < end; i++) {
         const kp_step *step = &state->graph->steps[tried->steps.first + i];
-        if (!step->by_kore) {
+        if (step->engine == KP_ENGINE_BOOSTER) {
             while (at < logged->count && logged->at[at] != step->mark) {
                 at++;
             }

@@ -68,10 +68,8 @@ static bool emit_steps(emitter *out, const kp_kcfg_node *target, kp_range rules)
                 return false;
             }
         }
-        kprof_span span = {.engine = step->by_kore ? KP_ENGINE_KORE : KP_ENGINE_BOOSTER,
-                           .rule = rule,
-                           .number = target->id,
-                           .steps = 1};
+        kprof_span span = {
+            .engine = (uint8_t)step->engine, .rule = rule, .number = target->id, .steps = 1};
         if (!emit(out, KP_KIND_EDGE_STEP, span)) {
             return false;
         }

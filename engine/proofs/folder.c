@@ -110,8 +110,11 @@ static bool read_step(parsing *state, kp_text entry) {
         !KP_GROW(&graph->steps, &graph->step_capacity, graph->step_count + 1)) {
         return false;
     }
-    bool by_kore = kp_text_equal(kp_json_member(entry, KP_TEXT("origin")), KP_TEXT("\"kore-rpc\""));
-    graph->steps[graph->step_count++] = (kp_step){rule, kp_rule_mark(id), by_kore};
+    kp_text origin = kp_json_string_body(kp_json_member(entry, KP_TEXT("origin")));
+    kp_engine engine = kp_text_equal(origin, KP_TEXT("kore-rpc")) ? KP_ENGINE_KORE
+                       : kp_text_equal(origin, KP_TEXT("proxy"))  ? KP_ENGINE_PROXY
+                                                                  : KP_ENGINE_BOOSTER;
+    graph->steps[graph->step_count++] = (kp_step){rule, kp_rule_mark(id), engine};
     return true;
 }
 

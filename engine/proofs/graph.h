@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/index.h"
+#include "model/span.h"
 
 typedef enum kp_status {
     KP_STATUS_UNKNOWN,
@@ -34,7 +35,7 @@ typedef struct kp_range {
 typedef struct kp_step {
     uint32_t rule; /* its id's number among the proofs' texts */
     uint32_t mark; /* kp_rule_mark of that id */
-    bool by_kore;
+    kp_engine engine;
 } kp_step;
 
 typedef struct kp_kcfg_node {

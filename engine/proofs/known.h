@@ -28,9 +28,10 @@ typedef struct kp_exchange {
     int64_t earlier_steps, last_steps;
     bool has_depth, answered;
     kp_stop ending;
-    kp_numbers rules; /* marks of the rewrite rules that Booster may have applied, in order */
-    uint32_t node;    /* 0 if unknown */
-    bool discarded;   /* the KCFG has nothing of it */
+    kp_numbers rules;   /* marks of the rewrite rules that Booster may have applied, in order */
+    uint32_t last_term; /* that the last of them matched */
+    uint32_t node;      /* 0 if unknown */
+    bool discarded;     /* the KCFG has nothing of it */
     kp_text server_name;
 } kp_exchange;
 
@@ -56,9 +57,8 @@ typedef struct kp_proof_session {
     kp_text label; /* of the last request */
 } kp_proof_session;
 
-/* An "Extending KCFG" line that waits for the line that names its proof. */
 typedef struct kp_client_state {
-    kp_numbers extensions; /* their texts' numbers */
+    kp_numbers extensions; /* "Extending KCFG" texts that wait for their proof's name */
     bool mixed;            /* several servers ran while they waited */
     kp_index by_port;
     uint32_t open_servers;
@@ -136,6 +136,10 @@ static inline kp_exchange *kp_session_at(const kp_proofs *proofs, const kp_proof
     return &proofs->exchanges[session->exchanges.at[place]];
 }
 
+static inline bool kp_clearly_less(double best, double second, double margin) {
+    return 2 * best + margin < second;
+}
+
 /* An id is CLIENT-NUMBER, and the client is an address or a label: a proof's id. */
 typedef struct kp_request_id {
     kp_text client;
@@ -153,6 +157,10 @@ bool kp_client_line(kp_proofs *proofs, const kp_reader *reader, kp_text line, bo
                     kp_client_verdict *verdict);
 void kp_client_conclude(kp_proofs *proofs);
 kp_sink kp_survey_sink(kp_proofs *proofs);
+/* Makes a session of each client of a server that several proofs share. */
+bool kp_cut_into_clients(kp_proofs *proofs, uint32_t server);
+/* Sets a log's proof, if pyk's output, a bug report or its definition's path names one. */
+void kp_name_directly(kp_proofs *proofs, kp_proof_session *log);
 bool kp_proofs_pair(void *self);
 bool kp_proofs_label(void *self, kp_origin *origin, uint64_t ordinal, int64_t stamp);
 bool kp_proofs_selects(const kp_proofs *proofs, kp_text id);

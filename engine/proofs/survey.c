@@ -144,7 +144,7 @@ static kp_method follow_proxy(kp_exchange *exchange, const kp_record *record,
     }
 }
 
-/* A rule counts from when it has matched, unless it then fails. */
+/* A rule counts from when it has matched, unless it then fails on that term. */
 static bool follow_booster(kp_proofs *proofs, kp_exchange *exchange, const kp_record *record) {
     const kp_entry *entry = &record->context[record->depth - 1];
     bool succeeded = entry->word == KP_WORD_SUCCESS;
@@ -158,10 +158,14 @@ static bool follow_booster(kp_proofs *proofs, kp_exchange *exchange, const kp_re
     }
     uint32_t mark = kp_rule_mark(kp_names_text(&proofs->profile->names, entry->value));
     kp_numbers *rules = &exchange->rules;
+    uint32_t term = entry[-1].word == KP_WORD_TERM ? entry[-1].value : KP_NO_VALUE;
     if (!succeeded) {
-        rules->count -= rules->count > 0 && rules->at[rules->count - 1] == mark;
+        rules->count -=
+            rules->count > 0 && rules->at[rules->count - 1] == mark && term == exchange->last_term;
+        exchange->last_term = KP_NO_VALUE - 1;
         return true;
     }
+    exchange->last_term = term;
     return kp_proofs_count_steps(proofs, proofs->survey.file) &&
            (kp_numbers_add(rules, mark) || kp_proofs_no_memory(proofs));
 }

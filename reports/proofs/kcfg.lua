@@ -46,6 +46,7 @@ function kcfg.build(options)
   for _, node in ipairs(kept) do node.kept = true end
   local function steps(count) return format.count(count, "step") end
   return kept[1] and { roots = rows.first(roots, MOST_NODES), kept = kept, timed = timed,
+    rest = timed and { "hue-request", "the rest" } or { "hue-booster", "Booster" },
     most = rows.max(kept, "value").value, write = timed and format.seconds or steps }
 end
 
@@ -66,8 +67,9 @@ local function line(model, class, id, label, facts, value, kore)
   local function width(part) return common.place(math.min(part, model.most), model.most) end
   return ('<li class="%s"><div><span class="what"><b>%d</b> %s <span class="share">%s</span></span>'
     .. '<span class="figure">%s</span><span class="bar"><i class="hue-kore" style="--w:%s"></i>'
-    .. '<i class="hue-booster" style="--w:%s"></i></span></div>'):format(common.escape(class), id, common.escape(label),
-    common.escape(facts), value > 0 and common.escape(model.write(value)) or "", width(kore), width(value - kore))
+    .. '<i class="%s" style="--w:%s"></i></span></div>'):format(common.escape(class), id, common.escape(label),
+    common.escape(facts), value > 0 and common.escape(model.write(value)) or "", width(kore), model.rest[1],
+    width(value - kore))
 end
 
 local function draw_chain(model, node, out)
@@ -91,7 +93,7 @@ end
 function kcfg.draw(model)
   local out = {}
   for _, root in ipairs(model.roots) do draw_chain(model, root, out) end
-  out[#out + 1] = common.legend { { "hue-kore", "Kore" }, { "hue-booster", model.timed and "the rest" or "Booster" } }
+  out[#out + 1] = common.legend { { "hue-kore", "Kore" }, model.rest }
   return table.concat(out)
 end
 

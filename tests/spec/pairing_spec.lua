@@ -150,6 +150,17 @@ describe("labels", function()
   end)
 end)
 
+describe("a large suite", function()
+  it("of twins is paired by time", function()
+    local proofs, logs = {}, {}
+    for i = 1, 40 do
+      proofs[i], logs[i] = straight("P" .. i, "ab", 3 * i + 0.3), prover.log { { "1-001", "ab", seconds = 3 * i } }
+    end
+    local _, tables = read(folder_of(table.unpack(proofs)), table.unpack(logs))
+    for i = 1, 40 do assert.equal(logs[i], command.row(tables.proofs, { proof = "P" .. i }).server) end
+  end)
+end)
+
 describe("a proof's status", function()
   it("follows from its leaves and from the proofs that it relies on", function()
     local _, tables = read(folder_of(straight("passed", "a"), { id = "pending", edges = { { 1, 3, "a" } } },

@@ -116,6 +116,30 @@ describe("a proof is named", function()
     check_proofs(copy, tables_of(copy.logs, scratch("verbose.log")), "pyk's output")
   end)
 
+  it("by pyk's output that has the servers' lines too", function()
+    local lines = {}
+    for line in sh("zstd -dc %s", sequential.verbose):gmatch("[^\n]+") do
+      lines[#lines + 1] = line
+      local head, process = line:match("^(.- %- )KoreServer started: .*pid=(%d+)")
+      for logged in (head and sh("zstd -dc %s/*-%s.jsonl.zst", sequential.logs, process) or ""):gmatch("[^\n]+") do
+        lines[#lines + 1] = ("%s[PID=%s][stde] %s"):format(head, process, logged)
+      end
+    end
+    local tables = tables_of(command.write(scratch("all.log"), table.concat(lines, "\n") .. "\n"))
+    for _, proof in ipairs(sequential.truth.proofs) do
+      command.row(tables.proofs, { proof = proof.id, paired_by = "pyk's output", requests = #proof.requests })
+    end
+    command.row(tables.edges, { proof = DIV, source = 12, target = 13, kore_calls = 1 })
+  end)
+
+  it("in logs of timings alone, by their number and time", function()
+    local copy = { logs = scratch("timings"), truth = sequential.truth }
+    sh([=[mkdir %s && for log in %s/*; do
+      zstd -dc $log | grep -E '"context":\[("proxy"|[^]]*"proxy","timing")\]' | zstd > %s/${log##*/}; done]=],
+      copy.logs, sequential.logs, copy.logs)
+    check_proofs(copy, tables_of(copy.logs, sequential.proofs), "steps and time")
+  end)
+
   it("in logs that were joined with cat", function()
     sh("cat %s/* > %s", sequential.logs, scratch("joined.zst"))
     local tables = tables_of(scratch("joined.zst"), sequential.proofs)
