@@ -1,5 +1,6 @@
 -- Each proof of a suite: its status, where its time went, and what to fix in it first.
 local format = require "kprof.format"
+local phases = require "kprof.phases"
 local places = require "reports.proofs.places"
 local rows = require "kprof.rows"
 local summary = require "reports.proofs.summary"
@@ -42,8 +43,9 @@ local function write_table(doc, proofs, profile)
     { "status", show = status, hidden = not rows.filter(proofs, "status")[1] },
     { "server", hidden = true },
     { "seconds", missing = not logged and "Only kontrol records a proof's time, at the end of a run." or nil },
-    part("startup_seconds", "start-up"), part("client_seconds", "pyk"), part("kore_seconds", "Kore"),
-    part("booster_seconds", "Booster"), part("smt_seconds", "solver"),
+    part("startup_seconds", phases.title "startup"), part("client_seconds", phases.title "client"),
+    part("kore_seconds", "Kore, with set-up"), part("booster_seconds", phases.title "booster"),
+    part("smt_seconds", phases.title "smt"),
     { "logging_seconds", hidden = true }, { "recorded_seconds", hidden = true }, { "requests", hidden = true },
     "steps", { "kore_steps", title = "by Kore", hidden = logged },
     part("kore_calls", "Kore's calls"), { "fallbacks", hidden = true }, { "paired_by", hidden = true },

@@ -133,11 +133,15 @@ describe("a proof is named", function()
   end)
 
   it("in logs of timings alone, by their number and time", function()
-    local copy = { logs = scratch("timings"), truth = sequential.truth }
+    local copy = { logs = scratch("timings") }
     sh([=[mkdir %s && for log in %s/*; do
       zstd -dc $log | grep -E '"context":\[("proxy"|[^]]*"proxy","timing")\]' | zstd > %s/${log##*/}; done]=],
       copy.logs, sequential.logs, copy.logs)
-    check_proofs(copy, tables_of(copy.logs, sequential.proofs), "steps and time")
+    local tables = tables_of(copy.logs, sequential.proofs)
+    for _, proof in ipairs(sequential.truth.proofs) do
+      command.row(tables.proofs, { proof = proof.id, paired_by = "steps and time",
+        server = copy.logs .. "/" .. proof.log_file })
+    end
   end)
 
   it("in logs that were joined with cat", function()
