@@ -11,6 +11,9 @@
 
 #include "proofs/align.h"
 
+/* How much of a proof's time may lie before its log's first line and after its last. */
+enum { UNLOGGED_SECONDS = 1 };
+
 /* Servers that stay without a proof, or without nodes, for one reason. */
 typedef struct doubt {
     size_t count;
@@ -93,12 +96,34 @@ static kp_graph *graph_named(kp_proofs *proofs, const kp_proof_session *log) {
 typedef struct candidate {
     uint32_t session, graph;
     kp_fit fit;
+    bool is_only;    /* for its server */
+    bool used_times; /* to rule others out */
 } candidate;
 
 typedef struct candidates {
     candidate *at;
     size_t count, capacity;
 } candidates;
+
+/* A proof's recorded time includes its server's whole life, so one that is shorter is another's. */
+static void drop_too_short(const kp_proofs *proofs, candidates *list, size_t first) {
+    enum { SLACK_NANOSECONDS = 50 * 1000 * 1000 };
+    size_t kept = first;
+    for (size_t i = first; i < list->count; i++) {
+        const kp_proof_session *log = &proofs->sessions[list->at[i].session];
+        const kp_graph *graph = &proofs->graphs[list->at[i].graph];
+        if (isinf(time_apart(log, graph)) ||
+            log->last - log->first <= graph->nanoseconds + SLACK_NANOSECONDS) {
+            list->at[kept++] = list->at[i];
+        }
+    }
+    bool dropped = kept > first && kept < list->count;
+    list->count = dropped ? kept : list->count;
+    for (size_t i = first; i < list->count; i++) {
+        list->at[i].is_only = list->count == first + 1;
+        list->at[i].used_times = dropped;
+    }
+}
 
 /* Lists the graphs that fit the server best. */
 static bool add_candidates(kp_proofs *proofs, uint32_t session, candidates *list) {
@@ -119,17 +144,19 @@ static bool add_candidates(kp_proofs *proofs, uint32_t session, candidates *list
         if (!KP_GROW(&list->at, &list->capacity, list->count + 1)) {
             return kp_proofs_no_memory(proofs);
         }
-        list->at[list->count++] = (candidate){session, at, fit};
+        list->at[list->count++] = (candidate){.session = session, .graph = at, .fit = fit};
     }
+    drop_too_short(proofs, list, first);
     return true;
 }
 
-/* Two parts of one proof are no rivals. */
+/* Two parts of one proof are no rivals, and a server with a choice yields to one without. */
 static bool are_rivals(const kp_proofs *proofs, const candidate *one, const candidate *other) {
     bool same_graph = one->graph == other->graph &&
                       (one->fit != KP_FITS_IN_PART || other->fit != KP_FITS_IN_PART);
     return one != other && !proofs->sessions[other->session].paired &&
-           (one->session == other->session || (same_graph && other->fit >= one->fit));
+           (one->session == other->session ||
+            (same_graph && other->fit >= one->fit && other->is_only >= one->is_only));
 }
 
 /* Whether it beats its rivals; `by_time` is set if there were any. */
@@ -137,21 +164,23 @@ static bool wins(const kp_proofs *proofs, const candidates *list, const candidat
                  bool *by_time) {
     const kp_proof_session *log = &proofs->sessions[one->session];
     const kp_graph *graph = &proofs->graphs[one->graph];
-    *by_time = one->fit == KP_FITS_IN_NUMBER;
+    *by_time = one->fit == KP_FITS_IN_NUMBER || one->used_times || !one->is_only;
+    if (one->used_times && !is_near(log, graph)) {
+        return false;
+    }
     if (log->paired || (graph->claimed && one->fit != KP_FITS_IN_PART)) {
         return false;
     }
     for (size_t place = 0; place < list->count; place++) {
         const candidate *other = &list->at[place];
         const kp_graph *rival = &proofs->graphs[other->graph];
-        *by_time |= other != one && other->session == one->session;
         if (!are_rivals(proofs, one, other) || (rival->claimed && other->fit != KP_FITS_IN_PART)) {
             continue;
         }
         *by_time = true;
         double apart = time_apart(&proofs->sessions[other->session], rival);
         if (!is_near(log, graph) || !isfinite(apart) ||
-            !kp_clearly_less(time_apart(log, graph), apart, 0.1)) {
+            !kp_clearly_less(time_apart(log, graph), apart, UNLOGGED_SECONDS)) {
             return false;
         }
     }

@@ -51,6 +51,11 @@ describe("a log without labels", function()
     assert.matches("left without a proof", notes)
   end)
 
+  it("is not given to a twin whose time only happens to be nearer", function()
+    local quick, slow = prover.log { { "1-001", "ab", seconds = 8.9 } }, prover.log { { "1-001", "ab", seconds = 9.4 } }
+    assert.equal("? ?", (read(quick, slow, folder_of(straight("A", "ab", 10), straight("B", "ab", 9.5)))))
+  end)
+
   it("is left open if it only begins like a proof", function()
     local log = prover.log { { "1-001", "abc", "DepthBound" }, { "1-002", "de" } }
     local places, _, notes = read(log, folder_of(straight("A", "abc")))
