@@ -23,10 +23,12 @@ static bool note_fault(kp_profile *profile, kp_input *input, const char *name, b
            kp_fail_memory(profile->error);
 }
 
-static bool conclude(const kp_input_settings *settings, kp_input *input, bool stopped) {
+/* An input that is damaged before its first record is only a loss, if it is one of several. */
+static bool conclude(const kp_input_settings *settings, kp_input *input, bool stopped,
+                     bool is_alone) {
     kp_profile *profile = settings->profile;
     kp_input_row *account = &input->account;
-    if (stopped) {
+    if (stopped || (account->files == 0 && account->partial.size > 0 && !is_alone)) {
         account->format = account->format.size > 0 ? account->format : KP_TEXT("json");
         if (!kp_describe(&profile->texts, &account->partial, account->name.at, 0,
                          "reading was stopped")) {
@@ -43,6 +45,7 @@ typedef struct session {
     const kp_input_settings *settings;
     kp_ahead *ahead;
     kp_input *inputs;
+    size_t count;
     size_t concluded; /* how many of them the sink has been told of */
     kp_intake *intake;
     kp_input *current;
@@ -51,7 +54,8 @@ typedef struct session {
 
 static bool conclude_inputs_before(session *state, size_t input, bool stopped) {
     for (; state->concluded < input; state->concluded++) {
-        if (!conclude(state->settings, &state->inputs[state->concluded], stopped)) {
+        if (!conclude(state->settings, &state->inputs[state->concluded], stopped,
+                      state->count == 1)) {
             return false;
         }
     }
@@ -160,7 +164,8 @@ static bool read_blocks(session *state, uint64_t total) {
 
 bool kp_input_read(const kp_input_settings *settings, size_t count, const char *const *paths) {
     kp_error *error = settings->profile->error;
-    session state = {.settings = settings, .inputs = calloc(count + 1, sizeof(kp_input))};
+    session state = {
+        .settings = settings, .count = count, .inputs = calloc(count + 1, sizeof(kp_input))};
     if (!state.inputs) {
         return kp_fail_memory(error);
     }
@@ -258,5 +263,6 @@ bool kp_feeding_finish(kp_feeding *fed) {
     }
     kp_input input = {.account.name = kp_text_of(kp_intake_name(fed->intake))};
     return note_fault(fed->settings->profile, &input, input.account.name.at, false, &fed->fault) &&
-           kp_intake_finish(fed->intake, false, &input) && conclude(fed->settings, &input, false);
+           kp_intake_finish(fed->intake, false, &input) &&
+           conclude(fed->settings, &input, false, true);
 }

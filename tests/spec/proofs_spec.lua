@@ -172,6 +172,15 @@ describe("a folder", function()
     assert.matches("proof.json: it is cut", command.run("--strict", folder).err, 1, true)
   end)
 
+  it("in a cut archive is named, wherever the cut is", function()
+    local whole = command.read(sequential.proofs)
+    for _, size in ipairs { 100, #whole // 2, #whole - 10 } do
+      local tables = tables_of(sequential.logs, command.write(scratch("cut.tar.zst"), whole:sub(1, size)))
+      assert.equal(55, #tables.requests)
+      assert.matches("cut.tar.zst", tables.input[2].partial, 1, true)
+    end
+  end)
+
   it("from another run of the same tests is noticed", function()
     assert.matches("may be from another run", command.output("-s", "proofs", parallel.logs, sequential.proofs), 1, true)
   end)
