@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <kprof/bug_report.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -44,6 +45,8 @@ static int await_connection(kp_child *server, const struct sockaddr_in *address)
         struct sockaddr_in own = {0};
         if (connect(connection, (const struct sockaddr *)address, sizeof *address) == 0 &&
             local_address(connection, &own) && own.sin_port != address->sin_port) {
+            /* Else the end of a request can wait 40 ms, which would count as the server's time. */
+            setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
             return connection;
         }
         close(connection);
