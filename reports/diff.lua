@@ -15,11 +15,13 @@ local report = require("kprof").report {
 local wanted = checks.parse(report.options.fail_on)
 local after = snapshot.gather(report)
 local before = report.baseline and snapshot.gather(report.baseline)
+local write_proofs = require("reports.proofs.changes").of(report)
 
 report:on_finish(function(doc, profile)
   if not before then error { usage = "a comparison needs two runs: kprof diff BEFORE AFTER" } end
   local comparison = compare(before(profile.baseline), after(profile))
   write(doc, comparison, checks.run(wanted, comparison))
+  write_proofs(doc, profile)
   for _, check in ipairs(wanted) do
     if not check.passed then report:fail("--fail-on: " .. check.text) end
   end

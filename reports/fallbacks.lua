@@ -1,13 +1,13 @@
--- Every hand-over from Booster to Kore: why it happened, what it cost, and whether Kore did any better.
-local kprof = require "kprof"
+-- The steps that Booster left to Kore: why, what they cost, and whether Kore did any better.
+local causes = require "reports.fallbacks.causes"
 local columns = require "kprof.columns"
 local format = require "kprof.format"
 local phrases = require "kprof.phrases"
 local rows = require "kprof.rows"
 
-local report = kprof.report {
+local report = require("kprof").report {
   name = "fallbacks",
-  about = "Hand-overs to Kore by cause and rule, with their cost and root cause",
+  about = "Steps that Booster left to Kore, by cause and rule, with their cost and root cause",
   top = 10,
   options = {
     { "confirmed_count", default = 10, about = "fallbacks that Kore confirms are a finding from this number" },
@@ -33,19 +33,16 @@ local give_ups = report:tally {
   by = { "rule", "cause", "outcome" },
   example = { "file", "line", "text" },
 }
+local halts = report:tally { of = "request", by = { "reason" } }
+local obstacles = report:tally {
+  of = "attempt",
+  where = { outcome = { "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear" },
+    counted = true },
+  by = { "engine", "rule", "outcome", "reason" },
+  example = { "file", "line", "text" },
+}
 
--- The heads of the terms that a match got stuck on. Each pair of a remainder has the term second.
-local function unevaluated(example)
-  local heads, seen = {}, {}
-  local parts = (example.term or kprof.term(example.text or "")):parts() or {}
-  for position = 2, #parts, 2 do
-    local head = parts[position]:head()
-    if head and not seen[head] and head ~= "#variable" and head ~= "#token" then
-      heads[#heads + 1], seen[head] = head, true
-    end
-  end
-  return heads
-end
+local IS_CHECK = { stuck = true, branching = true }
 
 -- The engine's culprit is the last equation that Booster gave up on. It counts unless it is for another symbol.
 local function culprit_of(part)
@@ -57,68 +54,105 @@ local function culprit_of(part)
   if not (symbols and culprit.head) or symbols[culprit.head] then return culprit end
 end
 
+local function explained(row)
+  row.reasons = rows.index(row.rule and rows.filter(obstacles, "rule", row.rule) or {}, "reason")
+  row.culprit = culprit_of(row.commonest)
+  row.refusal = row.culprit and rows.max(rows.filter(give_ups, "rule", row.culprit), "count")
+  row.root, row.explanation, row.remedy = causes.explain(row)
+  return row
+end
+
 local function fallback_rows()
   local function with(tally, name)
     return rows.map(tally, function(part) return { cause = part.cause, rule = part.rule, [name] = part.seconds } end)
   end
   local parts = rows.concat(fallbacks, with(passes_before, "simplify_seconds"), with(kore_steps, "step_seconds"))
-  local found = rows.filter(rows.group(parts, { "cause", "rule" }, {
+  return rows.map(rows.filter(rows.group(parts, { "cause", "rule" }, {
     "count", "seconds", "smt_seconds", "simplify_seconds", "step_seconds",
     further = function(part) return part.steps and part.steps > 0 and part.count end,
     confirmed = function(part) return part.steps and part.steps == 0 and part.count end,
-  }), "count")
-  for _, row in ipairs(found) do
-    row.symbols = row.cause == "definedness" and phrases.symbols(row.example.text)
-      or row.cause == "match" and unevaluated(row.example) or {}
-    row.detail = row.cause ~= "definedness" and phrases.readable(row.example.text, 100) or nil
-    row.culprit = culprit_of(row.commonest)
-    row.refusal = row.culprit and rows.max(rows.filter(give_ups, "rule", row.culprit), "count")
-  end
-  return found
+    -- Where Kore branched or stopped too, a repaired rule would still be checked by Kore.
+    saves_seconds = function(part) return part.count and part.seconds and (part.steps == 0 and 0 or part.seconds) end,
+  }), "count"), explained)
 end
 
-local function refusal_text(row)
-  local refusal, equation = row.refusal, phrases.cite(row.culprit)
-  if refusal and refusal.outcome == "definedness" then
-    local partial = phrases.symbols(refusal.example.text)
-    return { "Booster refuses ", equation, #partial > 0 and { " for its partial ", phrases.series(partial) } or "" }
-  end
-  local stages = { match_unclear = "the match of ", condition_unclear = "the condition of " }
-  return { "Booster cannot decide ", refusal and stages[refusal.outcome] or "", equation }
+-- Without the proxy's lines, a fallback shows only if Kore logs something in it.
+local function is_exact(profile)
+  return profile.logged.timing or profile.logged.narration
 end
 
-local function root_cause(row)
-  local parts = {}
-  if row.symbols[1] and row.cause == "definedness" then
-    parts[1] = { phrases.series(row.symbols), row.symbols[2] and " are" or " is", " partial" }
-  elseif row.symbols[1] then
-    parts[1] = { phrases.series(row.symbols), row.symbols[2] and " stay" or " stays", " unevaluated" }
-  elseif row.detail then
-    parts[1] = { format.code(row.detail), row.cause == "remainder" and " is left over" or " is undecided" }
-  end
-  if row.culprit then parts[#parts + 1] = { parts[1] and "; " or "", refusal_text(row) } end
-  return parts[1] and format.join(parts)
+-- `-l Aborts` hides one sort of abort, which the broader filter shows.
+local function lacking(profile)
+  return profile.logged.aborts and "matches" or "aborts"
 end
 
 local function write_fallbacks(doc, profile, found)
   local logged = profile.logged
   doc:table {
     id = "fallbacks", rows = found, sort = found[1] and found[1].seconds and "seconds" or "count",
-    empty = logged.fallbacks and "Booster never handed over to Kore."
-      or phrases.not_logged(profile, "Hand-overs are", "aborts"),
+    empty = is_exact(profile) and "Kore took no step in Booster's place."
+      or phrases.not_logged(profile, "Fallbacks are", "aborts"),
     columns = {
-      "cause", columns.rule(), "count", "seconds", { "simplify_seconds", title = "simplifying" },
-      { "step_seconds", title = "Kore's step" },
+      "cause", columns.rule(), { "count", title = not is_exact(profile) and "at least" or nil }, "seconds",
+      { "simplify_seconds", title = "simplifying" }, { "step_seconds", title = "Kore's step" },
       { "smt_seconds", title = "SMT", hidden = not logged.kore_smt,
         value = function(row) return logged.kore_smt and row.smt_seconds or nil end },
-      { "further", title = "Kore got further", missing = "Add " .. profile.flags.aborts .. "." },
-      columns.hidden { "confirmed", "symbols", "culprit" },
-      { "root_cause", value = function(row) return root_cause(row) or format.none end },
+      { "further", title = "Kore got further" }, columns.hidden { "confirmed", "culprit" },
+      { "symbols", hidden = true, value = causes.symbols },
+      { "root_cause", value = function(row) return row.root and format.join(row.root) or format.none end },
+      { "exact", hidden = true, value = function() return is_exact(profile) end },
       columns.line(profile),
     },
   }
-  if rows.filter(found, "cause", "unknown")[1] then
-    doc:text(phrases.not_logged(profile, "Where the cause is unknown, it is", "aborts"))
+  if found[1] and not is_exact(profile) then
+    doc:note("These counts are lower bounds. ",
+      phrases.not_logged(profile, "Fallbacks in which Kore tried no equation are", "narration"))
+  elseif rows.filter(found, "cause", "unknown")[1] then
+    doc:text(phrases.not_logged(profile, "Where the cause is unknown, it is", lacking(profile)))
+  end
+end
+
+local function raise(row, profile)
+  local count = { is_exact(profile) and "" or "at least ", format.count(row.count, "fallback"), " to Kore" }
+  local finding = {
+    kind = "fallback", title = "Fallbacks to Kore", rule = row.rule, name = row.cause, explains = row.culprit,
+    seconds = row.seconds, saves_seconds = row.saves_seconds, count = row.count, evidence = "fallbacks", part = "kore",
+    cost = { row.rule and { phrases.cite(row.rule), IS_CHECK[row.cause] and " needed " or " caused " }
+      or "Booster needed ", count, phrases.cost(row.seconds), "." },
+    cause = row.explanation, remedy = row.remedy,
+  }
+  if IS_CHECK[row.cause] and (row.further or 0) == 0 then
+    finding.cause = { "Kore checks each state in which Booster is ", row.cause,
+      row.further and ", and never went further." or "; its verdicts are not logged." }
+    finding.remedy = "The savings say whether a flag can skip these checks."
+  elseif row.cause == "unknown" then
+    finding.remedy = phrases.not_logged(profile, "What Booster gave up on is", lacking(profile))
+    finding.saves_seconds = nil
+  elseif row.further == 0 then
+    finding.cause = { finding.cause, " Kore then branched or stopped, which it would check after a repair too." }
+  end
+  report:finding(finding)
+end
+
+-- Every abort is a finding. That Kore confirms a branching or a stuck state is normal, until it dominates.
+local function is_notable(row, profile)
+  if not IS_CHECK[row.cause] and row.cause ~= "unknown" then return true end
+  return row.cause ~= "unknown" and (row.further or 0) > 0
+    or row.count >= report.options.confirmed_count and profile.share_of(row.seconds) >= report.options.confirmed_share
+end
+
+-- With fallbacks turned off, an abort ends its request.
+local function raise_unanswered(aborts)
+  local by_rule = rows.index(fallbacks, "rule")
+  if halts:missing() or not rows.filter(halts, "reason", "Aborted")[1] then return end
+  for _, row in ipairs(rows.filter(aborts, function(abort) return not by_rule[abort.rule] end)) do
+    row = explained(rows.group({ row }, { "cause", "rule" }, { "count" })[1])
+    report:finding {
+      kind = "abort", title = "Aborted without a fallback", rule = row.rule, count = row.count, evidence = "aborts",
+      cost = { "Booster aborted on ", phrases.cite(row.rule), " ", phrases.times(row.count),
+        ", and the request ended there: Kore was not asked, as under ", format.code("--booster-only-simplify"), "." },
+      cause = row.explanation, remedy = row.remedy,
+    }
   end
 end
 
@@ -126,96 +160,38 @@ local function write_give_ups(doc, profile)
   local function detail(row) return phrases.failure(row.outcome, row.example.text) or format.none end
   local shared = { group = { "count", { "detail", title = "example", format = "code", value = detail },
     columns.line(profile) } }
-  -- A remainder aborts the step, and no one rule.
+  local aborts = rows.filter(give_ups, function(row) return row.cause ~= "break" end)
+  -- A remainder aborts the step, and no one attempt.
   local remainders = rows.group(rows.filter(fallbacks, "cause", "remainder"), { "cause" }, { "count" })
   doc:table {
     id = "aborts", heading = "Aborts", about = "Where Booster gave up on a step.", sort = "count",
-    rows = rows.concat(remainders, rows.filter(give_ups, function(row) return row.cause ~= "break" end)),
-    columns = { columns.rule(), "cause", shared },
+    rows = rows.concat(remainders, aborts), columns = { columns.rule(), "cause", shared },
   }
   doc:table {
     id = "breaks", heading = "Breaks", rows = rows.filter(give_ups, "cause", "break"), sort = "count",
     about = "Equations at which Booster gave up, which leaves the function call unevaluated.",
     columns = { columns.rule(), { "outcome", format = "words" }, shared },
   }
+  raise_unanswered(aborts)
 end
 
+-- The hand-overs say the same in prose.
 local function write_passes(doc, profile)
-  local all, unchanged = rows.sum(passes, "count"), rows.filter(passes, "reason", "unchanged")[1]
   local function in_kore(row) return (profile.logged.timing or profile.logged.kore) and row.kore_seconds or nil end
   doc:table { id = "passes", hidden = true, rows = passes:rows(), columns = {
     { "result", value = function(row) return row.reason or "unknown" end }, "count", "seconds",
     { "kore_seconds", value = in_kore },
   } }
-  if not all then return end
-  doc:heading("Simplification passes", 3)
-  local passes_run = { "The proxy had the state simplified ", phrases.times(all), ". " }
-  if not unchanged then
-    return doc:text(passes_run, profile.logged.differences and "Kore changed something each time."
-      or phrases.not_logged(profile, "What Kore changed is", "differences"))
-  end
-  doc:text(passes_run, "Kore changed nothing in ", format.count(unchanged.count), " of these",
-    phrases.cost(in_kore(unchanged), " in Kore"), ". The server's ", format.code("--no-post-exec-simplify"),
-    " and ", format.code("--no-fallback-simplify"), " skip these passes, the useful ones too.")
-end
-
-local DEFINEDNESS = format.code("preserves-definedness")
-local CAUSES = {
-  definedness = { " because Booster cannot tell that its right side is defined",
-    { "If its condition rules out the undefined cases, add ", DEFINEDNESS, "; if there are none, declare the ",
-      "function total." } },
-  match = { " on an unclear match",
-    "Add an equation or lemma that evaluates the term first, or match on a variable and test it in the condition." },
-  constraint = { " on an undecided condition",
-    "Add a lemma or a path condition that decides it, or an SMT translation for its functions." },
-  remainder = { " because the rules that applied may not cover every case",
-    "Make their conditions complementary, or add the lemma that shows they are." },
-  stuck = { " because Booster was stuck where Kore found a step",
-    "Look for a function that Booster leaves unevaluated there, or a lemma that only Kore applies." },
-  branching = { " because Booster branched where Kore found a single step",
-    "Look for a condition that only Kore decides there, and give Booster a lemma for it." },
-  unknown = { " for a cause that is not logged" },
-}
-
-local function remedy_of(row, profile)
-  if row.cause == "unknown" then return { "Add ", format.code(profile.flags.aborts), " to see it." } end
-  if row.refusal and row.refusal.outcome == "definedness" then
-    return { "If ", row.culprit, " is defined wherever it applies, give it ", DEFINEDNESS, "." }
-  end
-  return CAUSES[row.cause][2]
-end
-
-local function explanation_of(row, profile)
-  if (row.cause == "stuck" or row.cause == "branching") and (row.further or 0) == 0 then
-    return { " to check that Booster was ", row.cause, row.further and ", which Kore always confirmed" or "",
-      ". The server's ", format.code("--fallback-on Aborted"), " skips that check." }
-  end
-  local root = root_cause(row)
-  local partly = (row.cause == "stuck" or row.cause == "branching") and row.further < row.count
-  return { CAUSES[row.cause][1], partly and { " in ", format.count(row.further), " of them" } or "",
-    root and { ": ", root } or "", ". ", remedy_of(row, profile) }
-end
-
--- Every abort is a finding. That Kore confirms a branching or a stuck state is normal, until it dominates.
-local function is_notable(row, profile)
-  if row.cause ~= "stuck" and row.cause ~= "branching" and row.cause ~= "unknown" then return CAUSES[row.cause] end
-  return row.cause ~= "unknown" and (row.further or 0) > 0
-    or row.count >= report.options.confirmed_count and profile.share_of(row.seconds) >= report.options.confirmed_share
 end
 
 report:section("Fallbacks", function(doc, profile)
   local found = fallback_rows()
   write_fallbacks(doc, profile, found)
-  for _, row in ipairs(rows.filter(found, function(row) return is_notable(row, profile) end)) do
-    report:finding {
-      kind = "fallback", title = "Hand-overs to Kore", rule = row.rule, name = row.cause, explains = row.culprit,
-      seconds = row.seconds, count = row.count,
-      text = {
-        row.rule and { phrases.cite(row.rule), " caused " } or "There " .. (row.count == 1 and "was " or "were "),
-        format.count(row.count, "fallback"), " to Kore", phrases.cost(row.seconds), explanation_of(row, profile),
-      },
-    }
+  for _, row in ipairs(found) do
+    if is_notable(row, profile) then raise(row, profile) end
   end
 end, write_give_ups, write_passes)
+report:include("handovers")
+report:include("savings")
 
 return report

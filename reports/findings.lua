@@ -1,18 +1,27 @@
 -- What to fix first: the weightiest of the findings that any report has raised with `report:finding`.
-local columns = require "kprof.columns"
+local budget_findings = require "reports.findings.budget"
 local format = require "kprof.format"
+local phrases = require "kprof.phrases"
 local rows = require "kprof.rows"
 
 local report = require("kprof").report {
   name = "findings",
   about = "What to fix first",
-  options = { { "most_findings", default = 10, about = "findings to show; 0 for all" } },
+  options = {
+    { "most_findings", default = 10, about = "findings to show; 0 for all" },
+    { "budget_share", default = 0.2, about = "a part of the wall clock is a finding from this share" },
+  },
 }
 
-local SOURCES = { "fallbacks", "loops", "lemmas", "smt", "llvm", "terms" }
+local budget = report:tally { of = "budget", by = { "name" } }
 
+local say_where = require("reports.proofs.places").marker(report)
+
+local SOURCES = { "fallbacks", "loops", "lemmas", "smt", "llvm", "terms", "handovers", "savings" }
+
+-- Without timestamps few findings have a time, and a count is the better guide to the others.
 local function rank(findings, profile)
-  return rows.sort(findings, profile.logged.timestamps and "-seconds" or "-count", "-count")
+  return rows.sort(findings, "-saves_seconds", profile.logged.timestamps and "-seconds" or "-count", "-count")
 end
 
 -- Leaves out what another finding explains or says better, and the same again for another engine.
@@ -29,7 +38,8 @@ end
 -- The weightiest of each kind comes first in line, so that many of one kind cannot hide another.
 local function choose(ranked)
   local by_kind = rows.index(ranked, "kind")
-  local in_line = rows.sort(ranked, function(finding) return by_kind[finding.kind][1] == finding and 1 or 2 end)
+  local function turn(finding) return by_kind[finding.kind][1] == finding and 1 or 2 end
+  local in_line = rows.sort(ranked, turn)
   return rows.first(in_line, report.options.most_findings)
 end
 
@@ -37,23 +47,39 @@ local function write_blind_spots(doc, profile)
   local subjects = { { "matches", "lemmas" }, { "aborts", "causes of fallbacks" }, { "terms", "cells" } }
   local unseen = rows.map(subjects, function(subject) return not profile.logged[subject[1]] and subject[2] end)
   if unseen[1] then
-    doc:text("The log is too sparse to judge ", format.series(unseen, "or"), ". The sections name the flags to add.")
+    doc:text("The log is too sparse to judge ", format.series(unseen, "or"), ". The long report (",
+      format.code("-- --all"), ") says what to log.")
   end
+end
+
+local function sentence(name)
+  return { name, value = function(finding) return finding[name] and format.join(finding[name]) end }
 end
 
 report:section("Findings")
 report:on_findings(SOURCES, function(doc, profile, raised)
   if profile.requests == 0 and not raised[1] then return end
-  local all = distinct(rank(raised, profile))
+  local specific = distinct(rank(raised, profile))
+  local general = budget_findings(budget, specific, report.options)
+  for _, finding in ipairs(general) do report:finding(finding) end
+  local all = rank(rows.concat(specific, general), profile)
   local chosen = rank(choose(all), profile)
-  local items = rows.map(chosen, function(finding) return { format.strong(finding.title, "."), " ", finding.text } end)
-  items.numbered = true
+  say_where(chosen)
+  for _, finding in ipairs(rows.filter(chosen, "rule")) do
+    finding.command = finding.command or phrases.why(profile, finding.rule)
+  end
   doc:table { id = "findings", hidden = true, rows = chosen, columns = {
     "kind", { "name", value = function(finding) return finding.rule and finding.rule.name or finding.name end },
-    { "key", value = "rule.key" }, columns.hidden { "location", "seconds", "count", "text" },
+    { "key", value = "rule.key" }, "location", "seconds", "count", "text", "saves_seconds",
+    sentence "cost", sentence "cause", sentence "remedy", sentence "title", "evidence", "command",
+    "proofs", "nodes",
   } }
-  if chosen[1] then doc:list(items) else doc:text("Nothing stands out.") end
-  if #all > #chosen then doc:text(format.count(#all - #chosen, "lesser finding"), " left out; see the sections.") end
+  doc:findings(chosen)
+  if not chosen[1] then doc:text("Nothing stands out.") end
+  if #all > #chosen then
+    doc:text(format.count(#all - #chosen, "lesser finding"), " left out; ", format.code("-- --most-findings 0"),
+      " lists all.")
+  end
   write_blind_spots(doc, profile)
 end)
 

@@ -25,9 +25,10 @@ local function find_slow(row, profile)
   if profile.share_of(row.seconds) < options.llvm_share or (row.seconds or 0) < options.llvm_seconds then return end
   report:finding {
     kind = "slow_llvm", title = "Slow concrete evaluation", rule = row.rule, name = row.head, seconds = row.seconds,
-    count = row.count,
+    saves_seconds = row.seconds, count = row.count, evidence = row.head and "llvm_heads" or "llvm", part = "llvm",
     cost = { row.rule and { "The condition of ", phrases.cite(row.rule) } or format.code(row.head), " took ",
       format.count(row.count, "call"), " of the LLVM library", phrases.cost(row.seconds), "." },
+    cause = { "A call takes ", format.seconds(mean(row)), " on average." },
     remedy = "Compute the value once and keep it in a cell, or make the function cheaper.",
   }
 end

@@ -91,23 +91,25 @@ local function write_unfinished(doc, profile)
     if busiest and busiest.count >= report.options.runaway_count then
       report:finding {
         kind = "runaway", title = "No end in sight", rule = busiest.rule, seconds = request.seconds,
-        count = busiest.count,
-        cost = { phrases.cite(busiest.rule), " had applied ", phrases.times(busiest.count),
-          " and was still applying when request ", id, " broke off", phrases.cost(request.seconds), "." },
-        remedy = { "Check that its recursion ends on this input; if the input is concrete, give the server an LLVM ",
-          "library to evaluate it." },
+        count = busiest.count, evidence = "unfinished",
+        cost = { "Request ", id, " has no end in the log", phrases.cost(request.seconds), "." },
+        cause = { phrases.cite(busiest.rule), " had applied ", phrases.times(busiest.count),
+          " and was still applying." },
+        remedy = { "Check that its recursion ends on this input. If the input is concrete and the server has no LLVM ",
+          "library, give it one." },
       }
     end
   end
 end
 
 local WARNINGS = {
-  loop = { " rewrites a term in a circle: the engine detected a loop ",
+  loop = { "made the engine detect a loop", "It rewrites a term in a circle.",
     "Orient it, or add a condition that stops it." },
-  ["iteration limit"] = { " kept applying until the iteration limit, ",
-    { "Make it terminate, or raise ", format.code("--equation-max-iterations"), "." } },
-  ["recursion limit"] = { " nested conditions until the recursion limit, ",
-    { "Keep its own symbol out of its condition, or raise ", format.code("--equation-max-recursion"), "." } },
+  ["iteration limit"] = { "ran into the iteration limit", "It kept applying to its own result.",
+    { "Make it terminate, or raise the server's ", format.code("--equation-max-iterations"), "." } },
+  ["recursion limit"] = { "ran into the recursion limit", "Evaluating its condition leads to further conditions.",
+    { "Keep its own symbol out of its condition, or raise the server's ", format.code("--equation-max-recursion"),
+      "." } },
 }
 
 local function raise_loop(row)
@@ -115,18 +117,18 @@ local function raise_loop(row)
   report:finding {
     kind = "loop", title = "Equation loop", rule = row.rule, name = not row.rule and row.warning or nil,
     seconds = row.rule and rows.sum(rows.filter(nestings, "rule", row.rule), "seconds"), count = row.count,
-    cost = { row.rule and phrases.cite(row.rule) or "An equation that is not logged", words[1],
+    cost = { row.rule and phrases.cite(row.rule) or "An equation that is not logged", " ", words[1], " ",
       phrases.times(row.count), under and { ", in the condition of ", row.under } or "", "." },
-    remedy = words[2],
+    cause = words[2], remedy = words[3], evidence = "loops",
   }
 end
 
 local function raise_recursion(row)
   report:finding {
     kind = "recursion", title = "Deep recursion", rule = row.rule, seconds = row.seconds, count = row.count,
-    symptom = true,
-    cost = { phrases.cite(row.rule), " was nested ", depth_of(row), " deep in its own condition",
-      phrases.cost(row.seconds), "." },
+    symptom = true, evidence = "recursion",
+    cost = { phrases.cite(row.rule), " was nested ", depth_of(row), " deep", phrases.cost(row.seconds), "." },
+    cause = "Evaluating its condition tries it again.",
     remedy = "Move the recursion to its right side, or guard it so that it stops sooner.",
   }
 end

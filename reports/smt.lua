@@ -1,4 +1,5 @@
--- What Booster asked the solver, what it answered, and how long that took.
+-- What the engines asked the solver, what it answered, and how long that took.
+local advice = require "kprof.advice"
 local columns = require "kprof.columns"
 local format = require "kprof.format"
 local phrases = require "kprof.phrases"
@@ -109,26 +110,28 @@ end
 
 -- A time-out, a query far slower than the solver's usual milliseconds, or many that add up.
 local function find_costly(row, worst, share_of)
-  local function raise(kind, title, rest)
+  local function raise(kind, title, cause, remedy)
     report:finding {
-      kind = kind, title = title, rule = row.rule, name = "solver", seconds = row.seconds, count = row.queries,
-      symptom = kind == "many_queries",
-      text = { row.rule and phrases.cite(row.rule) or "Checks outside any rule", " asked the solver ",
-        format.count(row.queries, "query", "queries"), phrases.cost(row.seconds), rest },
+      kind = kind, title = title, rule = row.rule, name = "solver", seconds = row.seconds, saves_seconds = row.seconds,
+      count = row.queries, symptom = kind == "many_queries", evidence = "smt", part = "smt",
+      cost = { row.rule and phrases.cite(row.rule) or "Checks outside any rule", " asked the solver ",
+        format.count(row.queries, "query", "queries"), phrases.cost(row.seconds), "." },
+      cause = cause, remedy = remedy,
     }
   end
   local slow = worst and worst.seconds >= options.query_seconds
   if row.timeouts > 0 or slow and share_of(row.solving_seconds) >= options.query_share then
     local predicates = phrases.readable((worst or rows.filter(row.parts, timed_out)[1]).example.text, 100)
     raise("slow_smt", "Hard solver query", {
-      row.timeouts > 0 and { ", and ", format.count(row.timeouts), " timed out or had no answer" } or "",
-      worst and { "; the slowest took ", format.seconds(worst.seconds) } or "",
-      predicates and { ", on ", format.code(predicates) } or "",
-      ". Decide the condition with a lemma, or keep non-linear arithmetic and large terms out of it.",
-    })
+      row.timeouts == 0 and "The" or { "Of these, ", row.timeouts, " timed out or had no answer" },
+      row.timeouts > 0 and worst and "; the" or "",
+      worst and { " slowest took ", format.seconds(worst.seconds) } or "",
+      predicates and { ", on ", format.code(predicates) } or "", ".",
+    }, row.timeouts > 0 and advice.time_out
+      or "Decide the condition with a lemma, or keep non-linear arithmetic and large terms out of it.")
   elseif row.rule and row.queries >= options.queries_count and share_of(row.seconds) >= options.queries_share then
-    raise("many_queries", "Many solver queries",
-      ". Add a lemma that decides its condition, so that the solver is not needed.")
+    raise("many_queries", "Many solver queries", "Simplification leaves its condition open.",
+      "Add a lemma that decides its condition, so that the solver is not needed.")
   end
 end
 

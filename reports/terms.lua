@@ -126,10 +126,11 @@ local function find_growth(row)
   local steady = row.grew >= options.growing_steps and row.shrank <= SELDOM_SHARE * row.grew
   if not (steady and row.growth >= MANY_NODES and row.max >= 2 * row.min) then return end
   report:finding {
-    kind = "growing_cell", title = "Growing cell", name = row.cell, count = row.grew,
+    kind = "growing_cell", title = "Growing cell", name = row.cell, count = row.grew, evidence = "cells",
     cost = { format.code(row.cell), " grew in ", format.count(row.grew, "step"), " and shrank in ",
       row.shrank == 0 and "none" or format.count(row.shrank), ", from ", format.count(row.min), " to ",
-      format.count(row.max, "node"), ", and every later step, simplification and response carries it." },
+      format.count(row.max, "node"), "." },
+    cause = "Every later step, simplification and response carries what is added to it.",
     remedy = "Stop recording what the proof does not need, or add lemmas that keep it small.",
   }
 end
@@ -170,6 +171,8 @@ local function find_crowding(profile)
     cost = { "With ", format.code(worst), crowded[2] and { " or ", format.count(#crowded - 1, "other symbol") } or "",
       " at the head of ", phrases.series(INDEX), ", Booster tried ", format.count(rewrites / steps),
       " rules a step, for ", format.count(steps, "step"), phrases.cost(seconds), "." },
+    cause = "The rule index does not tell these rules apart.", saves_seconds = seconds, evidence = "step_index",
+    part = "booster",
     remedy = { "Give the rules distinct heads, keep unevaluated functions from the head, or index more cells with the ",
       "server's ", format.code("--index-cells"), "." },
   }

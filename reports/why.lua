@@ -1,6 +1,7 @@
 -- Why a rule does not apply:  kprof --script why LOG -- --rule LABEL
 -- Without a rule: the commonest reasons for which rules fail after they have matched.
 local kprof = require "kprof"
+local advice = require "kprof.advice"
 local columns = require "kprof.columns"
 local format = require "kprof.format"
 local phrases = require "kprof.phrases"
@@ -89,11 +90,22 @@ if wanted then
   report:on_span("request", function(span) contests[span.serial] = nil end)
 end
 
-local function refuse(profile)
-  local names = rows.map(kprof.rules(), function(rule) return tostring(format.rule(rule)) end)
+-- A lemma from --lemmas is sent by add-module, and is in no definition. Only an attempt would show it.
+local function write_unknown(doc, profile)
+  local names = rows.map(kprof.rules(), format.rule_word)
   local hint = suggest.hint(wanted, names, function(name) return name:match("^[^.]*%.([^:]+)$") or name end)
-  error { usage = ("no rule is called '%s'%s%s"):format(wanted, hint ~= "" and hint or ".",
-    profile.definition and "" or " Rules that the log does not mention need --definition.") }
+  if hint ~= "" or not wanted:find("^%u[%u%d-]*%.%a[^:]+$") or not profile.logged.equations then
+    error { usage = ("no rule is called '%s'%s%s"):format(wanted, hint ~= "" and hint or ".",
+      profile.definition and "" or " Rules that the log does not mention need --definition.") }
+  end
+  local added = rows.filter(kprof.rules(), function(rule) return rule.id == "UNKNOWN" and rule.attempted end)
+  doc:heading { "Attempts of ", format.code(wanted) }
+  doc:text(format.code(wanted), " was never attempted", profile.definition and ", and is not in the definition" or "",
+    ". ", added[1] and { "Other rules sent by ", format.code("add-module"), " were, such as ",
+      format.series(rows.first(added, 5)), "." }
+      or { "No rule sent by ", format.code("add-module"), " was attempted." },
+    " If you gave it with ", format.code("--lemmas"), ", check its name, that its module is the one named there, ",
+    "and that its head symbol occurs in the proof.")
 end
 
 -- Each stage, and the outcomes that end an attempt before it. Booster refuses an equation that may be undefined
@@ -130,7 +142,10 @@ end
 
 -- One row for each reason, with the example that came most often.
 local function write_reasons(doc, profile, parts, shows_rule)
-  local function reason(part) return part.reason or (part.outcome:gsub("_", " ")) end
+  local function reason(part)
+    if part.outcome ~= "definedness" then return part.reason or (part.outcome:gsub("_", " ")) end
+    return "partial function" .. advice.side(part.rule, part.text or part.example.text)
+  end
   local function example(row)
     return phrases.failure(row.outcome, row.commonest.text or row.example.text, wanted and 300) or format.none
   end
@@ -189,14 +204,14 @@ end
 
 local function write_story(doc, profile)
   local rules, funnel = rows.filter(kprof.rules(), is_wanted), {}
-  if not rules[1] then refuse(profile) end
+  if not rules[1] then return write_unknown(doc, profile) end
   doc:heading { "Attempts of ", #rules == 1 and rules[1] or format.code(wanted) }
   for _, rule in ipairs(rules) do describe(doc, profile, rule) end
   for _, counts in ipairs(rule_rows(profile)) do
     if is_wanted(counts.rule) then add_funnel(funnel, counts) end
   end
   doc:table { id = "why_funnel", rows = funnel, top = false, empty = false, columns = {
-    columns.rule("rule", #rules == 1), "engine", "stage", { "count", missing = { "Add ", profile.flags.matches, "." } },
+    columns.rule("rule", #rules == 1), "engine", "stage", { "count", missing = profile.advice "matches" },
     { "lost", title = "lost on the way" },
   } }
   local parts = rows.filter(failures:missing() and obstacles or failures, function(row) return is_wanted(row.rule) end)

@@ -1,5 +1,4 @@
 -- Attempts added up by engine and rule, with nil for what the log's filter left out.
-local format = require "kprof.format"
 local outcomes = require("kprof").outcomes
 local rows = require "kprof.rows"
 
@@ -9,8 +8,9 @@ attempts.counts = { "attempts", table.unpack(outcomes) }
 attempts.times = { "seconds", "self_seconds", "match_seconds", "condition_seconds", "smt_seconds", "llvm_seconds" }
 
 local FIGURES = rows.concat(attempts.counts, attempts.times,
-  { "matched", "inferred", "raw_seconds", "logging_seconds", "own_seconds", "kore_seconds", "gc_seconds", "ticks" })
-local OF_RULE = { "name", "key", "id", "label", "location", "file", "module", "head" }
+  { "matched", "inferred", "raw_seconds", "logging_seconds", "own_seconds", "kore_seconds", "gc_seconds", "ticks" },
+  { "error_seconds", "self_error_seconds" })
+local OF_RULE = { "name", "title", "key", "id", "label", "location", "file", "module", "head" }
 
 ---Options that choose among rules, for `attempts.fits`.
 ---@type kprof.Option[]
@@ -118,7 +118,7 @@ function attempts.rows(report)
     for _, row in ipairs(list) do
       for _, field in ipairs(OF_RULE) do row[field] = row.rule[field] end
     end
-    return rows.strict(list, FIGURES, rows.concat(OF_RULE, { "engine", "kind", "rule", "rough", "error_seconds" }))
+    return rows.strict(list, FIGURES, rows.concat(OF_RULE, { "engine", "kind", "rule", "rough", "class" }))
   end
 end
 
@@ -143,12 +143,11 @@ attempts.applied = { "applied", show = function(row) return row.inferred > 0 and
 ---@param profile kprof.Profile
 ---@param list kprof.RuleRow[]
 function attempts.write_legend(doc, profile, list)
-  if rows.filter(list, "rough")[1] then doc:text("~ rests on few ticks of the server's clock.") end
   if (rows.sum(list, "inferred") or 0) > 0 then
-    doc:text("† inferred from how the step or attempt ended. ", format.code(profile.flags.successes), " logs it.")
+    doc:text("† inferred from how the step or attempt ended. ", profile.advice "successes")
   end
   if rows.filter(list, function(row) return rawget(row, "attempts") and not rawget(row, "applied") end)[1] then
-    doc:note("Outcomes are not logged. Add ", format.code(profile.flags.matches), ".")
+    doc:note("Outcomes are not logged. ", profile.advice "matches")
   end
 end
 

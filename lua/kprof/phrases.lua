@@ -65,13 +65,26 @@ function phrases.cite(rule)
   return format.join(rule, " (", format.location(rule.location), ")")
 end
 
----Says that something is not logged, and which of `profile.flags` would log it.
+local function quoted(word)
+  return word:find("^[%w_./:][%w_./:-]*$") and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+end
+
+---The command that tells a rule's story.
+---@param profile kprof.Profile
+---@param rule kprof.Rule
+---@return string
+function phrases.why(profile, rule)
+  local log = #profile.inputs == 1 and quoted((profile.inputs[1].name:gsub("^%-.", "./%0"))) or "LOG"
+  return ("kprof --script why %s -- --rule %s"):format(log, quoted(format.rule_word(rule)))
+end
+
+---Says that something is not logged, and how to get one of `profile.flags` logged.
 ---@param profile kprof.Profile
 ---@param subject string as "Cache hits are"
 ---@param flag string
 ---@return kprof.Inline
 function phrases.not_logged(profile, subject, flag)
-  return format.join(subject, " not logged. Add ", format.code(profile.flags[flag]), ".")
+  return format.join(subject, " not logged.", profile.logged[flag] and "" or " ", profile.advice(flag))
 end
 
 ---" (1.20 s)" with `words` after the time; nothing without a time.

@@ -61,6 +61,7 @@ local NOT_SAVED = {}
 ---@param profile kprof.Profile
 local function write_section(report, section, doc, profile)
   doc.top = report.spec.top and report.options.top
+  doc.lossy = #rows.filter(report.tallies, function(tally) return not tally:missing() and tally:rest() end) > 0
   local missing = rows.filter(report.tallies, Tally.missing)
   if not missing[1] then return section(doc, profile) end
   for _, tally in ipairs(missing) do tally.each = function() error(NOT_SAVED) end end
@@ -78,7 +79,7 @@ end
 ---@return kprof.Finding[]
 local function findings_of(report, profile)
   if report.write_now then report.write_now() end
-  if not report.ran then reports.write(report, require("kprof.document").new(), profile, {}) end
+  reports.write(report, require("kprof.document").new(), profile, true)
   return report.raised
 end
 
@@ -263,16 +264,15 @@ end
 ---@param report kprof.Report
 ---@param doc kprof.Document
 ---@param profile kprof.Profile
----@param done table<kprof.Report, boolean>? the reports that this document has, if it is not the output
-function reports.write(report, doc, profile, done)
-  done = done or written
-  if done[report] then return end
-  done[report], report.ran = true, true
+---@param unseen boolean? the document is not the output
+function reports.write(report, doc, profile, unseen)
+  if written[report] or unseen and report.ran then return end
+  written[report], report.ran = not unseen, true
   for _, section in ipairs(report.sections) do
     if type(section) == "function" then
       write_section(report, section, doc, profile)
     else
-      reports.write(section.name ~= report.name and copies[section.name] or section, doc, profile, done)
+      reports.write(section.name ~= report.name and copies[section.name] or section, doc, profile, unseen)
     end
   end
 end

@@ -14,12 +14,15 @@ local checks = {}
 ---@field passed boolean?
 ---@field text string?
 
-local FIGURES = { "fallbacks", "attempts", "steps", "requests", "time", "instructions", "stopped" }
+local FIGURES = {
+  "fallbacks", "kore_calls", "changed_passes", "attempts", "steps", "requests", "time", "instructions", "stopped",
+}
 
 ---@param text string
 ---@return kprof.diff.Check
 local function parse(text)
-  local figure, rest = text:match("^(%a*)(.*)$")
+  local figure, rest = text:match("^([%a_-]*)(.*)$")
+  figure = figure:gsub("-", "_")
   local amount, percent = rest:match("^[:=>+ ]+([%d.]+)(%%?)$")
   local limit = rest == "" and 0 or tonumber(amount or "")
   local is_figure = rows.filter(FIGURES, function(name) return name == figure end)[1]

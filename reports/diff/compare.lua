@@ -11,6 +11,7 @@ local rows = require "kprof.rows"
 ---@field name string
 ---@field before number?
 ---@field after number?
+---@field noise number? of a time
 
 ---@class kprof.diff.Comparison
 ---@field before kprof.diff.Snapshot
@@ -70,6 +71,7 @@ local function measure(pair, runs)
       change[field .. "_" .. side] = is_known and sum(pair[side], field:gsub("^seconds", "self_%0")) or nil
     end
   end
+  change.error_seconds = rows.sum(pair.parts, "self_error_seconds") or 0
   drop_doubtful_applications(change, pair)
   return change
 end
@@ -172,6 +174,8 @@ return function(before, after)
   compared.time = summed("time", "phases")
   compared.totals = {
     summed("fallbacks", "causes"),
+    { name = "kore_calls", before = before.kore_calls, after = after.kore_calls },
+    { name = "changed_passes", before = before.changed_passes, after = after.changed_passes },
     total_of(rules, "attempts", "attempts"),
     total_of(rules, "applications", "applied"),
     { name = "steps", before = before.steps, after = after.steps },
@@ -179,5 +183,6 @@ return function(before, after)
     compared.time,
   }
   compared.same_filter = #compared.only.before + #compared.only.after == 0
+  compared.time.noise = compared.same_filter and before.error_seconds + after.error_seconds or math.huge
   return compared
 end

@@ -17,7 +17,9 @@ local function identifier(before, after)
   local all = rows.map(rows.concat(before.rules, after.rules), "rule")
   local old_labels, new_labels = rows.index(before.rules, "rule.label"), rows.index(after.rules, "rule.label")
   local short = rows.filter(all, function(rule) return rule.id ~= "UNKNOWN" and #rule.id == SHORT_ID end)[1]
-  local function id_of(rule) return rule.id == "UNKNOWN" and rule.key or rule.id:sub(1, short and SHORT_ID) end
+  local function id_of(rule)
+    return rule.id == "UNKNOWN" and rule.key or rule.kind .. " " .. rule.id:sub(1, short and SHORT_ID)
+  end
   local function by_label(rule) return old_labels[rule.label] and new_labels[rule.label] and "label " .. rule.label end
   local by_id = {}
   for _, rule in ipairs(all) do by_id[id_of(rule)] = by_id[id_of(rule)] or by_label(rule) end

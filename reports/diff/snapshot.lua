@@ -17,7 +17,10 @@ local snapshot = {}
 ---@field phases table<string, number>? seconds, by "ENGINE PHASE"
 ---@field methods table<string, integer> requests
 ---@field unfinished integer
+---@field error_seconds number of the whole time
 ---@field steps integer?
+---@field kore_calls integer?
+---@field changed_passes integer? simplifications in which Kore changed the state
 ---@field counters table<string, number>
 
 local CLASSES = { "booster rewrite", "booster equation", "kore rewrite", "kore equation" }
@@ -54,10 +57,32 @@ local function add_fallbacks(run, fallbacks)
   for _, row in ipairs(run.rules) do
     row.run, row.fallbacks = run, row.engine == "booster" and by_rule[row.rule] or 0
   end
-  if not run.logged.fallbacks then return end
+  if not (run.logged.timing or run.logged.narration) then return end -- else they are only lower bounds
   run.causes = sums_by(fallbacks, "cause", "count")
   local ruleless = rows.filter(fallbacks, function(row) return not (aborted(row) and in_booster[row.rule]) end)
   run.unattributed = sums_by(ruleless, "cause", "count")
+end
+
+-- A request whose steps are not logged is left out of the sum, so the mean shows whether there is one.
+---@param requests kprof.Tally
+---@return integer?
+local function count_steps(requests)
+  for _, row in ipairs(rows.filter(requests, "method", "execute")) do
+    if not row.sum_steps or math.abs(row.mean_steps * row.count - row.sum_steps) > 0.5 then return nil end
+  end
+  return rows.sum(requests, "sum_steps")
+end
+
+---@param run kprof.diff.Snapshot
+---@param handovers kprof.Tally
+local function add_handovers(run, handovers)
+  if handovers:missing() or not run.logged.timing then return end
+  local passes = rows.filter(handovers, function(row) return row.name == "simplify" or row.name:find("^pass_") end)
+  run.kore_calls = rows.sum(handovers, "count") or 0
+  if rows.filter(passes, function(row) return row.reason ~= "changed" and row.reason ~= "unchanged" end)[1] then
+    return
+  end
+  run.changed_passes = rows.sum(rows.filter(passes, "reason", "changed"), "count") or 0
 end
 
 ---Declares the tallies, which saved profiles hold too, and gives the function that reads them in `on_finish`.
@@ -68,17 +93,20 @@ function snapshot.gather(report)
   local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
   local times = report:tally { of = "time", by = { "method", "internal", "engine", "phase" } }
   local requests = report:tally { of = "request", by = { "method", "cut" }, measure = { "steps" } }
+  local handovers = report:tally { of = "handover", by = { "name", "reason" } }
   local counted = counters.tally(report)
   return function(profile)
     local timed = rows.filter(times, function(row) return (row.seconds or 0) > 0 end)
     local run = setmetatable({
       rules = rule_rows(profile), counts = { attempts = {}, applied = {} },
       methods = sums_by(requests, function(row) return row.method or "unknown" end, "count"),
-      unfinished = rows.sum(rows.filter(requests, "cut"), "count") or 0, steps = rows.sum(requests, "sum_steps"),
+      unfinished = rows.sum(rows.filter(requests, "cut"), "count") or 0, steps = count_steps(requests),
       phases = timed[1] and sums_by(timed, function(row) return row.engine .. " " .. row.phase end, "seconds"),
+      error_seconds = (rows.group(timed, {})[1] or {}).error_seconds or 0,
       counters = sums_by(counters.rows(counted:rows()), "name", "value"),
     }, { __index = profile })
     add_fallbacks(run, fallbacks)
+    add_handovers(run, handovers)
     find_counts(run)
     return run
   end

@@ -7,12 +7,24 @@ local GROUPS = {
   { "applied", "Other applications" },
 }
 
--- A rule's time is shown if it moved by this share of the whole run and of itself.
+-- The totals of which less is better. Steps and requests only say whether the work was the same.
+local COSTS = {
+  kore_calls = { "call of Kore", "calls of Kore" }, fallbacks = { "fallback", "fallbacks" }, time = {},
+  changed_passes = { "pass that needs Kore", "passes that need Kore" }, attempts = { "attempt", "attempts" },
+}
+
+-- A rule's time is shown if it moved by this share of the whole run and of itself, and by more than both errors.
 local NOTABLE_OF_RUN, NOTABLE_OF_RULE = 0.01, 0.2
 
 local function arrow(before, after, show)
   if before == after then return before and show(before) or format.none end
   return (before and show(before) or "?") .. " → " .. (after and show(after) or "?")
+end
+
+local function is_news(figure)
+  if not (COSTS[figure.name] and figure.before and figure.after) then return false end
+  local noise = figure.noise and math.max(figure.noise, NOTABLE_OF_RULE * figure.before) or 0
+  return math.abs(figure.after - figure.before) > noise
 end
 
 local function difference(figure, show)
@@ -21,7 +33,25 @@ local function difference(figure, show)
   if change == 0 then return "0" end
   local sign = change > 0 and "+" or "−"
   local share = figure.before > 0 and (" (%s%s)"):format(sign, format.percent(math.abs(change), figure.before)) or ""
-  return sign .. show(math.abs(change)) .. share
+  local text = sign .. show(math.abs(change)) .. share
+  return is_news(figure) and (change > 0 and format.worse or format.better)(text) or text
+end
+
+---@param comparison kprof.diff.Comparison
+local function write_verdict(doc, comparison)
+  local news = rows.filter(comparison.totals, is_news)
+  local worse = #rows.filter(news, function(figure) return figure.after > figure.before end)
+  local parts = rows.map(news, function(figure)
+    local change, words = figure.after - figure.before, COSTS[figure.name]
+    if figure.name == "time" then return { format.seconds(math.abs(change)), change > 0 and " slower" or " faster" } end
+    return { math.abs(change), change > 0 and " more " or " fewer ", words[math.abs(change) == 1 and 1 or 2] }
+  end)
+  if news[1] then
+    doc:headline(worse == 0 and format.better("Better") or worse == #news and format.worse("Worse") or "Mixed", ": ",
+      format.series(parts), ".")
+  elseif comparison.methods[1] then
+    doc:headline("No change beyond noise in the costs that both runs log.")
+  end
 end
 
 ---@param title string
@@ -55,6 +85,9 @@ local function warnings_of(comparison)
     if only[1] then
       warn("filter", "The runs differ in log filter: only the run ", side, " has ", format.series(only),
         ". What either lacks is not compared, nor are times by phase and rule, which the filter changes.")
+    end
+    if run.partly_logged[1] then
+      warn("filter", "The logs of the run ", side, " differ in filter, so its counts are lower bounds.")
     end
     if run.narrowed then warn("narrowed", "The run ", side, " is narrowed by ", format.code(run.narrowed), ".") end
     local damaged = #rows.filter(run.inputs, function(input) return input.partial or input.skipped_lines > 0 end)
@@ -128,7 +161,7 @@ local function slower_or_faster(comparison, whole)
   local function size(change) return math.abs(change.seconds_after - change.seconds_before) end
   return rows.sort(rows.filter(comparison.rules, function(change)
     return change.seconds_before and change.seconds_after and size(change) > NOTABLE_OF_RUN * whole
-      and size(change) > NOTABLE_OF_RULE * change.seconds_before
+      and size(change) > NOTABLE_OF_RULE * change.seconds_before and size(change) > change.error_seconds
   end), function(change) return -size(change) end)
 end
 
@@ -160,6 +193,7 @@ end
 ---@param checks kprof.diff.Check[]
 return function(doc, comparison, checks)
   doc:title("Profile diff")
+  write_verdict(doc, comparison)
   doc:text("Before: ", name_of(comparison.before), ". After: ", name_of(comparison.after), ".")
   write_checks(doc, checks)
   local warnings = warnings_of(comparison)

@@ -6,9 +6,13 @@ local function findings_of(...)
   return command.tables("--script", "findings", ...).findings
 end
 
+-- Any run has large parts in its budget, and most have calls of Kore that a flag skips.
 local function kinds_by_name(findings)
   local kinds = {}
-  for _, finding in ipairs(findings) do kinds[finding.name:gsub("^[%u-]+%.", "")] = finding.kind end
+  for _, finding in ipairs(findings) do
+    local general = finding.kind == "budget" or finding.kind == "flags"
+    if not general then kinds[finding.name:gsub("^[%u-]+%.", "")] = finding.kind end
+  end
   return kinds
 end
 
@@ -18,16 +22,20 @@ describe("the findings on Tally", function()
     prime = "slow_smt", ["phase-flip"] = "loop", ["linked-step"] = "recursion", ["<log>"] = "growing_cell",
   }
 
-  it("name each planted culprit and nothing else, weightiest first", function()
+  it("name each planted culprit and no other, by what a fix saves", function()
     local findings = findings_of("examples/tally/before/full.jsonl.zst")
     assert.same(planted, kinds_by_name(findings))
     local aligned = command.row(findings, { name = "TALLY.align-ok" }).text
     assert.matches("tally.k:300.*pad%(_%) stays unevaluated.*TALLY%-FUNCTIONS.pad.*_modInt_.*preserves%-def", aligned)
     assert.matches("_/Int_ is partial", command.row(findings, { name = "TALLY.div" }).text)
+    assert.equal(10, #findings)
+    command.row(findings, { kind = "flags", name = "--no-post-exec-simplify --fallback-on Aborted", count = 15 })
+    assert.matches("SMT took .* and logging took", command.row(findings, { kind = "budget" }).cost)
     local last = math.huge
     for _, finding in ipairs(findings) do
-      local seconds = finding.seconds == command.null and -1 or finding.seconds
+      local seconds = finding.saves_seconds == command.null and -1 or finding.saves_seconds
       assert.is_true(seconds <= last)
+      assert.equal(finding.text, ("%s %s %s"):format(finding.cost, finding.cause, finding.remedy))
       last = seconds
     end
   end)
@@ -35,7 +43,8 @@ describe("the findings on Tally", function()
   it("are the same from a log folder, which has no timestamps and no steps", function()
     local findings = findings_of("examples/tally/before/haskell-log.tar.zst")
     assert.same(planted, kinds_by_name(findings))
-    assert.equal("TALLY-LEMMAS.xor-absorb", findings[1].name)
+    assert.equal("TALLY.div", findings[1].name)
+    assert.equal("TALLY-LEMMAS.xor-absorb", command.rows(findings, { saves_seconds = command.null })[1].name)
   end)
 
   it("lose the three that were repaired", function()
@@ -45,8 +54,10 @@ describe("the findings on Tally", function()
     assert.same(left, kinds_by_name(findings_of("examples/tally/after/full.jsonl.zst")))
   end)
 
-  corpus.it("are silent on a KEVM proof that Booster runs alone", function()
-    assert.same({}, findings_of(corpus.path "kevm/lean.jsonl.zst"))
+  corpus.it("open with the needless passes and Kore's set-up on a KEVM proof that Booster runs alone", function()
+    local findings = findings_of(corpus.path "kevm/lean.jsonl.zst")
+    assert.same({}, kinds_by_name(findings))
+    assert.same({ "flags", 4, "kore_setup" }, { findings[1].kind, findings[1].count, findings[2].name })
   end)
 end)
 
@@ -116,8 +127,9 @@ describe("the findings on another semantics", function()
     try(server, at, "simplification", label, MATCHES, "", "failure continue", { conditions = { app "LblisLive" } })
   end
 
-  it("are silent on a healthy run", function()
-    assert.same({}, (run {}))
+  it("only say where the time went on a healthy run", function()
+    local _, findings = run {}
+    assert.same({ 1, "budget", "booster" }, { #findings, findings[1].kind, findings[1].name })
     assert.same({}, (run { untimed = true }))
   end)
 

@@ -89,7 +89,7 @@ describe("a script", function()
 
   it("raises findings, wherever it stands", function()
     local mine = script [[report:on_finish(function()
-      report:finding { kind = "own_idea", name = "x", seconds = 99, cost = "Slow.", cause = "Big.", remedy = "Cut." }
+      report:finding { kind = "own_idea", saves_seconds = 99, cost = "Slow.", cause = "Big.", remedy = "Cut." }
     end)]]
     for _, order in ipairs { { mine, "findings" }, { "findings", mine } } do
       local first = command.tables("-s", order[1], "-s", order[2], TALLY).findings[1]
