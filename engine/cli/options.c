@@ -55,8 +55,9 @@ static const struct row {
     {"fail-on", "WHAT[:N]",
      "exit with 1 if WHAT rose by more than N, which is a number\n"
      "or a percentage, and 0 unless given; repeatable. WHAT is\n"
-     "fallbacks, attempts, steps, requests, time, instructions, or\n"
-     "stopped (rules that no longer apply)\n"
+     "fallbacks, attempts, steps, requests, time, instructions,\n"
+     "kore_calls, changed_passes (in which Kore changed the state),\n"
+     "or stopped (rules that no longer apply)\n"
      "Example: --fail-on fallbacks --fail-on attempts:10%",
      KP_DIFF, KP_OPTION_FOR_SCRIPT, 0, 0},
     {"top", "N", "rows to show in each table (10); 0 for all", KP_DIFF, KP_OPTION_FOR_SCRIPT, 0, 0},
