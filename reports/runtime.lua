@@ -63,7 +63,7 @@ local function capability_rows(files)
   return rows.sort(lanes, function(lane) return #lane.name end, "name")
 end
 
-local function write_capabilities(doc, profile, lanes, sums, files)
+local function write_capabilities(doc, profile, lanes, files)
   for _, row in ipairs(lanes) do
     if row.running_seconds or row.idle_seconds then
       row.running_seconds, row.gc_seconds, row.idle_seconds =
@@ -77,7 +77,7 @@ local function write_capabilities(doc, profile, lanes, sums, files)
       format.seconds(row.sweep_seconds or 0), " beside the program, and paused it for ",
       format.seconds(row.synchronise_seconds or 0), ".")
   end
-  write_timeline(doc, profile, sums, rows.map(lanes, "name"), function(row) return lane_of(row, files) end)
+  write_timeline(doc, profile, rows.map(lanes, "name"), function(row) return lane_of(row, files) end)
   doc:table {
     id = "capabilities", rows = rows.filter(lanes, "concurrent", false), empty = false,
     columns = { { "name", title = "" }, { "running_seconds", title = "running" }, { "gc_seconds", title = "GC" },
@@ -187,7 +187,7 @@ report:on_finish(function(doc, profile)
 
   doc:heading("Haskell runtime")
   write_summary(doc, summary, largest.capabilities, sums.window)
-  write_capabilities(doc, profile, capabilities, sums, files)
+  write_capabilities(doc, profile, capabilities, files)
   if gc then doc:heading("Garbage collection", 3) end
   doc:table {
     id = "gc", rows = generations, empty = false,

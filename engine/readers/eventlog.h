@@ -139,8 +139,8 @@ typedef enum kp_detail_sort {
 } kp_detail_sort;
 
 typedef struct kp_detail_list {
-    kp_detail *items;
-    size_t count, capacity; /* it counts on past its budget */
+    kp_buffer lines;
+    size_t count; /* it counts on past its budget */
 } kp_detail_list;
 
 typedef struct kp_details {
@@ -222,7 +222,6 @@ void kp_details_free(kp_details *details);
 
 bool kp_census_event(kp_eventlog *log, const kp_event *event);
 
-bool kp_runtime_total(const kp_eventlog *log, const char *name, const char *unit, double value);
 bool kp_runtime_begin(kp_eventlog *log);
 bool kp_runtime_event(kp_eventlog *log, const kp_event *event);
 bool kp_runtime_finish(kp_eventlog *log);

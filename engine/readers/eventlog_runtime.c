@@ -4,7 +4,7 @@
 
 #include "readers/eventlog.h"
 
-bool kp_runtime_total(const kp_eventlog *log, const char *name, const char *unit, double value) {
+static bool emit_total(const kp_eventlog *log, const char *name, const char *unit, double value) {
     kprof_span span = kp_eventlog_span(log, KP_KIND_COUNTER, 0, 0);
     span.module = KP_TEXT("runtime");
     span.name = kp_text_of(name);
@@ -25,10 +25,10 @@ bool kp_runtime_begin(kp_eventlog *log) {
         lane->since = kp_window_clamp(log->window, lane->since);
         lane->slice = from;
     }
-    return kp_runtime_total(log, "elapsed", "seconds", (double)kp_eventlog_elapsed(log) / 1e9) &&
+    return emit_total(log, "elapsed", "seconds", (double)kp_eventlog_elapsed(log) / 1e9) &&
            (kp_eventlog_elapsed(log) == log->last ||
-            kp_runtime_total(log, "window", "seconds", (double)from / 1e9)) &&
-           kp_runtime_total(log, "capabilities", "", (double)log->capability_count);
+            emit_total(log, "window", "seconds", (double)from / 1e9)) &&
+           emit_total(log, "capabilities", "", (double)log->capability_count);
 }
 
 static int64_t slice_start(const kp_eventlog *log, int64_t time) {
@@ -227,7 +227,7 @@ static bool emit_totals(const kp_eventlog *log) {
     };
     for (size_t i = 0; i < KP_COUNT(totals); i++) {
         if (kp_eventlog_count(log, totals[i].needs) > 0 &&
-            !kp_runtime_total(log, totals[i].name, totals[i].unit, totals[i].value)) {
+            !emit_total(log, totals[i].name, totals[i].unit, totals[i].value)) {
             return false;
         }
     }

@@ -3,7 +3,7 @@ local format = require "kprof.format"
 local rows = require "kprof.rows"
 local threads = require "reports.runtime.threads"
 
-local MOST_DETAILS = 72000 -- as many as the engine gives of one eventlog
+local MOST = { runs = 60000, markers = 10000, messages = 2000 } -- as many as the engine gives of one eventlog
 local MARK_LANES = { migration = "migrations", marker = "markers", message = "messages" }
 
 ---@class kprof.runtime.Detail a run, a collection or a mark
@@ -22,6 +22,14 @@ local function counters(report, module, by, limit)
   }
 end
 
+local function parse_details(row, details)
+  local function given(text) return text ~= "" and text or nil end
+  for from, length, thread, name, track, label, reason in row.stack:gmatch(("([^\t]*)\t"):rep(6) .. "([^\n]*)\n") do
+    details[#details + 1] = { file = row.file, from = from / 1e9, seconds = length / 1e9, name = name,
+      thread = thread ~= "0" and thread or nil, track = given(track), command = given(label), reason = given(reason) }
+  end
+end
+
 -- A zoom takes its details from the spans themselves, so that it works past the engine's budget too.
 local function collect_zoomed(report, first, last)
   local details, run_start = {}, 0
@@ -29,7 +37,7 @@ local function collect_zoomed(report, first, last)
   report:on_span({ "activity", "gc", "marker", source = "eventlog" }, function(span)
     local start = span.start - run_start
     local from, to = math.max(start, first), math.min(start + span.raw_seconds, last)
-    if from <= to and span.name ~= "idle" and #details <= MOST_DETAILS then
+    if from <= to and span.name ~= "idle" and #details <= MOST.runs then
       details[#details + 1] = { file = span.file, track = span.track, name = span.name, from = from,
         seconds = to - from,
         thread = span.thread, command = span.command,
@@ -63,28 +71,29 @@ end
 
 ---Declares what the timeline needs.
 ---@param report kprof.Report
----@return fun(doc: kprof.Document, profile: kprof.Profile, sums: table, lanes: string[], lane_of: function)
+---@return fun(doc: kprof.Document, profile: kprof.Profile, lanes: string[], lane_of: function)
 return function(report)
   local options = report.options
   local zoomed = (options.zoom_from or options.zoom_to)
     and collect_zoomed(report, options.zoom_from or 0, options.zoom_to or math.huge)
-  -- In both, `number` is the start in nanoseconds.
+  -- `number` is the slice's start in nanoseconds.
   local slices = counters(report, "timeline", { "file", "track", "name", "number" }, 500000)
-  local held = counters(report, "detail", { "file", "track", "name", "number", "thread", "command", "reason" },
-    MOST_DETAILS)
+  local held = counters(report, "detail", { "file", "name", "stack" })
   local starts = report:tally { of = "counter", where = { module = "runtime", name = "elapsed", source = "eventlog" },
     by = { "file", "start" }, measure = { "weight" } }
   local requests = report:tally { of = "request", each = true, keep = "seconds", limit = 2000,
     by = { "file", "request", "method", "start" } }
 
-  -- Then whether they have all the runs.
-  local function details_of(sums)
-    if zoomed then return zoomed, #zoomed <= MOST_DETAILS end
-    if held:missing() or held:rest() then return {}, false end
-    local details = held:rows()
-    for _, row in ipairs(details) do row.from, row.seconds = row.number / 1e9, row.raw_seconds / row.count end
-    local has_runs = rows.filter(details, function(row) return not MARK_LANES[row.name] end)[1] ~= nil
-    return details, has_runs and not sums["runs left out"]
+  -- Then how many of each sort are left out. The budgets hold for all eventlogs together.
+  local function details_of()
+    if zoomed then return zoomed, { runs = #zoomed > MOST.runs and #zoomed or nil } end
+    local details, left_out = {}, {}
+    if held:missing() then return details, { runs = 0 } end
+    for _, sort in ipairs(rows.group(held, { "name" }, { "sum_weight" })) do
+      left_out[sort.name] = sort.sum_weight > MOST[sort.name] and sort.sum_weight or nil
+      for _, row in ipairs(left_out[sort.name] and {} or sort.parts) do parse_details(row, details) end
+    end
+    return details, left_out
   end
 
   local function spans_of(details, whole, lane_of)
@@ -116,34 +125,34 @@ return function(report)
     return spans
   end
 
-  local function caveats(sums, whole)
+  local function caveats(left_out)
     local parts = {}
-    if not whole and slices:rows()[1] then
+    if left_out.runs and slices:rows()[1] then
       local slice = slices:rows()[1]
       parts[1] = { "Single runs do not fit the page, so each slice of ",
         format.seconds(slice.raw_seconds / slice.count),
         " is an average. ", format.code "--from", " and ", format.code "--to", " give the detail of a part, and ",
         format.code "kprof export --to trace --of activity", " that of the whole. " }
     end
-    for _, sort in ipairs(zoomed and {} or { "marker", "message" }) do
-      local count = sums[sort .. "s left out"]
+    for _, sort in ipairs { "marker", "message" } do
+      local count = left_out[sort .. "s"]
       if count then parts[#parts + 1] = { format.count(count, sort), " are too many to draw at once. " } end
     end
     return parts
   end
 
-  return function(doc, profile, sums, lanes, lane_of)
+  return function(doc, profile, lanes, lane_of)
     local function draw(into)
-      local details, whole = details_of(sums)
+      local details, left_out = details_of()
       into:picture(threads, { title = { "Timeline", zoomed and (" from %g s on"):format(options.zoom_from or 0) or "",
         "; gaps are idle" },
-        lanes = lanes, spans = spans_of(details, whole, lane_of), remark = caveats(sums, whole) })
+        lanes = lanes, spans = spans_of(details, not left_out.runs, lane_of), remark = caveats(left_out) })
     end
     local is_part = zoomed or (profile.narrowed or ""):find "%-%-from " or (profile.narrowed or ""):find "%-%-to "
     if report.quiet and not is_part then return doc:html_only(draw) end
     draw(doc)
-    local details, whole = details_of(sums)
-    if not (is_part and whole) then return end
+    local details, left_out = details_of()
+    if not is_part or left_out.runs then return end
     local function or_none(field) return function(row) return not row[field] and format.none or nil end end
     doc:table { id = "timeline", rows = rows.sort(details, "from", "track", "name"), top = 30, columns = {
       { "start_seconds", title = "at", value = "from", format = function(at) return ("%.6f s"):format(at) end },

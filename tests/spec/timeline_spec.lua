@@ -43,6 +43,14 @@ describe("the timeline", function()
     assert.not_matches("<b>half", page, 1, true)
   end)
 
+  it("has its single runs from a saved profile too", function()
+    local saved = command.scratch("two.kprof")
+    command.output("--save", saved, two_threads())
+    assert.matches("thread 7 (worker), then heap overflow",
+      command.output("--script", "runtime", "--format", "html", saved),
+      1, true)
+  end)
+
   it("draws averages past its budget, and says how to get the detail", function()
     local log = Eventlog.new(STARTED)
     for i = 1, 60001 do log:run(1, i / 1000, i / 1000 + 0.0005, 3) end
