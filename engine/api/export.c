@@ -2,6 +2,7 @@
 #include "export/export.h"
 
 #include "api/engine.h"
+#include "kore/symbol.h"
 
 static bool enter(kprof *engine, kp_stage latest, const char *function) {
     return kp_api_enter(engine, latest, function) &&
@@ -56,9 +57,16 @@ kprof_status kprof_export_filter(kprof *engine, kprof_export_filter_kind kind, c
     kp_export_filters *filters = &engine->exporter->filters;
     if ((unsigned)kind >= KP_COUNT(filters->texts)) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE, "no filter has the number %d", (int)kind);
-    } else if (kp_names_intern(&filters->texts[kind], kp_text_of(text)) == KP_ABSENT) {
+        return kp_api_status(engine);
+    }
+    /* Frames are unmangled, and a filter written for kore-prof is not. */
+    kp_buffer plain = {0};
+    kp_frame_unmangle(&plain, kp_text_of(text));
+    if (plain.failed || kp_names_intern(&filters->texts[kind], kp_text_of(text)) == KP_ABSENT ||
+        kp_names_intern(&filters->texts[kind], kp_buffer_text(&plain)) == KP_ABSENT) {
         kp_fail_memory(&engine->error);
     }
+    kp_buffer_free(&plain);
     return kp_api_status(engine);
 }
 

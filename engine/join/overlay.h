@@ -6,10 +6,6 @@
 #include "base/moment.h"
 #include "model/profile.h"
 
-/* How Kore names the frames in which it waits for the solver, and the one that is a query. */
-#define KP_KORE_SOLVER_FRAME KP_TEXT(":solver:")
-#define KP_KORE_QUERY_FRAME KP_TEXT(":solver:check")
-
 typedef struct kp_interval {
     int64_t start, end;
     int64_t reach; /* the latest end up to here, once they are sorted */

@@ -102,6 +102,7 @@ typedef struct kp_frames {
     kp_index innermost; /* from a thread and a name to the recursion of its innermost such frame */
     kp_index names;     /* from a name to whether it is ever opened, and closed, as bits */
     bool has_pairs;     /* some name is both */
+    kp_buffer name;     /* of the frame at hand, unmangled */
     struct kp_frame *spare;
     size_t open, name_bytes;
     uint64_t mismatches, unclosed;

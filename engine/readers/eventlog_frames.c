@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kore/symbol.h"
+
 enum {
     MAX_OPEN_FRAMES = 20000,
     MAX_NAME_BYTES = 8 * 1024 * 1024, /* of all open frames */
@@ -277,6 +279,14 @@ bool kp_frames_event(kp_eventlog *log, const kp_event *event) {
     if (!role || !is_frame(&log->frames, name)) {
         return kp_details_mark(log, event);
     }
+    if (is_kores(name)) {
+        kp_buffer_truncate(&log->frames.name, 0);
+        kp_frame_unmangle(&log->frames.name, name);
+        if (log->frames.name.failed) {
+            return kp_fail_memory(log->reader.error);
+        }
+        name = kp_buffer_text(&log->frames.name);
+    }
     return role == OPENS ? open_frame(log, event, name) : close_frame(log, event, name);
 }
 
@@ -314,6 +324,7 @@ void kp_frames_free(kp_frames *frames) {
     }
     free_frames(frames->spare);
     free(frames->threads);
+    kp_buffer_free(&frames->name);
     kp_index_free(&frames->by_id);
     kp_index_free(&frames->names);
     kp_index_free(&frames->innermost);

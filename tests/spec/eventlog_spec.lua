@@ -26,6 +26,16 @@ describe("an eventlog", function()
     assert.same({ 1, "a real one" }, { #frames, frames[1].name })
   end)
 
+  it("unmangles Kore's frames, and filters them by either spelling", function()
+    local mangled = "Lbl'UndsPlus'Int'Unds'"
+    local path = Eventlog.new(0):frame(":simplify:" .. mangled, 1, 2):frame(":other", 3, 4):save("kore.eventlog")
+    assert.equal(1, command.row(tables(path).frames, { name = ":simplify:_+Int_" }).count)
+    for _, spelling in ipairs { mangled, "_+Int_" } do
+      local folded = command.output("export", "--to", "folded", "--matching", spelling, path)
+      assert(folded:find(":simplify:_+Int_", 1, true) and not folded:find ":other", folded)
+    end
+  end)
+
   it("draws nested frames in the flame graph", function()
     assert.matches('title=":search:count: ', command.output("--script", "frames", "--format", "html", PRIMES), 1, true)
   end)
