@@ -220,6 +220,9 @@ int main(void) {
         CASE("archives_and_text", .format = KPROF_EXPORT_FOLDED,
              .paths = {SEEDS "archive/logs.tar.zst", SEEDS "log/text.log", SEEDS "log/utf16.jsonl",
                        SEEDS "log/plain.jsonl"}),
+        CASE("heap_and_counters", .format = KPROF_EXPORT_PPROF,
+             .paths = {SEEDS "heap/censuses.hp", SEEDS "perf/untimed.txt",
+                       "tests/fixtures/haskell/primes.prof", SEEDS "perf/stat-interval.txt"}),
         CASE("haskell_level", .format = KPROF_EXPORT_TRACE,
              .paths = {SEEDS "eventlog/two-capabilities.eventlog", SEEDS "prof/exact.prof",
                        SEEDS "prof/json.prof", SEEDS "perf/script.txt"})};
