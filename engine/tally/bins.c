@@ -7,7 +7,7 @@
 
 #include "base/facts.h"
 
-enum { MOST_BINS = 8192 };
+enum { MOST_BINS = 32768, CACHE_LINE = 64, USUAL_LINES = 4 };
 
 /* With a row, the bin's sum goes there. Without, the tally has to see each span. */
 typedef struct target {
@@ -17,6 +17,8 @@ typedef struct target {
 } target;
 
 struct kp_bin {
+    uint64_t hash;
+    kp_bin *next;  /* that was used after this one, last time */
     size_t singly; /* the first targets: those without a row */
     size_t target_count;
     bool timed;
@@ -31,20 +33,24 @@ struct kp_bin {
 #define WORD_KINDS(name) span->name
 #define WORD_RULE(name) (uintptr_t)span->name
 #define WORD_TEXT(name) (uintptr_t)span->name.at
-#define WORD_LABEL(name) (labelled ? (uintptr_t)span->origin->name.at : 0)
+#define WORD_LABEL(name) (uintptr_t)span->origin->name.at
 #define WORD_MADE(name) made_##name
-#define ADD_BOUNDED(constant, word) hash += kp_hash_mix(KP_FIELD_##constant, 1) * 2 * (word) + (word);
+#define ADD_BOUNDED(constant, word) hash += factors[KP_FIELD_##constant] * (word);
 #define ADD_FREE(constant, word)
 #define ADD(constant, name, type, range) ADD_##range(constant, WORD_##type(name))
 /* clang-format on */
 
-/* Each field has a random odd factor of its own, so the products do not wait for each other. */
-static uint64_t likeness(const kprof_span *span, bool labelled) {
+/* Each field has a factor of its own, so the products do not wait for each other. */
+static uint64_t likeness(const kprof_span *span, const uint64_t *factors) {
     uint64_t made_recursive = span->recursion > 0;
     uint64_t made_stack = span->stack_hash;
     uint64_t hash = span->origin->timed;
     KP_FIELDS(ADD)
     return kp_hash_mix(hash >> 32, hash);
+}
+
+void kp_bins_tell_apart(kp_bins *bins, kp_field field) {
+    bins->factors[field] = kp_hash_mix(kp_hash_mix(field, 1), 1) | 1;
 }
 
 typedef enum interest { IN_NONE, IN_EACH, IN_SUM } interest;
@@ -85,6 +91,7 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
         return false;
     }
     bins->all[bins->count++] = bin;
+    bin->hash = hash;
     bin->timed = kp_span_is_timed(span);
     for (size_t i = 0; i < count; i++) {
         if (interest_of(tallies[i], span) == IN_EACH) {
@@ -102,13 +109,33 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
     return true;
 }
 
+/* Rules are tried in the same order again and again, and the log streaming by has pushed their bins
+ * out of the cache each time. So the bins to come are guessed, and fetched early. */
+static kp_bin *find(kp_bins *bins, uint64_t hash) {
+    kp_bin *bin = bins->last ? bins->last->next : NULL;
+    if (!bin || bin->hash != hash) {
+        uint32_t at = kp_index_get(&bins->index, hash);
+        if (at == KP_ABSENT) {
+            return NULL;
+        }
+        bin = bins->all[at];
+        if (bins->last) {
+            bins->last->next = bin;
+        }
+    }
+    const kp_bin *soon = bin->next ? bin->next->next : NULL;
+    for (size_t line = 0; soon && line < USUAL_LINES; line++) {
+        __builtin_prefetch((const char *)soon + line * CACHE_LINE);
+    }
+    return bins->last = bin;
+}
+
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
-    uint64_t hash = likeness(span, bins->labelled);
-    uint32_t at = kp_index_get(&bins->index, hash);
-    if (at == KP_ABSENT) {
+    uint64_t hash = likeness(span, bins->factors);
+    kp_bin *bin = find(bins, hash);
+    if (!bin) {
         return open_bin(bins, hash, span, tallies, count);
     }
-    kp_bin *bin = bins->all[at];
     bin->spans++;
     for (int part = 0; part < (span->has_inner_parts ? KP_PART_COUNT : KP_PART_CONDITION); part++) {
         kp_cost_add(&bin->cost[part], &span->cost[part]);
@@ -138,6 +165,7 @@ void kp_bins_empty(kp_bins *bins) {
         kp_index_clear(&bins->index);
     }
     bins->count = 0;
+    bins->last = NULL;
 }
 
 void kp_bins_free(kp_bins *bins) {

@@ -97,14 +97,22 @@ bool kp_tallies_listen(kp_tallies *tallies) {
                             .finish = empty_bins,
                             .adds_time = true,
                             .ignores_results = true};
+    /* These decide which tallies a span goes to, and whether it is nested there. */
+    static const kp_field always[] = {KP_FIELD_KIND, KP_FIELD_MEASURED, KP_FIELD_INSIDE,
+                                      KP_FIELD_RECURSIVE};
+    for (size_t i = 0; i < KP_COUNT(always); i++) {
+        kp_bins_tell_apart(&tallies->bins, always[i]);
+    }
     for (size_t i = 0; i < tallies->list.count; i++) {
         kp_tally *tally = tallies->list.all[i];
         kp_kinds kinds = tally->spec.selector.kinds;
         listener.ends |= kinds;
         listener.ignores_results &= !reads_results(&tally->spec);
-        tallies->bins.labelled |=
-            (kinds & KP_BINNED_KINDS) &&
-            (uses(&tally->spec, KP_FIELD_SERVER) || uses(&tally->spec, KP_FIELD_PROOF));
+        for (kp_field field = 0; field < KP_FIELD_COUNT && (kinds & KP_BINNED_KINDS); field++) {
+            if (uses(&tally->spec, field)) {
+                kp_bins_tell_apart(&tallies->bins, field);
+            }
+        }
         for (; kinds != 0; kinds &= kinds - 1) {
             kp_tally_list *list = &tallies->of_kind[__builtin_ctzll(kinds)];
             if (!KP_GROW(&list->all, &list->capacity, list->count + 1)) {

@@ -83,8 +83,12 @@ typedef struct kp_bins {
     kp_bin **all;
     size_t count, capacity;
     kp_index index;
-    bool labelled; /* some tally tells the labels on origins apart */
+    kp_bin *last;                     /* that was added to */
+    uint64_t factors[KP_FIELD_COUNT]; /* of a bin's hash; 0 for a field that no tally uses */
 } kp_bins;
+
+/* Makes a bounded field part of what spans in one bin share. Call it before adding any. */
+void kp_bins_tell_apart(kp_bins *bins, kp_field field);
 
 /* Counts a span in each of `tallies` that wants it. False when out of memory. */
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count);
