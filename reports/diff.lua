@@ -19,7 +19,7 @@ local write_proofs = require("reports.proofs.changes").of(report)
 
 report:on_finish(function(doc, profile)
   if not before then error { usage = "a comparison needs two runs: kprof diff BEFORE AFTER" } end
-  local comparison = compare(before(profile.baseline), after(profile))
+  local comparison = compare(before(profile.baseline, profile), after(profile, profile.baseline))
   write(doc, comparison, checks.run(wanted, comparison))
   write_proofs(doc, profile)
   for _, check in ipairs(wanted) do

@@ -18,7 +18,8 @@ local verdicts = report:tally {
   example = { "text" },
 }
 local changes = report:tally {
-  name = "changes", by = { "before", "after" }, measure = { "share" }, example = { "file", "line" }, limit = 2000,
+  name = "changes", by = { "before", "after", "asked" }, measure = { "in_kore" }, example = { "file", "line" },
+  limit = 2000,
 }
 local used = report:tally { name = "used", by = { "before", "after", "rule" }, limit = 5000 }
 
@@ -35,11 +36,13 @@ report:on_span(APPLICATIONS, function(span)
   if not rules[rule] then applied[serial], rules[rule], rules[#rules + 1] = rules, true, rule end
 end)
 
+-- A pass with several changes is needed until all are made, so each has a share of its time.
 report:on_span("pass", function(span)
   local found = span.reason == "changed" and changes_in(span) or {}
-  for _, change in ipairs(rows.group(found, { "before", "after" })) do
-    change.file, change.line, change.share = span.file, span.end_line or span.line, change.size / #found
-    changes:add(change, span)
+  for _, change in ipairs(rows.group(found, { "before", "after", "asked" })) do
+    change.file, change.line = span.file, span.end_line or span.line
+    change.in_kore = span.kore_seconds and span.kore_seconds * change.size / #found
+    changes:add(change)
     for _, rule in ipairs(applied[span.serial or 0] or {}) do
       used:add { before = change.before, after = change.after, rule = rule }
     end
@@ -149,11 +152,11 @@ local function described(change)
   return { "changed ", format.code(change.before), " to ", format.code(change.after) }
 end
 
--- A pass with several changes is needed until all are made, so each has its share of the time.
 local function raise_change(change, profile)
   local lemma = change.lemmas[1]
-  local seconds = change.kore_seconds and change.kore_seconds * change.mean_share
-  if not change.before or seconds and profile.share_of(seconds) < report.options.handover_share then return end
+  local seconds = change.sum_in_kore
+  if change.asked or not change.before then return end
+  if seconds and profile.share_of(seconds) < report.options.handover_share then return end
   local finding = {
     kind = "missing_lemma", title = "Lemma to write", name = change.before, count = change.count, seconds = seconds,
     saves_seconds = seconds, evidence = "kore_changes", part = "kore",
@@ -181,14 +184,17 @@ local function write_changes(doc, profile)
     raise_change(change, profile)
   end
   local function lemmas(change) return rows.map(rows.first(change.lemmas, MOST_LEMMAS), "rule") end
-  local function why(change) return change.lemmas[1] and format.join((obstacle_of(change.lemmas[1], profile))) end
+  local function why(change)
+    if change.asked then return "The prover asks Kore for this; no lemma is missing" end
+    return change.lemmas[1] and format.join((obstacle_of(change.lemmas[1], profile)))
+  end
   local function or_none(field) return function(change) return rows.getter(field)(change) or format.none end end
   doc:table {
     id = "kore_changes", heading = "What Kore changed", rows = all, sort = "count",
-    about = "The smallest subterms that differ after a pass. Each is a lemma that Booster lacks or cannot apply.",
+    about = "The smallest subterms that differ after a pass: what Booster lacks a lemma for, or cannot apply one to.",
     columns = {
       { "before", format = "code", value = or_none "before" }, { "after", format = "code", value = or_none "after" },
-      { "count", title = "passes" }, { "seconds", value = "kore_seconds" },
+      { "count", title = "passes" }, { "seconds", value = "sum_in_kore" },
       { "lemmas", title = "Kore used", value = lemmas },
       { "obstacle", title = "in Booster", value = or_none(why) }, columns.line(profile),
     },

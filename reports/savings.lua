@@ -3,26 +3,48 @@
 -- A change is a share of each row of hand-overs. Changes overlap, so several together save the largest share of each
 -- row, not the sum.
 local FLAGS = require "reports.savings.flags"
+local changes_in = require "reports.handovers.changes"
 local format = require "kprof.format"
 local phrases = require "kprof.phrases"
 local rows = require "kprof.rows"
 
 local report = require("kprof").report {
   name = "savings", about = "Calls of Kore and seconds that each flag or repaired rule would save", top = 10,
+  from_tallies = true,
   options = { { "flags_share", default = 0.05, about = "safe flags are a finding from this share of the busy time" } },
 }
 
 local handovers = report:tally { of = "handover", by = { "name", "cause", "rule", "reason", "steps" } }
 local setups = report:tally { of = "silence", where = { phase = "setup" }, by = { "name", "cause", "rule" } }
-local passes = report:tally { of = "pass", by = { "name" } }
+local passes = report:tally { of = "pass", by = { "name", "cause" } }
+local asked = report:tally { name = "asked" }
+
+report:on_span({ "handover", name = "simplify", reason = "changed", cause = false }, function(span)
+  if rows.filter(changes_in(span), "asked")[1] then asked:add {} end
+end)
+
+-- No flag skips the prover's own questions about definedness, so what they changed counts against none.
+local function set_asked_apart(calls)
+  local count = not asked:missing() and rows.sum(asked, "count")
+  for _, call in ipairs(count and rows.filter(rows.filter(calls, "name", "simplify"), "reason", "changed") or {}) do
+    if call.count == count and not call.cause then call.name = "definedness" end
+  end
+end
 
 -- A pass is Booster's simplification and then Kore's. Its call has only the second.
 local function call_rows()
   local calls = handovers:missing() and {} or handovers:rows()
-  for name, of_kind in pairs(rows.index(calls, "name")) do
-    local whole, kore = rows.sum(rows.filter(passes, "name", name), "seconds"), rows.sum(of_kind, "seconds")
-    local each = whole and kore and math.max(0, whole - kore) / rows.sum(of_kind, "count") or 0
-    for _, call in ipairs(of_kind) do call.booster_seconds = each * call.count end
+  for _, group in ipairs(rows.group(calls, { "name", "cause" }, { "count", "seconds" })) do
+    local whole = rows.sum(passes, function(pass)
+      return pass.name == group.name and pass.cause == group.cause and pass.seconds
+    end)
+    local each = whole and group.seconds and math.max(0, whole - group.seconds) / group.count or 0
+    for _, call in ipairs(group.parts) do call.booster_seconds = each * call.count end
+  end
+  set_asked_apart(calls)
+  -- Only Kore gets past an abort, whether or not its verdict is logged.
+  for _, step in ipairs(rows.filter(calls, "name", "step")) do
+    if ({ match = 1, definedness = 1, constraint = 1, remainder = 1 })[step.cause] then step.reason = "changed" end
   end
   return calls
 end

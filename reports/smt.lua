@@ -66,14 +66,15 @@ local function write_totals(doc, profile, found)
     doc:text(format.count(all.queries, "query", "queries"), phrases.cost(all.solving_seconds, " of solving"),
       all.timeouts > 0 and { ", with ", format.count(all.timeouts, "time-out") } or "",
       all.retries > 0 and { " and ", format.count(all.retries, "retry", "retries") } or "",
-      ". The solver was started or restarted ", phrases.times(all.starts), phrases.cost(all.startup_seconds), ".")
+      all.starts > 0 and { ". The solver was started or restarted ", phrases.times(all.starts),
+        phrases.cost(all.startup_seconds) } or "", ".")
   else
     doc:text(profile.logged.matches and "Booster did not use the solver."
       or phrases.not_logged(profile, "Solver queries are", "smt"))
   end
   if not profile.logged.kore_smt then
-    doc:text("Kore's solver time is not in the log. It needs an eventlog: run the server with ",
-      format.code(profile.flags.kore_smt), ", and give kprof both files.")
+    doc:text("Of Kore's queries, the log has only those without an answer. The rest need an eventlog: run the ",
+      "server with ", format.code(profile.flags.kore_smt), ", and give kprof both files.")
   end
 end
 

@@ -35,7 +35,10 @@ end
 ---@param findings_of fun(report: kprof.Report, profile: kprof.Profile): kprof.Finding[]
 ---@return fun(profile: kprof.Profile) raise the findings of the script's own function, if it has defined one
 function compat.link_findings(report, findings_of)
-  local function given(profile) return findings_of(report, profile) end
+  local function given(profile)
+    local function has_headline(finding) return finding.kind ~= "abort" end
+    return require("kprof.rows").filter(findings_of(report, profile), has_headline)
+  end
   report.findings = given
   return function(profile)
     local own = report.findings ~= given and type(report.findings) == "function"

@@ -23,6 +23,7 @@ local snapshot = {}
 ---@field changed_passes integer? simplifications in which Kore changed the state
 ---@field counters table<string, number>
 
+local NAMED_LATER = { remainder = true, stuck = true, branching = true }
 local CLASSES = { "booster rewrite", "booster equation", "kore rewrite", "kore equation" }
 
 ---@return table<string, number> sums of `field`, by each row's `key`
@@ -49,17 +50,20 @@ end
 
 ---@param run kprof.diff.Snapshot
 ---@param fallbacks kprof.Tally
-local function add_fallbacks(run, fallbacks)
+---@param other kprof.Profile
+local function add_fallbacks(run, fallbacks, other)
   local in_booster = rows.index(rows.filter(run.rules, "engine", "booster"), "rule")
-  -- Other causes have a rule only under some filters, so two logs need not agree on it.
-  local function aborted(row) return row.rule and not ({ remainder = 1, stuck = 1, branching = 1 })[row.cause] end
-  local by_rule = sums_by(rows.filter(fallbacks, aborted), "rule", "count")
+  -- These causes have a rule only under a broad filter, so both logs must have one.
+  local broad = run.logged.matches and other.logged.matches and run.logged.kore == other.logged.kore
+    and run.servers[1] and other.servers[1] -- a profile of version 1 has none, and names no such rule
+  local function is_named(row) return row.rule and (broad or not NAMED_LATER[row.cause]) end
+  local by_rule = sums_by(rows.filter(fallbacks, is_named), "rule", "count")
   for _, row in ipairs(run.rules) do
     row.run, row.fallbacks = run, row.engine == "booster" and by_rule[row.rule] or 0
   end
   if not (run.logged.timing or run.logged.narration) then return end -- else they are only lower bounds
   run.causes = sums_by(fallbacks, "cause", "count")
-  local ruleless = rows.filter(fallbacks, function(row) return not (aborted(row) and in_booster[row.rule]) end)
+  local ruleless = rows.filter(fallbacks, function(row) return not (is_named(row) and in_booster[row.rule]) end)
   run.unattributed = sums_by(ruleless, "cause", "count")
 end
 
@@ -87,7 +91,7 @@ end
 
 ---Declares the tallies, which saved profiles hold too, and gives the function that reads them in `on_finish`.
 ---@param report kprof.Report
----@return fun(profile: kprof.Profile): kprof.diff.Snapshot
+---@return fun(profile: kprof.Profile, other: kprof.Profile): kprof.diff.Snapshot
 function snapshot.gather(report)
   local rule_rows = attempts.by_rule(report)
   local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
@@ -95,7 +99,7 @@ function snapshot.gather(report)
   local requests = report:tally { of = "request", by = { "method", "cut" }, measure = { "steps" } }
   local handovers = report:tally { of = "handover", by = { "name", "reason" } }
   local counted = counters.tally(report)
-  return function(profile)
+  return function(profile, other)
     local timed = rows.filter(times, function(row) return (row.seconds or 0) > 0 end)
     local run = setmetatable({
       rules = rule_rows(profile), counts = { attempts = {}, applied = {} },
@@ -105,7 +109,7 @@ function snapshot.gather(report)
       error_seconds = (rows.group(timed, {})[1] or {}).error_seconds or 0,
       counters = sums_by(counters.rows(counted:rows()), "name", "value"),
     }, { __index = profile })
-    add_fallbacks(run, fallbacks)
+    add_fallbacks(run, fallbacks, other)
     add_handovers(run, handovers)
     find_counts(run)
     return run

@@ -28,12 +28,17 @@ local PARTS = {
   gc = { "The server's runtime paused to collect garbage.", { see "runtime", " advises on the runtime's flags." } },
   logging = { "The server wrote this log.",
     "It is kept out of all other times, and a run without the log does not pay it." },
-  unknown = { "The log does not show who was at work.", "Record the run with more of the server's lines." },
+  unknown = { "The log does not show who was at work.",
+    { "Run the prover under ", format.code("kprof record"), ", whose log shows that." } },
 }
 local OTHER = { "Every request has this cost.", "No flag removes it." }
 
 -- A run that is over in an instant has nothing to explain.
 local LEAST_SECONDS = 0.1
+
+local function title(part)
+  return ({ unknown = "work that is not logged", client = "the client" })[part.name] or phases.title(part.name)
+end
 
 local function finding_of(large, total)
   local function each(write) return rows.map(large, write) end
@@ -43,9 +48,9 @@ local function finding_of(large, total)
   local seconds = rows.sum(large, "seconds")
   return {
     kind = "budget", name = table.concat(each "name", " "), seconds = seconds,
-    title = { "Time in ", format.series(each(function(part) return phases.title(part.name) end)) },
+    title = { "Time in ", format.series(each(title)) },
     cost = { "Of the whole time, ", format.series(each(function(part)
-      return { phases.title(part.name), " took ", format.seconds(part.seconds), " (",
+      return { title(part), " took ", format.seconds(part.seconds), " (",
         format.percent(part.seconds, total), ")" }
     end)), "." },
     cause = sentences(1), remedy = sentences(2),

@@ -12,6 +12,7 @@ local MOST_CHANGES, DEEPEST, SHOWN_BYTES = 8, 200, 200
 ---@class kprof.Change One side is nil where a condition was only added or dropped.
 ---@field before string?
 ---@field after string?
+---@field asked boolean? the prover asked whether a configuration is defined, which Kore answers under any flag
 
 -- A term's text without its parts: equal for two terms that differ only inside them.
 local function skeleton(term, parts)
@@ -106,6 +107,10 @@ return function(span)
     end
     for _, run in ipairs(old["-"] or {}) do compare_runs(run.terms, {}, found) end
     for _, run in ipairs(new["+"] or {}) do compare_runs({}, run.terms, found) end
+  end
+  local function is_asked(change) return (change.before or ""):find("^#Ceil%(<generatedTop>") end
+  if rows.filter(found, is_asked)[1] then
+    return { { before = "#Ceil(<generatedTop> …)", after = "its conditions", asked = true } }
   end
   return found
 end
