@@ -29,6 +29,7 @@ local ALWAYS = { "startup", "client", "kore_setup", "kore", "booster", "smt", "l
 
 ---@return { part: string, seconds: number }[] parts that took time, the longest first
 function report.rows()
+  if parts:missing() then return {} end
   return rows.sort(rows.group(parts, { part = "name" }, { "seconds" }), "-seconds")
 end
 
