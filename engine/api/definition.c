@@ -41,7 +41,8 @@ static bool load(kprof *engine, const char *path) {
         return false;
     }
     struct stat status;
-    bool lasts = stat(name.at, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    bool lasts =
+        stat(name.at, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
     loading state = {.profile = &engine->profile, .path = lasts ? name : KP_NO_TEXT};
     engine->profile.rules.definitions++;
     bool loaded =
