@@ -57,7 +57,7 @@ local function routines()
     row.weight = events.weight(row)
   end
   local wholes = rows.index(events.split(samples), "event")
-  local found = rows.group(all, { "module", "line", "matched", event = events.name }, { "count", "weight" })
+  local found = rows.group(all, { "module", "line", "name", "matched", event = events.name }, { "count", "weight" })
   for _, routine in ipairs(found) do
     local whole = wholes[routine.event][1].weight
     routine.name, routine.share = name_of(routine), routine.weight / whole

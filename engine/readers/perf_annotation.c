@@ -26,7 +26,8 @@ enum {
 typedef struct kp_routine {
     uint32_t program, name, event;
     uint64_t start, end;
-    bool is_nameless, is_due; /* it was asked for, or nothing was, and is not yet disassembled */
+    bool in_gap; /* so it is not known where it ends, or that it starts with code */
+    bool is_due; /* it was asked for, or nothing was, and is not yet disassembled */
     double weight;
     uint64_t samples;
 } routine;
@@ -40,6 +41,7 @@ typedef struct kp_hit {
 static uint32_t routine_of(kp_annotation *annotation, const kp_code *code, kp_text name,
                            kp_text event) {
     uint64_t key = kp_hash_mix(kp_hash_mix(kp_text_hash(event), code->program), code->start);
+    key = code->is_nameless ? key : kp_hash_mix(key, kp_text_hash(name));
     uint32_t number = kp_index_get(&annotation->routines_by_key, key);
     if (number != KP_ABSENT) {
         return number;
@@ -49,7 +51,7 @@ static uint32_t routine_of(kp_annotation *annotation, const kp_code *code, kp_te
                      .event = kp_names_intern(&annotation->texts, event),
                      .start = code->start,
                      .end = code->end,
-                     .is_nameless = code->is_nameless};
+                     .in_gap = code->in_gap};
     number = (uint32_t)annotation->routine_count;
     if (added.name == KP_ABSENT || added.event == KP_ABSENT ||
         !KP_GROW(&annotation->routines, &annotation->routine_capacity, number + 1U) ||
@@ -110,7 +112,7 @@ typedef struct listing {
 
 static bool is_worth_showing(const listing *list, uint64_t address) {
     const routine *shown = list->routine;
-    return (!shown->is_nameless && shown->end - shown->start <= WHOLE_ROUTINE_BYTES) ||
+    return (!shown->in_gap && shown->end - shown->start <= WHOLE_ROUTINE_BYTES) ||
            (list->next < list->end && list->next->address - address <= NEAR_BYTES) ||
            (list->next > list->first && address - list->next[-1].address <= NEAR_BYTES / 4);
 }
@@ -139,7 +141,10 @@ static bool disassemble(listing *list, uint64_t start) {
     char from[48];
     char to[48];
     snprintf(from, sizeof from, "--start-address=0x%" PRIx64, start);
-    snprintf(to, sizeof to, "--stop-address=0x%" PRIx64, list->routine->end);
+    uint64_t end = list->routine->end;
+    uint64_t near_end = list->end[-1].address + NEAR_BYTES;
+    snprintf(to, sizeof to, "--stop-address=0x%" PRIx64,
+             list->routine->in_gap && near_end < end ? near_end : end);
     const char *path = kp_programs_path(list->programs, list->routine->program);
     const char *words[] = {"objdump", "-d", "--wide", "--demangle", "--no-show-raw-insn",
                            from,      to,   path,     NULL};
@@ -164,8 +169,9 @@ static bool disassemble(listing *list, uint64_t start) {
 }
 
 static bool annotate(listing *list) {
-    /* A gap opens with an info table, so its first sample is the first place known to be code. */
-    uint64_t start = list->routine->is_nameless ? list->next->address : list->routine->start;
+    /* A gap may open with an info table, so its first sample is the first place known to be code.
+     */
+    uint64_t start = list->routine->in_gap ? list->next->address : list->routine->start;
     for (int starts = 0; starts < MOST_STARTS && list->next < list->end; starts++) {
         if (!disassemble(list, start)) {
             return false;

@@ -268,7 +268,8 @@ static void find_extent(const kp_program *program, kp_code *code) {
     const symbol *next = after < count ? &program->symbols[after] : NULL;
     code->start = last ? last->address : segment->address;
     code->end = next ? next->address : segment->address + segment->size;
-    if (last && last->size > code->address - last->address) {
+    code->in_gap = !last || last->size <= code->address - last->address;
+    if (!code->in_gap) {
         code->end = last->address + last->size;
     } else if (last) {
         code->start += last->size;
@@ -310,6 +311,9 @@ bool kp_programs_find(kp_programs *programs, const kp_reader *reader, const kp_p
     code->address = address;
     code->is_nameless = kp_text_equal(frame->symbol, KP_UNKNOWN_SYMBOL);
     find_extent(program, code);
+    if (code->in_gap && frame->has_offset && frame->offset <= address - code->start) {
+        code->start = address - frame->offset;
+    }
     return kp_programs_locate(programs, reader, number, address, &code->location);
 }
 

@@ -21,9 +21,11 @@ typedef struct kp_code {
     uint32_t program;    /* KP_ABSENT if it was not found, and then all else is zero */
     uint64_t address;    /* as in the program's file */
     uint64_t start, end; /* of its symbol, or of the gap between two symbols */
-    bool is_nameless;    /* it lies in such a gap */
-    kp_text neighbour;   /* the symbol after the gap, or else the one before */
-    kp_text location;    /* "PATH:LINE", or empty */
+    bool in_gap;
+    bool
+        is_nameless; /* perf has no symbol for it. It may know more than the program's own tables */
+    kp_text neighbour; /* the symbol after the gap, or else the one before */
+    kp_text location;  /* "PATH:LINE", or empty */
 } kp_code;
 
 /* Takes one of perf's PERF_RECORD_ lines, and keeps it if it says where code was loaded. */

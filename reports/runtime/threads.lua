@@ -8,8 +8,8 @@ local threads = { name = "threads", options = "spans lanes remark", assets = { "
 
 local MOST_LANES = 64
 local MOST_SPANS = 80000
-local COLOURS = { running = "green", gc = "orange", collection = "orange", request = "blue", migration = "purple",
-  marker = "red", message = "slate", mark = "yellow", synchronise = "pink", sweep = "teal" }
+local COLOURS = { running = "hue-match", gc = "hue-gc", collection = "hue-gc", request = "hue-booster",
+  migration = "hue-smt", marker = "hue-fallback", message = "hue-request" }
 
 local function is_span(span)
   return common.is_figure(span.from) and common.is_figure(span.to) and span.to >= span.from

@@ -10,6 +10,11 @@ local function add(figures, name, amount)
   figures[name] = (figures[name] or 0) + amount
 end
 
+-- kprof unmangles the symbols in these frames' names, so they are compared as one.
+local function pooled(name)
+  return name:match("^:simplify:") or name
+end
+
 local function follow_message(figures, stack, text, time)
   local mark, name = text:match("^([OC])(:.*)")
   if mark == "O" then
@@ -17,8 +22,8 @@ local function follow_message(figures, stack, text, time)
   elseif mark == "C" and stack[1] then
     local frame, nested = table.remove(stack), false
     for _, outer in ipairs(stack) do nested = nested or outer.name == frame.name end
-    add(figures, frame.name .. " count", 1)
-    add(figures, frame.name .. " seconds", nested and 0 or time - frame.start)
+    add(figures, pooled(frame.name) .. " count", 1)
+    add(figures, pooled(frame.name) .. " seconds", nested and 0 or time - frame.start)
   end
 end
 
@@ -66,7 +71,8 @@ local function figures_of_kprof(path)
   local tables = command.tables(path)
   local figures = { events = command.sum(tables.events, "count") }
   for _, row in ipairs(tables.frames or {}) do
-    figures[row.name .. " count"], figures[row.name .. " seconds"] = row.count, row.seconds
+    add(figures, pooled(row.name) .. " count", row.count)
+    add(figures, pooled(row.name) .. " seconds", row.seconds)
   end
   for _, row in ipairs(tables.gc or {}) do
     if row.generation ~= command.null then

@@ -12,6 +12,11 @@ test("an eventlog's timeline zooms down to single runs", async (t) => {
   await canvas.scrollIntoViewIfNeeded();
   const { x, y, width } = await canvas.boundingBox();
   const whole = await seconds();
+  const colours = await canvas.evaluate((node) => {
+    const row = node.getContext("2d").getImageData(0, 24 * devicePixelRatio, node.width, 1).data;
+    return new Set(new Uint32Array(row.buffer)).size;
+  });
+  assert.ok(colours >= 3, "running and GC have colours of their own");
 
   await page.mouse.move(x + width * 0.4, y + 14);
   await page.mouse.down();

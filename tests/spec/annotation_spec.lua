@@ -72,6 +72,12 @@ describe("annotation", function()
     end
   end)
 
+  it("keeps apart the symbols that only perf knows, as from a separate debug file", function()
+    local first, second = sample(starts["local"], "one+0x0", 3), sample(starts["local"] + 4, "two+0x0", 1)
+    local sampled = command.rows(run(first .. second).instructions, { samples = 1, share = 1 })
+    assert.same({ "one", "two" }, { sampled[1].name, sampled[2].name })
+  end)
+
   it("disassembles what is asked for, or says that nothing fits", function()
     local samples = in_hot(3, 99) .. sample(BASE + starts.main, "main+0x0", 1)
     assert.same({}, command.rows(run(samples, "--annotate", "mai").instructions, { name = "hot" }))

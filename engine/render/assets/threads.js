@@ -121,7 +121,7 @@ class Threads {
       pen: canvas.getContext("2d"), width,
       x: (time) => ((time - this.from) / (this.to - this.from)) * width,
       colour: (name) => style.getPropertyValue(name).trim(),
-      hues: this.groups.map((group) => getComputedStyle(group, "::before").backgroundColor),
+      hues: this.groups.map((group) => getComputedStyle(group).getPropertyValue("--hue").trim()),
     };
     paint.pen.scale(ratio, ratio);
     Object.assign(paint.pen, { font: `11px ${style.fontFamily}`, textBaseline: "middle" });
