@@ -16,7 +16,7 @@ local document = {}
 ---@field blocks table[] Its content, in order. One with `prepare(for_html)` needs that called first.
 ---@field for_html? boolean Whether it is a part that only HTML has.
 ---@field root kprof.Document The whole, of which it may be a part.
----@field short? boolean Whether Markdown leaves out what `more` writes.
+---@field short? kprof.Inline How to get the rest, if Markdown leaves out what `more` writes.
 ---@field most_lines? integer The length to which Markdown is cut.
 local Document = {}
 
@@ -158,9 +158,10 @@ end
 
 ---Makes the document a short one, from here on.
 ---@param most_lines integer to which Markdown is cut
-function Document:shorten(most_lines)
+---@param advice? kprof.Part its last paragraph: how to get the rest
+function Document:shorten(most_lines, advice)
   misuse.check(math.type(most_lines) == "integer", "expected a number of lines")
-  self.root.short, self.root.most_lines = true, most_lines
+  self.root.short, self.root.most_lines = format.join(advice or ""), most_lines
 end
 
 ---Content that a short document's Markdown leaves out. There, `write` is called only when another format is asked for.

@@ -5,6 +5,7 @@ local text = require "kprof.output.text"
 local format = {}
 
 local NOT_LOGGED = "not logged"
+local WIDEST_TITLE = 44
 
 ---@class kprof.Run A piece of printable text in one style.
 ---@field text string
@@ -97,7 +98,7 @@ local function figure(write)
   end
 end
 
----"12.3 ms"; "~12 ms" if `rough`, for a time that rests on few clock ticks.
+---"12.3 ms"; "~12 ms" if `rough`, for a time under twice its error.
 ---@type fun(seconds: number?, rough: boolean?): string
 format.seconds = figure(function(seconds, rough)
   if seconds == 0 then return rough and "~0" or "0" end
@@ -191,14 +192,18 @@ function format.rule_word(rule)
   return short_id(rule, name) or name
 end
 
----A rule's label, else its file and line. In HTML it links to the rule's details.
+---A rule's label, else its title with its file and line. In HTML it links to the rule's details.
 ---@param rule table|string|nil
 ---@return kprof.Inline
 function format.rule(rule)
   if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
   local name = plain_name(rule)
-  local id = short_id(rule, name)
-  return inline_of({ text = id and ("%s (%s)"):format(name, id) or name, code = true, rule = rule }, rule.name)
+  local title = (rule.name == rule.location or not (rule.label or rule.location)) and rule.title
+  local shown, aside = name, short_id(rule, name)
+  if title then
+    shown, aside = text.shorten(text.line(title), WIDEST_TITLE), aside and name .. ", " .. aside or name
+  end
+  return inline_of({ text = aside and ("%s (%s)"):format(shown, aside) or shown, code = true, rule = rule }, rule.name)
 end
 
 local function append(inline, part)

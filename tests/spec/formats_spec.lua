@@ -147,7 +147,7 @@ describe("a short document", function()
       assert.is_true(line_count(markdown) <= 70, markdown)
       assert.matches("\n3%. [^\n]*\n   %- Cost.*\n10%. ", markdown)
       assert.equal(notes > 0, markdown:find("Note 1.", 1, true) ~= nil)
-      assert.truthy(notes == 0 or markdown:find("Note " .. notes .. ".", 1, true) or markdown:find("left out"))
+      assert.truthy(notes == 0 or markdown:find("Note " .. notes .. ".", 1, true) or markdown:find("shortened"))
     end
   end)
 end)

@@ -105,7 +105,7 @@ describe("a log joined with an eventlog and samples", function()
     assert.matches("covers only a part", command.output(log, write_samples { 2, 3 }))
     assert.matches("needs a log with timestamps",
       command.output("examples/tally/before/haskell-log.tar.zst", lemma_eventlog()))
-    assert.not_matches("joined", command.output(log, lemma_eventlog()))
+    assert.not_matches("joined", command.output(log, lemma_eventlog(), "--", "--all"))
   end)
 
   it("still counts the samples that are too many to join, and says so", function()
@@ -173,7 +173,7 @@ describe("servers that run at once", function()
     for n, eventlog in ipairs(eventlogs) do
       Eventlog.new(STARTED):pause(1 + n, 1 + n + n / 4):event("run", 6):save(name .. "/" .. eventlog)
     end
-    return seconds_of(tables(folder), { phase = "gc" }), command.output(folder)
+    return seconds_of(tables(folder), { phase = "gc" }), command.output(folder, "--", "--all")
   end
 
   it("are charged only their own eventlog's pauses", function()

@@ -84,7 +84,8 @@ describe("the budget", function()
     local free = run(body, {}).err
     assert.matches("1|0|0|2|3|2|2|k|3|aabbc|2|ne|4|", free, 1, true)
     assert.equal(free, run(body, BOTH).err)
-    assert.equal(command.output(TALLY), command.output("--script-instructions", "1G", TALLY))
+    assert.equal(command.output(TALLY, "--", "--all"),
+      command.output("--script-instructions", "1G", TALLY, "--", "--all"))
   end)
 end)
 

@@ -2,6 +2,7 @@
 local command = require "support.command"
 local corpus = require "support.corpus"
 local format = require "kprof.format"
+local text = require "kprof.output.text"
 
 local DEFINITION = "examples/tally/before/definition.kore"
 local TALLY = "examples/tally/before/full.jsonl.zst"
@@ -55,17 +56,17 @@ describe("rule details", function()
   end
 
   it("give a rule's source, reasons and callers", function()
-    local text = card("TALLY-LEMMAS.xor-absorb")
-    assert.truthy(text:find("```k\nrule [xor-absorb]:", 1, true))
-    assert.truthy(text:find("| booster | no match +| symbols differ +| +2,256 |"))
-    assert.truthy(text:match("Callers.*"):find("| `TALLY%-FUNCTIONS.audited%-next` | booster | +2,304 |"))
+    local said = card("TALLY-LEMMAS.xor-absorb")
+    assert.truthy(said:find("```k\nrule [xor-absorb]:", 1, true))
+    assert.truthy(said:find("| booster | no match +| symbols differ +| +2,256 |"))
+    assert.truthy(said:match("Callers.*"):find("| `TALLY%-FUNCTIONS.audited%-next` | booster | +2,304 |"))
     assert.truthy(card("TALLY-FUNCTIONS.audited-next"):match("Callees.*"):find("xor%-absorb` +| booster | +2,304 |"))
   end)
 
   it("do without the source in the sandbox", function()
-    local text = card("TALLY-LEMMAS.xor-absorb", "--sandbox")
-    assert.truthy(text:find("Callers"))
-    assert.falsy(text:find("```"))
+    local said = card("TALLY-LEMMAS.xor-absorb", "--sandbox")
+    assert.truthy(said:find("Callers"))
+    assert.falsy(said:find("```"))
   end)
 
   it("show no file but a K source", function()
@@ -80,9 +81,9 @@ describe("rule details", function()
 
   it("are where the rules of other reports link to in HTML, and absent from their Markdown", function()
     local words = { "--script", "rules", "--script", "details", "--definition", DEFINITION, TALLY }
-    local html = page(table.unpack(words))
+    local html = page(table.unpack(words)):gsub("</?i>", "")
     for _, row in ipairs(command.tables(table.unpack(words)).rules) do
-      local shown = tostring(format.rule(row))
+      local shown = text.html(tostring(format.rule(row))):gsub("&#39;", "'")
       local anchor = html:match('<a href="#([^"]+)"><code>' .. shown:gsub("%p", "%%%0") .. "</code>")
       assert.truthy(html:find(('<div id="%s">'):format(anchor), 1, true), row.name)
     end

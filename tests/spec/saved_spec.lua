@@ -89,7 +89,7 @@ describe("a saved profile", function()
   -- The file must never be written anew. If a report's tallies change, it has to go on reading these too.
   it("of version 1 still gives the whole profile and a diff", function()
     local old = "tests/fixtures/saved/tally-before-v1.kprof"
-    assert.is_nil(command.output(old):find("Not saved"))
+    assert.is_nil(command.output(old, "--", "--all"):find("Not saved"))
     local tables = command.tables(old)
     for name in pairs(command.tables(BEFORE)) do assert.is_table(tables[name], name) end
     assert.equal(22, #tables.requests)

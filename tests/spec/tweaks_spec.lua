@@ -113,7 +113,7 @@ describe("a script", function()
   end)
 
   it("says what a saved profile lacks, and the rest is written", function()
-    local markdown = command.output("tests/fixtures/saved/tally-before-v1.kprof", "--", "--index", "log")
+    local markdown = command.output("tests/fixtures/saved/tally-before-v1.kprof", "--", "--all", "--index", "log")
     assert.matches("## Terms.*<log>.*Not saved: .*Equations by head symbol.*## Loops", markdown)
   end)
 end)

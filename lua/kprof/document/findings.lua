@@ -1,13 +1,13 @@
 -- A finding's record, as every format shows it.
 local format = require "kprof.format"
 local misuse = require "kprof.document.misuse"
+local phases = require "kprof.phases"
 
 local findings = {}
 
 ---@class kprof.ShownFinding
 ---@field kind string
 ---@field title kprof.Inline
----@field rule? table
 ---@field subject? kprof.Inline Its rule or name.
 ---@field location? string
 ---@field stake? string What a fix saves, or else what it costs.
@@ -20,6 +20,14 @@ local SENTENCES = { { "cost", "Cost" }, { "cause", "Cause" }, { "remedy", "Remed
 local function stake_of(record)
   if (record.saves_seconds or 0) > 0 then return "saves about " .. format.seconds(record.saves_seconds) end
   return (record.seconds or 0) > 0 and "takes " .. format.seconds(record.seconds) or nil
+end
+
+-- A name that only lists the phases in the title says nothing more.
+local function subject_of(record, title)
+  if record.rule then return format.rule(record.rule) end
+  for word in tostring(record.name or ""):gmatch("%S+") do
+    if not tostring(title):find(phases.title(word), 1, true) then return format.rule(record.name) end
+  end
 end
 
 ---@param record kprof.Finding
@@ -40,9 +48,9 @@ function findings.copy(record)
     local command = type(record.command) == "string" and format.code(record.command) or format.join(record.command)
     points[#points + 1] = { name = "More", text = command }
   end
+  local title = format.join(record.title or record.kind)
   return {
-    kind = record.kind, title = format.join(record.title or record.kind), rule = record.rule,
-    subject = (record.rule or record.name) and format.rule(record.rule or record.name), stake = stake_of(record),
+    kind = record.kind, title = title, subject = subject_of(record, title), stake = stake_of(record),
     location = record.location, points = points, text = text, evidence = record.evidence,
   }
 end

@@ -7,6 +7,7 @@ local outline = require "kprof.document.outline"
 local rows = require "kprof.rows"
 
 local MOST_ITEMS, LEAST_FINDINGS, LEAST_ROWS = 20, 3, 5
+local CLOSING_LINES = 2
 local STAYS = { heading = true, headline = true, findings = true }
 
 -- Each block as it is with at most so many rows, or findings in full.
@@ -27,28 +28,34 @@ local function last_of_longest_section(blocks, lines_of)
   return longest.last
 end
 
+local function is_limited(block)
+  return block.most and block.most < (block.findings and #block.findings or block.top)
+end
+
 ---@param blocks table[]
----@param most_lines integer
+---@param most_lines number
 ---@param measure fun(block: table): integer its lines, with the blank one after it
+---@param advice kprof.Inline how to get the rest
 ---@return table[]
-return function(blocks, most_lines, measure)
+return function(blocks, most_lines, measure, advice)
   local known = {}
   local function lines_of(block)
     known[block] = known[block] or measure(block)
     return known[block]
   end
-  local function fits(list, spare) return (rows.sum(list, lines_of) or 0) + spare <= most_lines end
-  local kept
+  local function fits(list) return (rows.sum(list, lines_of) or 0) + CLOSING_LINES <= most_lines end
+  local kept, cut = blocks, false
   for most = MOST_ITEMS, LEAST_FINDINGS, -1 do
+    if fits(kept) then break end
     kept = limited(blocks, most)
-    if fits(kept, 0) then return kept end
+    cut = rows.filter(kept, is_limited)[1] ~= nil
   end
-  local notice = { kind = "text", text = format.join("Parts of this report are left out to keep it short.") }
-  while not fits(kept, lines_of(notice)) do
+  while not fits(kept) do
     local last = last_of_longest_section(kept, lines_of)
     if not last then break end
     table.remove(kept, last)
-    kept = outline.without_empty_sections(kept)
+    kept, cut = outline.without_empty_sections(kept), true
   end
-  return rows.concat(kept, { notice })
+  local closing = { kind = "text", text = format.join(cut and "Parts above are shortened. " or "", advice) }
+  return rows.concat(kept, { closing })
 end

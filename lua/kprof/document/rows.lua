@@ -10,6 +10,7 @@ local type = type
 ---@field columns table[] Each with its `name`, and its `values` by row.
 ---@field count integer
 ---@field by? table The column to sort by.
+---@field prose_by? table One that goes before it in prose.
 
 -- Numbers fall, other values rise, and nil comes last.
 local TYPE_ORDER = { number = 1, string = 2, boolean = 3, table = 4, ["nil"] = 5 }
@@ -33,9 +34,9 @@ local function compare(a, b, falling)
   return (a > b) == (falling or kind == "number") and -1 or 1
 end
 
-local function sort(numbers, data)
-  local lists = { data.by.values }
-  for i, column in ipairs(data.columns) do lists[i + 1] = column.values end
+local function sort(numbers, data, by)
+  local lists = { by.values, data.by and data.by.values }
+  for _, column in ipairs(data.columns) do lists[#lists + 1] = column.values end
   table.sort(numbers, function(first, second)
     for i = 1, #lists do
       local a, b = lists[i][first], lists[i][second]
@@ -50,8 +51,8 @@ local function sort(numbers, data)
 end
 
 -- The rows that may be among the first `wanted`. Plain numbers sort many times faster than rows do.
-local function contenders(data, wanted)
-  local values, figures, numbers = data.by.values, {}, {}
+local function contenders(data, wanted, by)
+  local values, figures, numbers = by.values, {}, {}
   for r = 1, data.count do
     if type(values[r]) == "number" then figures[#figures + 1] = values[r] end
   end
@@ -66,11 +67,13 @@ end
 ---The numbers of the first `wanted` rows in order, and perhaps of more.
 ---@param data kprof.TableData
 ---@param wanted integer
+---@param by? table A column that goes before the table's own.
 ---@return integer[]
-function rows.first(data, wanted)
-  if data.by then
-    local numbers = contenders(data, wanted)
-    sort(numbers, data)
+function rows.first(data, wanted, by)
+  by = by or data.by
+  if by then
+    local numbers = contenders(data, wanted, by)
+    sort(numbers, data, by)
     return numbers
   end
   local numbers = {}

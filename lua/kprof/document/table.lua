@@ -19,6 +19,7 @@ local SHORT_CELL, WIDEST_CELL = 40, 400
 ---@field columns? (string|kprof.Column)[]
 ---@field rows table[]
 ---@field sort? string
+---@field prose_sort? string A column that prose is sorted by, before `sort`.
 ---@field top? integer|false
 ---@field hidden? boolean
 ---@field empty? kprof.Part|false
@@ -70,7 +71,8 @@ end
 
 -- Gives the block its first `count` rows. A column that has only gaps or zeros is named under the table instead.
 local function lay_out(block, data, given_rows, count)
-  local order = rows.first(data, count)
+  local by = data.prose_by or data.by
+  local order = rows.first(data, count, by)
   block.count, block.columns, block.unlogged, block.zeros = count, {}, {}, {}
   for _, column in ipairs(data.columns) do
     if not column.hidden then
@@ -78,7 +80,7 @@ local function lay_out(block, data, given_rows, count)
       local logged = next(shown.cells) or is_logged(column, given_rows)
       local zero = block.columns[1] and is_all_zero(column, data.count)
       table.insert(zero and block.zeros or logged and block.columns or block.unlogged, shown)
-      if logged and not zero and column == data.by then block.sorted_by = shown end
+      if logged and not zero and column == by then block.sorted_by = shown end
     end
   end
 end
@@ -105,7 +107,7 @@ end
 ---@return kprof.TableData data For JSON.
 ---@return table? block For prose, once its `prepare` has been called.
 function tables.build(options, usual_top)
-  misuse.check_options(options, "id columns rows sort top hidden empty heading about")
+  misuse.check_options(options, "id columns rows sort prose_sort top hidden empty heading about")
   misuse.check(not options.id or type(options.id) == "string", "the id must be a string")
   local given_rows = options.rows
   misuse.check(type(given_rows) == "table" and (given_rows[1] or next(given_rows) == nil), "rows must be a list")
@@ -124,10 +126,11 @@ function tables.build(options, usual_top)
   for _, column in ipairs(data.columns) do
     if column.absent then columns.check_spelling(column.name, given_rows, by_name) end
   end
-  if options.sort and data.count > 0 then
-    data.by = by_name[options.sort]
-    misuse.check(data.by, "cannot sort by '%s' (columns: %s)", options.sort, table.concat(names, " "))
+  local function sort_column(name)
+    return name and data.count > 0
+      and misuse.check(by_name[name], "cannot sort by '%s' (columns: %s)", name, table.concat(names, " ")) or nil
   end
+  data.by, data.prose_by = sort_column(options.sort), sort_column(options.prose_sort)
   local silent = options.empty == false or options.empty == nil and (options.heading or options.about)
   if options.hidden or data.count == 0 and silent then return data, nil end
   if data.count == 0 then

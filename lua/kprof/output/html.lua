@@ -83,9 +83,10 @@ local function place_anchors(page, blocks)
   end
 end
 
--- Markdown as HTML, where the links that stand for tones become colours.
+-- Markdown as HTML, where the links that stand for tones become colours, and a titled rule's location is set back.
 local function converted(written)
-  return (render.html(written):gsub('<a href="#:(%l+)">(.-)</a>', '<span class="%1">%2</span>'))
+  return (render.html(written):gsub('<a href="#:(%l+)">(.-)</a>', '<span class="%1">%2</span>')
+    :gsub(" (%([^()<]+:%d[%w, ]*%))</code></a>", " <i>%1</i></code></a>"))
 end
 
 local function inline_html(page, part)

@@ -102,7 +102,7 @@ function markdown.table_remarks(block)
     end
   end
   return format.join(left_out(block, count),
-    has_rough_time(block) and { format.code("~"), " marks a rough time. " } or "",
+    has_rough_time(block) and { format.code("~"), " marks a time under twice its error. " } or "",
     block.zeros[1] and { "Always 0: ", format.series(rows.map(block.zeros, "title")), ". " } or "",
     marked and { format.code(UNLOGGED_MARK), " means not logged. " } or "",
     titles[1] and { "Not logged: ", format.series(titles), ". " } or "", hints)
@@ -181,7 +181,8 @@ end
 ---@return table[] blocks
 function markdown.blocks(doc)
   local blocks = outline.prose(doc, false)
-  return doc.most_lines and fit(blocks, doc.most_lines - (doc.name and 1 or -1), lines_of) or blocks
+  if not doc.short then return blocks end
+  return fit(blocks, (doc.most_lines or math.huge) - (doc.name and 1 or -1), lines_of, doc.short)
 end
 
 ---@param doc kprof.Document

@@ -67,7 +67,8 @@ end
 function places.of(doc, surroundings)
   local project = surroundings.project or surroundings.folder or "."
   return rows.map(listed(doc, surroundings), function(finding)
-    local file, line, column = tostring(finding.location):match("^(%Z-):(%d+):?(%d*)$")
+    -- A rule that a request added is at `<add-module>`, which is no file.
+    local file, line, column = tostring(finding.location):match("^([^<]%Z-):(%d+):?(%d*)$")
     local function place(digits) return math.max(1, math.tointeger(tonumber(digits or "")) or 1) end
     local message = format.join(finding.title, finding.subject and { ": ", finding.subject } or "", ". ", finding.text)
     return { finding = finding, message = tostring(message), line = place(line), column = place(column),
