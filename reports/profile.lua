@@ -11,7 +11,7 @@ local report = kprof.report {
 
 local MOST_LINES = 70
 local TABS = {
-  { "Proofs", "edges" },
+  { "KCFG", "edges" },
   { "Time", "budget", "time", "flame" },
   { "Kore", "savings", "fallbacks" },
   { "Rules", "rules", "lemmas", "why", "details" },

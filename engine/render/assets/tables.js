@@ -2,7 +2,7 @@
 
 const FILTER_FROM_ROWS = 12;
 const FOLD_FROM_ROWS = 3;
-const LONG_CELL = 40;
+const LONG_CELL = 24;
 const LEAST_BAR_PERCENT = 4; // less would be a speck
 const wordOrder = new Intl.Collator("en", { numeric: true });
 
