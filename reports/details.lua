@@ -60,7 +60,7 @@ end
 local function write_fallbacks(doc, rule, data)
   for _, row in ipairs(rows.sort(data.fallbacks[rule] or {}, "-count", "cause")) do
     doc:text(format.strong(format.count(row.count, "fallback"), " to Kore"), " (", row.cause, ")",
-      row.seconds and { " took ", format.seconds(row.seconds), ", which the times below leave out" } or "", ".")
+      row.seconds and { " took ", format.seconds(row.seconds) } or "", ".")
   end
 end
 

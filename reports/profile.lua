@@ -13,7 +13,7 @@ local MOST_LINES = 70
 local TABS = {
   { "KCFG", "edges" },
   { "Time", "budget", "time", "flame" },
-  { "Kore", "savings", "fallbacks" },
+  { "Kore", "fallbacks", "savings" },
   { "Rules", "rules", "lemmas", "why", "details" },
   { "Evaluation", "smt", "llvm", "caches", "terms", "loops" },
   { "Requests", "timeline", "requests" },

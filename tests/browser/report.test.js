@@ -1,7 +1,8 @@
 // The whole profile of Tally, as a user gets it.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { TALLY, launch, open, report, settled, testsOf } from "./support.js";
+import { pathToFileURL } from "node:url";
+import { TALLY, kprof, launch, open, report, scratch, settled, testsOf } from "./support.js";
 
 const browser = await launch();
 const tally = report("tally.html", ...TALLY);
@@ -12,7 +13,8 @@ const tab = (page, name) => page.locator(".tabs > li > a", { hasText: name });
 const currentTab = (page) => page.locator(".tabs > li > a[aria-current]").textContent();
 const panelClosed = (page) => page.locator("dialog").waitFor({ state: "hidden" });
 
-onTally("opens with the findings, and keeps the rest behind tabs", async (page) => {
+onTally("opens with the headline and the findings, and keeps the rest behind tabs", async (page) => {
+  assert.match(await page.locator(".headline").textContent(), /^The server ran [\d.]+ s: \d+% in /);
   assert.ok((await page.locator("h2:visible").allTextContents()).includes("Findings"));
   assert.equal(await page.locator("#table-rules").isVisible(), false);
   await tab(page, "Rules").click();
@@ -21,6 +23,18 @@ onTally("opens with the findings, and keeps the rest behind tabs", async (page) 
     await page.locator("main h2:visible").allTextContents());
   await page.goBack();
   assert.equal(await currentTab(page), "Summary");
+});
+
+onTally("every finding leads to evidence that is in view", async (page) => {
+  const links = page.locator("section .findings .evidence");
+  assert.equal(await links.count(), await page.locator("section .findings > li").count());
+  for (const link of await links.all()) {
+    await link.click();
+    const place = page.locator(new URL(page.url()).hash.split("?")[0]);
+    assert.ok(await place.isVisible(), page.url());
+    assert.doesNotMatch(await place.textContent(), /(^|\D)0 of \d+ rows/);
+    await page.goBack();
+  }
 });
 
 onTally("without JavaScript has every tab, and every link leads to one place", async (page) => {
@@ -46,11 +60,12 @@ onTally("a rule in the findings leads to its source and its callers, and Back re
 
 test("a rule's address opens its details, which say why it matters", async () => {
   const page = await open(browser, `${tally}#rule-tally-div`);
-  assert.match(await page.locator("dialog").textContent(), /5 fallbacks to Kore/);
+  assert.match(await page.locator("dialog").textContent(), /Remedy.*5 fallbacks to Kore/s);
+  assert.equal(await page.locator("dialog").evaluate((panel) => panel.scrollTop), 0);
   await page.keyboard.press("Escape");
   await panelClosed(page);
   await page.goto(`${tally}#rule-tally-div`);
-  await page.locator("dialog").getByRole("link", { name: "Fallbacks" }).click();
+  await page.locator("dialog").getByRole("link", { name: "Fallbacks", exact: true }).click();
   await panelClosed(page);
   assert.deepEqual(await page.locator("#table-fallbacks tbody tr:visible a").allTextContents(), ["TALLY.div"]);
   assert.deepEqual(page.problems, []);
@@ -89,3 +104,14 @@ onTally("every tab fits a phone's window", async (page) => {
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, await link.textContent());
   }
 }, { viewport: { width: 360, height: 700 } });
+
+test("a comparison opens with its verdict, and colours better and worse", async () => {
+  const runs = ["before", "after"].map((run) => `examples/tally/${run}/full.jsonl.zst`);
+  for (const [tone, word] of [["better", "Better"], ["worse", "Worse"]]) {
+    kprof("diff", "-o", scratch("diff.html"), ...runs);
+    const page = await open(browser, pathToFileURL(scratch("diff.html")).href);
+    assert.equal(await page.locator(`h1 + .headline .${tone}`).first().textContent(), word);
+    assert.ok((await page.locator(`td .${tone}`).count()) > 0);
+    runs.reverse();
+  }
+});

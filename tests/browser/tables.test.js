@@ -71,7 +71,9 @@ onRules("on a phone no figure is seen in part, and a button leads to the other c
     table(page).locator(".scroll").evaluate((scroll) => {
       const view = scroll.getBoundingClientRect();
       return [...scroll.querySelector("tbody tr").cells].filter((cell) => {
-        const { left, right } = cell.getBoundingClientRect();
+        const text = document.createRange();
+        text.selectNodeContents(cell);
+        const { left, right } = text.getBoundingClientRect();
         const crosses = (edge) => left < edge - 1 && right > edge + 1;
         return !cell.align && (crosses(view.left) || crosses(view.right)) && !getComputedStyle(cell).color.endsWith(", 0)");
       }).length;

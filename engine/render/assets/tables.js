@@ -3,12 +3,21 @@
 const FILTER_FROM_ROWS = 12;
 const FOLD_FROM_ROWS = 3;
 const LONG_CELL = 24;
+const CELL_PADDING = 5; // pixels that can be cut off without touching the text
 const LEAST_BAR_PERCENT = 4; // less would be a speck
 const wordOrder = new Intl.Collator("en", { numeric: true });
 
+// A name with arguments breaks best before them.
+function markLong(cell) {
+  cell.classList.add("long");
+  const name = cell.querySelector("code")?.firstChild;
+  const at = name?.data?.indexOf("(");
+  if (at > 0) name.splitText(at).before(element("wbr"));
+}
+
 function markCells(rows) {
   for (const cell of rows.flatMap((row) => [...row.cells])) {
-    if (cell.textContent.length > LONG_CELL) cell.classList.add("long");
+    if (cell.textContent.length > LONG_CELL) markLong(cell);
     else if (["0", "~0", "–", "?"].includes(cell.textContent)) cell.classList.add("faint");
   }
 }
@@ -60,14 +69,15 @@ function addSideways(box, rows, tools) {
   const update = () => {
     const view = scroll.getBoundingClientRect();
     const places = heads.map((head) => head.getBoundingClientRect());
-    const beyond = places.filter((place) => place.right > view.right + 1);
-    const wide = scroll.firstElementChild.offsetWidth > view.width + 1;
+    const beyond = places.filter((place) => place.right > view.right + CELL_PADDING);
+    const wide = scroll.firstElementChild.offsetWidth > view.width + CELL_PADDING;
     box.classList.toggle("wide", wide);
     more.hidden = !wide;
     more.textContent = beyond.length ? `${counted(beyond.length, "more column")} →` : "← First column";
     next = beyond.length && Math.max(beyond[0].left - view.left, view.width / 3);
     places.forEach((place, column) => {
-      const partly = heads[column].align === "right" && (place.left < view.left - 1 || place.right > view.right + 1);
+      const crosses = place.left < view.left - CELL_PADDING || place.right > view.right + CELL_PADDING;
+      const partly = crosses && heads[column].align === "right";
       if (partly !== cut[column]) for (const row of rows) row.cells[column].classList.toggle("cut", partly);
       cut[column] = partly;
     });
