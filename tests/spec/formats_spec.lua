@@ -52,6 +52,11 @@ logs/run.jsonl:1:1: Slow: wrap-id. a\x1b b It is tried. Drop it. [slow]
       finding(nil, { cost = "a\27\nb" })), surroundings))
   end)
 
+  it("about no file stand at the log, also where that is outside the project", function()
+    local surroundings = { folder = "/a/b", project = "/c/d", log = "run" }
+    assert.matches("^%.%./%.%./a/b/run:1:1: ", rendered("lint", listing(finding "<add-module>:4:1"), surroundings))
+  end)
+
   it("name the project's file where another machine compiled it", function()
     local lint = rendered("lint", listing(finding "/home/ci/work/examples/tally/before/tally.k:1:2"), { folder = "." })
     assert.matches("^examples/tally/before/tally%.k:1:2: ", lint)

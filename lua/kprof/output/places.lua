@@ -51,7 +51,9 @@ end
 local function log_path(surroundings, project)
   local path = surroundings.log or "-"
   path = normal(path:find("^/") and path or (surroundings.folder or ".") .. "/" .. path)
-  return within(path, project) or path
+  local up = ""
+  while project:find("^/.") and not within(path, project) do project, up = normal(project .. "/.."), up .. "../" end
+  return up .. (within(path, project) or path)
 end
 
 local function listed(doc, surroundings)
@@ -70,7 +72,9 @@ function places.of(doc, surroundings)
     -- A rule that a request added is at `<add-module>`, which is no file.
     local file, line, column = tostring(finding.location):match("^([^<]%Z-):(%d+):?(%d*)$")
     local function place(digits) return math.max(1, math.tointeger(tonumber(digits or "")) or 1) end
-    local message = format.join(finding.title, finding.subject and { ": ", finding.subject } or "", ". ", finding.text)
+    local subject = finding.subject and tostring(finding.subject)
+    local unsaid = subject and not tostring(finding.text):find(subject, 1, true)
+    local message = format.join(finding.title, unsaid and { ": ", subject } or "", ". ", finding.text)
     return { finding = finding, message = tostring(message), line = place(line), column = place(column),
       path = file and source_path(file, project) or log_path(surroundings, project) }
   end)
