@@ -75,7 +75,7 @@ onSample("the flame graph's search counts nested frames once", async (page) => {
 
 onSample("the flame graph's search leads to each match, the widest first", async (page) => {
   const chosen = () => page.locator(".flame .status").textContent();
-  await page.getByLabel("Search frames").fill("match");
+  await page.getByLabel("Search frames").pressSequentially("match");
   await page.keyboard.press("Enter");
   assert.equal(await chosen(), "match: 3.00 s, 30.0%");
   assert.equal(await share(page, ".flame", "match"), 100);

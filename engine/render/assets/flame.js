@@ -18,7 +18,7 @@ class Flame extends Frames {
     this.found = element("span", { role: "status" });
     this.next = Object.assign(button("Next match", () => this.visitNext()), { hidden: true });
     const box = searchBox("Search frames", (text) => this.search(text));
-    box.onkeydown = (event) => event.key === "Enter" && this.visitNext();
+    box.addEventListener("keydown", (event) => event.key === "Enter" && this.visitNext());
     this.tools.append(box);
     this.addResetButton();
     this.tools.append(this.found, this.next);

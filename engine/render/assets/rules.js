@@ -30,7 +30,7 @@ class RulePanel {
       onclose();
     };
     this.dialog.onclose = () => this.details && !this.dialog.open && onclose(); // a browser may not let Escape be held up
-    this.dialog.onclick = (event) => event.target === this.dialog && event.offsetX < 0 && onclose();
+    this.dialog.addEventListener("click", (event) => event.target === this.dialog && event.offsetX < 0 && onclose());
     document.body.append(this.dialog);
   }
 
