@@ -7,9 +7,10 @@ local rows = require "kprof.rows"
 local report = kprof.report { name = "summary", about = "The total time and where it went" }
 
 local budget, proofs = kprof.use("budget"), kprof.use("proofs")
-local attempts = report:tally { of = "attempt", where = { counted = true } }
+local attempts = report:tally { of = "attempt", where = { counted = true }, by = { "rule" } }
 
 local NAMED_PARTS, NAMED_SHARE = 3, 0.1
+local NAMED_RULES = 3
 local DRAWN_PARTS, DRAWN_SHARE = 7, 0.01
 local PLACES = { client = "in the client", proxy = "in the proxy", unknown = "that the log cannot place" }
 
@@ -55,6 +56,15 @@ local function write_unlogged(doc, suite)
     #timed == #suite and { " and ", format.strong(format.seconds(rows.sum(timed, "seconds"))) } or "", ".")
 end
 
+-- Counts are exact in any log, where a rule's time may be rough.
+local function write_busiest(doc)
+  local busiest = rows.first(rows.sort(rows.filter(attempts, "rule"), "-count", "rule.key"), NAMED_RULES)
+  if not busiest[1] then return end
+  local function counted(row) return { row.rule, " with ", format.count(row.count, "attempt") } end
+  doc:text("Tried most often: ", format.series(rows.map(busiest, counted)), ". ", format.code("--script rules"),
+    " has every rule.")
+end
+
 report:on_finish(function(doc, profile)
   local parts, suite = budget.rows(profile), proofs.rows(profile)
   local total = rows.sum(parts, "seconds") or 0
@@ -65,6 +75,7 @@ report:on_finish(function(doc, profile)
   elseif suite[1] then
     write_unlogged(doc, suite)
   end
+  if not suite[1] then write_busiest(doc) end
 end)
 
 return report

@@ -15,7 +15,7 @@ end
 
 describe("the default Markdown", function()
   for name, case in pairs {
-    ["a log"] = { TALLY, has = "Remedy: " },
+    ["a log"] = { TALLY, has = "most often: `TALLY%-LEMMAS.xor%-absorb` with 2,304 attempts.*Remedy: " },
     ["a log without timestamps"] = { "examples/tally/before/haskell-log.tar.zst", has = "no timestamps" },
     ["a suite"] = { LOGS, PROOFS, has = "## Proofs.*test_review.*## Findings.*Remedy: " },
     ["a proofs folder"] = { PROOFS, has = "TALLY.div" },
