@@ -74,11 +74,11 @@ local function write_pairing(doc, proofs, profile)
   local unlogged = #rows.filter(proofs, "server", false)
   local open = profile.requests - (rows.sum(proofs, "requests") or 0)
   if profile.requests == 0 then
-    return doc:text("No server's log was given, so nothing says where the time went. ",
+    return doc:text("Without a log of their requests, nothing says where the time went. ",
       format.code("kprof record -- COMMAND"), " makes one.")
   end
   doc:text(said[1] and { "Proofs were paired with their logs: ", format.series(said), ". " } or "",
-    unlogged > 0 and { format.count(unlogged, "proof has", "proofs have"), " no log here. " } or "",
+    unlogged > 0 and { format.count(unlogged, "proof has", "proofs have"), " no request here. " } or "",
     open > 0 and { format.count(open, "request is", "requests are"), " of no known proof." } or "")
 end
 

@@ -97,7 +97,7 @@ static bool on_sent(client_line *line) {
     kp_proof_session *server = server_at(line, false);
     kp_text rest = kp_text_from(line->rest, 2);
     const char *end = kp_text_find(rest, KP_TEXT(" - "));
-    if (!server || !end || rest.at[0] == '{') { /* --debug repeats the line with the request */
+    if (!server || !end || kp_text_starts(rest, KP_TEXT("{"))) { /* as --debug repeats it */
         return server != NULL;
     }
     kp_text id = kp_text_between(rest.at, end);

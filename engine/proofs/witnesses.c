@@ -20,6 +20,7 @@ static int by_number(const void *left, const void *right) {
 /* A client that counts from the start again is another one. One that only simplifies may carry a
  * stale label, and is left open. */
 static bool hand_to_client(kp_proofs *proofs, uint32_t server, uint32_t at) {
+    kp_text file = proofs->sessions[server].file;
     kp_exchange *exchange = &proofs->exchanges[at];
     kp_request_id id = kp_request_id_of(exchange->id);
     uint64_t key = kp_key(KP_KEY_CLIENT, id.client, KP_NO_TEXT, server);
@@ -37,7 +38,7 @@ static bool hand_to_client(kp_proofs *proofs, uint32_t server, uint32_t at) {
             return true;
         }
         place = (uint32_t)proofs->session_count;
-        client = kp_proofs_add_session(proofs, KP_BY_LOG, proofs->sessions[server].file);
+        client = kp_proofs_add_session(proofs, KP_BY_LOG, file);
         if (!client || !kp_proofs_remember(proofs, key, place)) {
             return false;
         }

@@ -45,8 +45,8 @@ local function write(doc, selected, has_proofs)
   local unused = #rows.filter(selected, verdict_of, "unused")
   doc:table {
     id = "lemma_audit", heading = "Audit", top = false, rows = rows.sort(selected, "applied", "-attempts", "rule.name"),
-    about = { "Of ", format.count(#selected, "selected lemma"), ", ", format.count(unused), unused == 1 and " is" or " are",
-      " used by no proof here." },
+    about = { "Of ", format.count(#selected, "selected lemma"), ", ", format.count(unused),
+      unused == 1 and " is" or " are", " used by no proof here." },
     columns = { columns.rule "lemma", { "verdict", value = verdict_of }, "attempts",
       { "applied", value = function(row) return row.status ~= "unknown" and (row.applied or 0) or nil end },
       { "proofs_tried", title = "tried in proofs", hidden = not has_proofs },

@@ -185,3 +185,86 @@ describe("a folder", function()
     assert.matches("may be from another run", command.output("-s", "proofs", parallel.logs, sequential.proofs), 1, true)
   end)
 end)
+
+describe("a suite's report", function()
+  local inputs = { parallel.logs, parallel.proofs }
+  local whole
+  setup(function() whole = command.tables(table.unpack(inputs)) end)
+
+  it("shares the budget among the proofs, and gives each its top finding", function()
+    assert.near(command.sum(whole.budget, "seconds"), command.sum(whole.proofs, "seconds"), 1e-6)
+    assert.equal(command.sum(whole.handovers, "count"), command.sum(whole.proofs, "kore_calls"))
+    assert.equal(REVIEW, whole.proofs[1].proof)
+    assert.matches("TALLY.div", command.row(whole.proofs, { proof = DIV }).finding, 1, true)
+    assert.equal(2, whole.shared_causes[1].proofs)
+  end)
+
+  it("says where a finding arose", function()
+    local finding = command.row(whole.findings, { kind = "fallback", name = "TALLY.div" })
+    assert.same({ REVIEW, DIV }, finding.proofs)
+    assert.matches("TallyTest.test_div(uint256):0 at nodes 8, 9", finding.text, 1, true)
+  end)
+
+  it("draws each KCFG", function()
+    local page = command.output("--format", "html", "-s", "edges", table.unpack(inputs))
+    assert.equal(4, select(2, page:gsub('<figure class="kcfg', "")))
+    assert.matches("<b>16</b> is failing", page, 1, true)
+  end)
+
+  it("is narrowed by a part of an id, or a pattern", function()
+    for _, pattern in ipairs { "uint256[],bytes", "*review*" } do
+      local tables = tables_of("--proof", pattern, table.unpack(inputs))
+      assert.same(command.rows(whole.edges, { proof = REVIEW }), tables.edges)
+      assert.same({ 1, whole.proofs[1].seconds, 16 }, { #tables.proofs, tables.proofs[1].seconds, #tables.requests })
+    end
+    assert.matches("after --proof nothing", command.run("--proof", "nothing", table.unpack(inputs)).err, 1, true)
+  end)
+
+  it("keeps proofs and edges when saved and merged", function()
+    command.output("--save", scratch("one.kprof"), table.unpack(inputs))
+    local saved = command.tables(scratch("one.kprof"))
+    assert.same(whole.proofs, saved.proofs)
+    assert.same(whole.edges, saved.edges)
+    command.output("--save", scratch("div.kprof"), "--proof", "div", table.unpack(inputs))
+    command.output("--save", scratch("review.kprof"), "--proof", "review", table.unpack(inputs))
+    command.output("merge", "-o", scratch("both.kprof"), scratch("div.kprof"), scratch("review.kprof"))
+    local merged = command.tables(scratch("both.kprof"))
+    assert.same({ REVIEW, DIV }, { merged.proofs[1].proof, merged.proofs[2].proof })
+    assert.same(command.rows(whole.edges, { proof = DIV }), command.rows(merged.edges, { proof = DIV }))
+  end)
+end)
+
+describe("the lemma audit", function()
+  local function audit(...)
+    return command.run("--format", "json", "-s", "lemmas", parallel.logs, "--", "--require-applied", ...)
+  end
+
+  it("passes one added lemma and fails the other", function()
+    local result = audit("--module", "TALLY-TEST-LEMMAS")
+    local lemmas = cjson.decode(result.out).tables.lemmas
+    assert.same({ 1, 2 }, { result.status, #lemmas })
+    command.row(lemmas, { name = "TALLY-TEST-LEMMAS.fee-linear", proofs_tried = 1, proofs_applied = 1 })
+    command.row(lemmas, { name = "TALLY-TEST-LEMMAS.wrap-top", proofs_tried = 1, proofs_applied = 0 })
+    assert.matches("wrap-top applies nowhere", result.err, 1, true)
+    assert.no.matches("fee-linear", result.err, 1, true)
+    assert.equal(0, audit("--label", "fee-linear").status)
+  end)
+
+  it("does not pass for want of lemmas or logs", function()
+    assert.matches("no lemma is selected", audit("--file", "misspelt.k").err, 1, true)
+    assert.equal(1, command.run("-s", "lemmas", parallel.proofs, "--", "--require-applied").status)
+  end)
+end)
+
+describe("diff", function()
+  it("pairs proofs without their version, the most changed first", function()
+    local after = scratch("after")
+    sh([[mkdir %s && for log in %s/*; do zstd -dc $log | sed 's/):0-0/):1-0/g' > %s/${log##*/}.jsonl; done]],
+      after, parallel.logs, after)
+    local proofs = cjson.decode(command.output("diff", "--format", "json", "examples/suite/sequential", after))
+      .tables.proofs
+    assert.equal(4, #command.rows(proofs, { only_in = command.null }))
+    assert.equal(REVIEW:sub(1, -3), proofs[1].proof)
+    assert.near(39.65 - 21.09, proofs[1].change_seconds, 1)
+  end)
+end)
