@@ -15,6 +15,11 @@
 ---@field module string?
 ---@field head string?
 ---@field attributes string?
+---@field title string?
+---@field partial { name: string, left: boolean, right: boolean, hooked: boolean, generated: boolean }[]?
+---@field left kprof.Term?
+---@field right kprof.Term?
+---@field condition kprof.Term?
 ---@field defined boolean
 ---@field attempted boolean
 
