@@ -6,7 +6,7 @@
 #include "saved/saved.h"
 
 uint64_t kp_saved_checksum(uint64_t before, kp_text line) {
-    return XXH64(line.at, line.size, before);
+    return XXH64(line.at ? line.at : "", line.size, before);
 }
 
 int64_t kp_saved_integer(kp_saved_line *line, kp_text value, int64_t least, int64_t most) {

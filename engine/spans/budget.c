@@ -119,7 +119,8 @@ static void add_waits(kp_budget *budget, kp_stretch stretch, uint32_t own_accoun
             waiting = busy->end_logged ? KP_BUDGET_CLIENT : KP_BUDGET_UNKNOWN;
         }
     }
-    int64_t tail = add_wait(budget, account, waiting, kp_stretch_overlap(stretch, reached, budget->life.to));
+    int64_t tail =
+        add_wait(budget, account, waiting, kp_stretch_overlap(stretch, reached, budget->life.to));
     kp_sum_add(&facts[KP_FACT_UNPLACED], waiting == KP_BUDGET_UNKNOWN ? tail : 0);
 }
 

@@ -24,8 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kp_saved_state state = {.to_be_saved = true};
     kp_buffer saved = {0};
     if (kp_profile_init(&profile, &error) && kp_tallies_keep_base(&tallies) &&
-        kp_tallies_listen(&tallies) && add(&tallies, &state, text) &&
-        add(&tallies, &state, text) && kp_profile_finish(&profile)) {
+        kp_tallies_listen(&tallies) && add(&tallies, &state, text) && add(&tallies, &state, text) &&
+        kp_profile_finish(&profile)) {
         kp_saved_write(&tallies, &state, &saved);
     }
     kp_buffer_free(&saved);

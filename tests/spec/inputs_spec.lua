@@ -189,7 +189,8 @@ describe("a wrong thing", function()
 
   it("in an archive is named, if it is only a hard link", function()
     local folder = scratch("linked")
-    sh("mkdir %s && cd %s && cp %s a.jsonl && ln a.jsonl b.jsonl && tar cf both.tar a.jsonl b.jsonl", folder, folder, small)
+    sh("mkdir %s && cd %s && cp %s a.jsonl && ln a.jsonl b.jsonl && tar cf both.tar a.jsonl b.jsonl", folder, folder,
+      small)
     assert.matches("b.jsonl is only a hard link to a.jsonl", command.output(folder .. "/both.tar"), 1, true)
   end)
 
