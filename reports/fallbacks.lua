@@ -54,10 +54,10 @@ local function culprit_of(part)
   if not (symbols and culprit.head) or symbols[culprit.head] then return culprit end
 end
 
-local function explained(row)
-  row.reasons = rows.index(row.rule and rows.filter(obstacles, "rule", row.rule) or {}, "reason")
+local function explained(row, obstacles_of, give_ups_of)
+  row.reasons = rows.index(row.rule and obstacles_of[row.rule] or {}, "reason")
   row.culprit = culprit_of(row.commonest)
-  row.refusal = row.culprit and rows.max(rows.filter(give_ups, "rule", row.culprit), "count")
+  row.refusal = row.culprit and rows.max(give_ups_of[row.culprit] or {}, "count")
   row.root, row.explanation, row.remedy = causes.explain(row)
   return row
 end
@@ -67,13 +67,14 @@ local function fallback_rows()
     return rows.map(tally, function(part) return { cause = part.cause, rule = part.rule, [name] = part.seconds } end)
   end
   local parts = rows.concat(fallbacks, with(passes_before, "simplify_seconds"), with(kore_steps, "step_seconds"))
+  local obstacles_of, give_ups_of = rows.index(obstacles, "rule"), rows.index(give_ups, "rule")
   return rows.map(rows.filter(rows.group(parts, { "cause", "rule" }, {
     "count", "seconds", "smt_seconds", "simplify_seconds", "step_seconds",
     further = function(part) return part.steps and part.steps > 0 and part.count end,
     confirmed = function(part) return part.steps and part.steps == 0 and part.count end,
     -- Where Kore branched or stopped too, a repaired rule would still be checked by Kore.
     saves_seconds = function(part) return part.count and part.seconds and (part.steps == 0 and 0 or part.seconds) end,
-  }), "count"), explained)
+  }), "count"), function(row) return explained(row, obstacles_of, give_ups_of) end)
 end
 
 -- Without the proxy's lines, a fallback shows only if Kore logs something in it.
