@@ -5,7 +5,10 @@ local format = require "kprof.format"
 local report = kprof.report {
   name = "profile",
   about = "The whole profile: a summary, and most of the other reports",
-  options = { { "all", type = "boolean", about = "every section in Markdown and text too" } },
+  options = {
+    { "all", type = "boolean", about = "every section in Markdown and text too" },
+    { "brief", type = "boolean", about = "gather only what the short Markdown shows; kprof sets it for that format" },
+  },
   preface = false,
 }
 
@@ -18,6 +21,11 @@ local TABS = {
   { "Evaluation", "smt", "llvm", "caches", "terms", "loops" },
   { "Requests", "timeline", "requests" },
 }
+
+-- These raise no finding, and say nothing without a server's log.
+local DETAIL = { time = true, flame = true, why = true, details = true, caches = true, timeline = true, requests =
+  true }
+local brief = report.options.brief and not report.options.all
 
 local function open_tab(name)
   report:on_finish(function(doc) doc:tab(name) end)
@@ -42,7 +50,9 @@ report:include("findings")
 report:on_finish(function(doc, profile) return profile.requests > 0 and shorten(doc, profile) end)
 for _, tab in ipairs(TABS) do
   open_tab(tab[1])
-  for i = 2, #tab do report:include_more(tab[i]) end
+  for i = 2, #tab do
+    if not (brief and DETAIL[tab[i]]) then report:include_more(tab[i]) end
+  end
 end
 open_tab("Haskell")
 report:include_more("haskell")

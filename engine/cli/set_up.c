@@ -34,8 +34,20 @@ kprof_status kp_apply_settings(kprof *engine, const kp_command_line *line) {
     return status;
 }
 
-static kprof_status set_script_arguments(kprof *engine, const kp_command_line *line) {
+/* Whether the default report's first tab is all that this run can show. */
+static bool is_brief(const kp_command_line *line, const char *usual) {
+    kprof_format format;
+    return strcmp(usual, "profile") == 0 && !kp_option_given(line, KP_OPTION_SCRIPT) &&
+           !kp_option_given(line, KP_OPTION_SAVE) && kp_output_format(line, &format) &&
+           format != KPROF_FORMAT_HTML && format != KPROF_FORMAT_JSON;
+}
+
+static kprof_status set_script_arguments(kprof *engine, const kp_command_line *line,
+                                         const char *usual) {
     kp_strings words = {0};
+    if (is_brief(line, usual)) {
+        kp_strings_add(&words, "--brief");
+    }
     for (size_t i = 0; i < line->count; i++) {
         if (line->given[i].option == KP_OPTION_FOR_SCRIPT) {
             kp_strings_printf(&words, "--%s", line->given[i].name);
@@ -51,7 +63,7 @@ static kprof_status set_script_arguments(kprof *engine, const kp_command_line *l
 
 static kprof_status load_scripts(kprof *engine, const kp_command_line *line, const char *usual) {
     static const char now[] = "return require('kprof').use 'now'";
-    kprof_status status = set_script_arguments(engine, line);
+    kprof_status status = set_script_arguments(engine, line, usual);
     if (status == KPROF_OK && kp_option_given(line, KP_OPTION_FOLLOW)) {
         status = kprof_load_script_text(engine, "follow", now, sizeof now - 1);
     }

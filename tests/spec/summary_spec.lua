@@ -28,6 +28,10 @@ describe("the default Markdown", function()
       assert.matches(case.has, markdown)
       assert.matches("## About this profile\n.*`%-%- %-%-all` gives every section", markdown)
     end)
+
+    it("is the same for " .. name .. " whether or not the other tabs are gathered", function()
+      assert.equal(command.output("--script", "profile", table.unpack(case)), command.output(table.unpack(case)))
+    end)
   end
 
   it("opens with the budget's total and its largest part", function()
