@@ -13,7 +13,7 @@ local SET_UP = [[
 ]]
 
 -- These build and test the checkout itself; tests/install runs them in a clone.
-local SETS_UP = { "examples/tally/run", "tests/run", ".ci/run", "tests/bench" }
+local SETS_UP = { "examples/suite/run", "examples/tally/run", "tests/run", ".ci/run", "tests/bench" }
 
 local function blocks_of(page)
   local blocks, open, number = {}, nil, 0
