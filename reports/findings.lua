@@ -44,7 +44,7 @@ local function choose(ranked)
 end
 
 local function write_blind_spots(doc, profile)
-  local subjects = { { "matches", "lemmas" }, { "aborts", "causes of fallbacks" }, { "terms", "cells" } }
+  local subjects = { { "matches", "lemmas" }, { "aborts", "causes of fallbacks" }, { "terms", "growth of cells" } }
   local unseen = rows.map(subjects, function(subject) return not profile.logged[subject[1]] and subject[2] end)
   if unseen[1] then
     doc:text("The log is too sparse to judge ", format.series(unseen, "or"), ". The long report (",

@@ -23,8 +23,9 @@ local TABS = {
 }
 
 -- These raise no finding, and say nothing without a server's log.
-local DETAIL = { time = true, flame = true, why = true, details = true, caches = true, timeline = true, requests =
-  true }
+local DETAIL = {
+  time = true, flame = true, why = true, details = true, caches = true, timeline = true, requests = true,
+}
 local brief = report.options.brief and not report.options.all
 
 local function open_tab(name)

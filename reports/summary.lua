@@ -8,6 +8,7 @@ local report = kprof.report { name = "summary", about = "The total time and wher
 
 local budget, proofs = kprof.use("budget"), kprof.use("proofs")
 local attempts = report:tally { of = "attempt", where = { counted = true }, by = { "rule" } }
+local requests = report:tally { of = "request" }
 
 local NAMED_PARTS, NAMED_SHARE = 3, 0.1
 local NAMED_RULES = 3
@@ -44,7 +45,10 @@ local function write_budget(doc, profile, suite, parts, total)
 end
 
 local function write_counts(doc, profile)
-  local count = rows.sum(attempts, "count")
+  local count, busy = rows.sum(attempts, "count"), rows.sum(requests, "seconds") or 0
+  if busy > 0 then -- an old saved profile has the requests' time, but no budget
+    return doc:headline(format.count(profile.requests, "request"), " took ", format.strong(format.seconds(busy)), ".")
+  end
   doc:headline("The log has ", format.strong(format.count(profile.requests, "request")),
     count and { " and ", format.strong(format.count(count, "attempt")), " of rules" } or "", ", and no total time.")
 end

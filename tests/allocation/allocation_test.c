@@ -214,6 +214,7 @@ int main(void) {
         CASE("saved", .whole_profile = true,
              .paths = {SEEDS "saved/version-1", SEEDS "saved/version-2"}),
         CASE("script_under_a_budget", .script = climber),
+        CASE("proofs", .script = climber, .paths = {"tests/fixtures/proofs"}),
         CASE("verdicts", .format = KPROF_EXPORT_FOLDED, .paths = {"tests/fixtures/backend"}),
         CASE("speedscope_with_definition", .definition = SEEDS "definition/rules.kore"),
         CASE("pprof", .format = KPROF_EXPORT_PPROF),

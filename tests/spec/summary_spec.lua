@@ -19,7 +19,7 @@ describe("the default Markdown", function()
     ["a log without timestamps"] = { "examples/tally/before/haskell-log.tar.zst", has = "no timestamps" },
     ["a suite"] = { LOGS, PROOFS, has = "## Proofs.*test_review.*## Findings.*Remedy: " },
     ["a proofs folder"] = { PROOFS, has = "TALLY.div" },
-    ["an old saved profile"] = { "tests/fixtures/saved/tally-before-v1.kprof", has = "22 requests.*## Findings" },
+    ["an old saved profile"] = { "tests/fixtures/saved/tally-before-v1.kprof", has = "22 requests took.*## Findings" },
     ["the Haskell level"] = { HASKELL .. ".eventlog", HASKELL .. ".prof", HASKELL .. ".perf.txt", has = "\n| " },
   } do
     it("has at most 70 lines for " .. name .. ", and says how to get the rest", function()
