@@ -18,8 +18,7 @@ local verdicts = report:tally {
   example = { "text" },
 }
 local changes = report:tally {
-  name = "changes", by = { "before", "after", "asked" }, measure = { "in_kore" }, example = { "file", "line" },
-  limit = 2000,
+  name = "changes", by = { "before", "after", "asked", "size", "among" }, example = { "file", "line" }, limit = 2000,
 }
 local used = report:tally { name = "used", by = { "before", "after", "rule" }, limit = 5000 }
 
@@ -36,13 +35,11 @@ report:on_span(APPLICATIONS, function(span)
   if not rules[rule] then applied[serial], rules[rule], rules[#rules + 1] = rules, true, rule end
 end)
 
--- A pass with several changes is needed until all are made, so each has a share of its time.
 report:on_span("pass", function(span)
   local found = span.reason == "changed" and changes_in(span) or {}
   for _, change in ipairs(rows.group(found, { "before", "after", "asked" })) do
-    change.file, change.line = span.file, span.end_line or span.line
-    change.in_kore = span.kore_seconds and span.kore_seconds * change.size / #found
-    changes:add(change)
+    change.file, change.line, change.among = span.file, span.end_line or span.line, #found
+    changes:add(change, span)
     for _, rule in ipairs(applied[span.serial or 0] or {}) do
       used:add { before = change.before, after = change.after, rule = rule }
     end
@@ -154,7 +151,7 @@ end
 
 local function raise_change(change, profile)
   local lemma = change.lemmas[1]
-  local seconds = change.sum_in_kore
+  local seconds = change.seconds
   if change.asked or not change.before then return end
   if seconds and profile.share_of(seconds) < report.options.handover_share then return end
   local finding = {
@@ -177,9 +174,17 @@ local function raise_change(change, profile)
   report:finding(finding)
 end
 
+-- A pass with several changes is needed until all are made, so each has a share of its time.
+local function share_of_pass(part)
+  return part.kore_seconds and part.kore_seconds * part.size / part.among
+end
+
 local function write_changes(doc, profile)
-  local all, by_rule = changes:missing() and {} or changes:rows(), rows.index(verdicts, "rule")
+  local by_rule = rows.index(verdicts, "rule")
+  local all = rows.group(changes:missing() and {} or changes, { "before", "after", "asked" },
+    { "count", seconds = share_of_pass })
   for _, change in ipairs(all) do
+    change.example = change.parts[1].example
     change.lemmas = rows.sort(lemmas_of(change, by_rule), function(lemma) return lemma.applies and 2 or 1 end)
     raise_change(change, profile)
   end
@@ -194,7 +199,7 @@ local function write_changes(doc, profile)
     about = "The smallest subterms that differ after a pass: what Booster lacks a lemma for, or cannot apply one to.",
     columns = {
       { "before", format = "code", value = or_none "before" }, { "after", format = "code", value = or_none "after" },
-      { "count", title = "passes" }, { "seconds", value = "sum_in_kore" },
+      { "count", title = "passes" }, "seconds",
       { "lemmas", title = "Kore used", value = lemmas },
       { "obstacle", title = "in Booster", value = or_none(why) }, columns.line(profile),
     },
