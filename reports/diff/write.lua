@@ -117,7 +117,10 @@ end }
 
 local function count_column(name, show)
   return { name, title = name == "seconds" and "self time" or name, align = "right", value = function(change)
-    return arrow(change[name .. "_before"], change[name .. "_after"], show or format.count)
+    local before, after = change[name .. "_before"], change[name .. "_after"]
+    local text = arrow(before, after, show or format.count)
+    if name == "applied" or not (before and after) or before == after then return text end
+    return (after > before and format.worse or format.better)(text)
   end }
 end
 
