@@ -54,12 +54,15 @@ local function culprit_of(part)
   if not (symbols and culprit.head) or symbols[culprit.head] then return culprit end
 end
 
-local function explained(row, obstacles_of, give_ups_of)
-  row.reasons = rows.index(row.rule and obstacles_of[row.rule] or {}, "reason")
-  row.culprit = culprit_of(row.commonest)
-  row.refusal = row.culprit and rows.max(give_ups_of[row.culprit] or {}, "count")
-  row.root, row.explanation, row.remedy = causes.explain(row)
-  return row
+local function explained(groups)
+  local obstacles_of, give_ups_of = rows.index(obstacles, "rule"), rows.index(give_ups, "rule")
+  for _, row in ipairs(groups) do
+    row.reasons = rows.index(row.rule and obstacles_of[row.rule] or {}, "reason")
+    row.culprit = culprit_of(row.commonest)
+    row.refusal = row.culprit and rows.max(give_ups_of[row.culprit] or {}, "count")
+    row.root, row.explanation, row.remedy = causes.explain(row)
+  end
+  return groups
 end
 
 local function fallback_rows()
@@ -67,14 +70,13 @@ local function fallback_rows()
     return rows.map(tally, function(part) return { cause = part.cause, rule = part.rule, [name] = part.seconds } end)
   end
   local parts = rows.concat(fallbacks, with(passes_before, "simplify_seconds"), with(kore_steps, "step_seconds"))
-  local obstacles_of, give_ups_of = rows.index(obstacles, "rule"), rows.index(give_ups, "rule")
-  return rows.map(rows.filter(rows.group(parts, { "cause", "rule" }, {
+  return explained(rows.filter(rows.group(parts, { "cause", "rule" }, {
     "count", "seconds", "smt_seconds", "simplify_seconds", "step_seconds",
     further = function(part) return part.steps and part.steps > 0 and part.count end,
     confirmed = function(part) return part.steps and part.steps == 0 and part.count end,
     -- Where Kore branched or stopped too, a repaired rule would still be checked by Kore.
     saves_seconds = function(part) return part.count and part.seconds and (part.steps == 0 and 0 or part.seconds) end,
-  }), "count"), function(row) return explained(row, obstacles_of, give_ups_of) end)
+  }), "count"))
 end
 
 -- Without the proxy's lines, a fallback shows only if Kore logs something in it.
@@ -146,8 +148,10 @@ end
 local function raise_unanswered(aborts)
   local by_rule = rows.index(fallbacks, "rule")
   if halts:missing() or not rows.filter(halts, "reason", "Aborted")[1] then return end
-  for _, row in ipairs(rows.filter(aborts, function(abort) return not by_rule[abort.rule] end)) do
-    row = explained(rows.group({ row }, { "cause", "rule" }, { "count" })[1])
+  local unanswered = rows.map(aborts, function(abort)
+    return not by_rule[abort.rule] and rows.group({ abort }, { "cause", "rule" }, { "count" })[1]
+  end)
+  for _, row in ipairs(explained(unanswered)) do
     report:finding {
       kind = "abort", title = "Aborted without a fallback", rule = row.rule, count = row.count, evidence = "aborts",
       cost = { "Booster aborted on ", phrases.cite(row.rule), " ", phrases.times(row.count),

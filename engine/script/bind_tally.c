@@ -112,7 +112,8 @@ static int add(lua_State *L) {
     }
     row->count++;
     if (span) {
-        kp_row_add_times(row, span->cost, 1, kp_span_is_timed(span), false);
+        bool has_time = kp_field_value(span, KP_FIELD_SECONDS).type != KP_VALUE_NIL;
+        kp_row_add_times(row, span->cost, 1, has_time, false);
     }
     bool added = true;
     bool numbers = true;

@@ -23,6 +23,7 @@ end
 local function profile(path)
   local tables = command.tables(path)
   for _, row in ipairs(tables.fallbacks) do row.line = nil end -- re-saving may move lines
+  for _, row in ipairs(tables.requests) do row.server = nil end
   return { rules = tables.rules, requests = tables.requests, time = tables.time, fallbacks = tables.fallbacks }
 end
 
