@@ -70,6 +70,10 @@ bool kp_profile_emit(kp_profile *profile, const kprof_span *span) {
     return true;
 }
 
+bool kp_profile_emit_whole(kp_profile *profile, const kprof_span *span) {
+    return kp_profile_start(profile, span) && kp_profile_emit(profile, span);
+}
+
 bool kp_profile_line(kp_profile *profile, const kp_line *line) {
     for (size_t i = 0; i < profile->listener_count; i++) {
         const kp_listener *listener = &profile->listeners[i];

@@ -105,6 +105,9 @@ bool kp_profile_start(kp_profile *profile, const kprof_span *span);
 
 /* Delivers a finished span. Its `profile` and `origin` must be set. */
 bool kp_profile_emit(kp_profile *profile, const kprof_span *span);
+
+/* The start and the end of a span that was never open. */
+bool kp_profile_emit_whole(kp_profile *profile, const kprof_span *span);
 bool kp_profile_line(kp_profile *profile, const kp_line *line);
 bool kp_profile_finish(kp_profile *profile);
 

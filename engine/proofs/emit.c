@@ -19,7 +19,7 @@ static bool emit(emitter *out, kp_kind kind, kprof_span span) {
     span.origin = &out->origin;
     span.counted = true;
     span.id = ++profile->last_span_id;
-    return kp_profile_start(profile, &span) && kp_profile_emit(profile, &span);
+    return kp_profile_emit_whole(profile, &span);
 }
 
 static void place_at(emitter *out, uint32_t node, uint32_t request) {

@@ -154,7 +154,7 @@ void kp_budget_deliver(kp_budget *budget, kp_profile *profile, const kp_origin *
             span.end = span.start + kp_least(time, INT64_MAX - kp_most(0, span.start));
             span.cost[KP_PART_TOTAL].raw = time;
             if (time > 0) {
-                kp_profile_emit(profile, &span);
+                kp_profile_emit_whole(profile, &span);
             }
         }
     }

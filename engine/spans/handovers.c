@@ -122,7 +122,7 @@ static void end_booster_call(kp_request *request, kp_frame *frame) {
         kprof_span span = silence_in(&frame->span, KP_PHASE_INTAKE, frame->span.start,
                                      take_silence(frame, false).raw);
         kp_budget_add(&request->evidence->budget, &span);
-        kp_profile_emit(request->profile, &span);
+        kp_profile_emit_whole(request->profile, &span);
     }
 }
 
@@ -201,7 +201,7 @@ static void hand_over(kp_request *request, kp_kore_call *call) {
     span->cause = span->cause != KP_CAUSE_NONE || span->internal ? span->cause : root->cause;
     span->cost[KP_PART_OWN] = span->cost[KP_PART_SELF] = (kp_cost){0};
     if (call->wanted) {
-        kp_profile_emit(request->profile, span);
+        kp_profile_emit_whole(request->profile, span);
     }
     kp_buffer_free(&call->message);
     kp_silences *waiting = &request->evidence->silences;
@@ -263,7 +263,7 @@ static void deliver_part(kp_evidence *evidence, const kp_kore_call *call, kp_pha
     span.rule = call->handover.rule;
     span.inferred = estimated;
     kp_budget_add(&evidence->budget, &span);
-    kp_profile_emit(span.profile, &span);
+    kp_profile_emit_whole(span.profile, &span);
 }
 
 void kp_silences_deliver(kp_evidence *evidence, kp_profile *profile) {
