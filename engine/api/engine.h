@@ -61,7 +61,8 @@ bool kp_api_enter(kprof *engine, kp_stage latest, const char *function);
 
 /* After kp_api_enter: false, with a usage error, for an argument that is NULL. A list or bytes may
  * be NULL where they are empty. */
-#define KP_GIVEN(engine, argument) kp_api_given(engine, (argument) != NULL, #argument)
+#define KP_GIVEN(engine, argument)                                                                 \
+    (kp_api_given(engine, (argument) != NULL, #argument) && (argument))
 #define KP_GIVEN_BYTES(engine, bytes, size) kp_api_given(engine, (bytes) || (size) == 0, #bytes)
 #define KP_GIVEN_TEXTS(engine, texts, count)                                                       \
     kp_api_given(engine, kp_api_has_texts(texts, count), "any of " #texts)

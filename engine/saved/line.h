@@ -32,7 +32,7 @@ static inline int64_t kp_saved_count(kp_saved_line *line, kp_text value) {
     return kp_saved_integer(line, value, 0, (int64_t)1 << 62);
 }
 
-kp_value kp_saved_value(kp_saved_line *line, kp_text value);
+kp_value kp_saved_value(kp_saved_line *line, kp_text text);
 
 /* The same for a member of the line's object. */
 kp_text kp_saved_text_of(kp_saved_line *line, const char *member);

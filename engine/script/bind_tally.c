@@ -99,7 +99,7 @@ static int add(lua_State *L) {
     const kprof_span *span = lua_isnoneornil(L, 3) ? NULL : kp_lua_check_span(L, 3);
     luaL_checkstack(L, 3 * (KP_MOST_COLUMNS + 2), NULL);
     kp_value keys[KP_MOST_COLUMNS];
-    kp_value measures[KP_MOST_COLUMNS];
+    kp_value measures[KP_MOST_COLUMNS] = {0};
     kp_value examples[KP_MOST_COLUMNS];
     read_values(L, &spec->by, keys);
     read_values(L, &spec->measures, measures);

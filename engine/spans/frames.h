@@ -177,7 +177,7 @@ kp_frame *kp_span_open(kp_request *request, kp_kind kind, size_t anchor);
 void kp_span_announce(kp_request *request, const kp_frame *frame);
 
 /* Moves on to the next line: the gap before it is now to be charged. */
-void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time time);
+void kp_request_advance(kp_request *request, const kp_record *line, kp_line_time next);
 
 /* Charges the time up to `until` to the span on top. */
 void kp_request_charge_to(kp_request *request, int64_t until);

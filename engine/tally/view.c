@@ -144,7 +144,7 @@ static bool owns_rest(const kp_tally *view, const plan *from) {
     return all;
 }
 
-static bool add_row(kp_tally *view, const plan *from, const kp_row *more) {
+static bool add_row(kp_tally *view, const plan *from, const kp_row *more, bool is_rest) {
     const kp_tally_spec *spec = &view->spec;
     const kp_tally_spec *held = &from->source->spec;
     kp_value keys[KP_MOST_COLUMNS];
@@ -152,8 +152,7 @@ static bool add_row(kp_tally *view, const plan *from, const kp_row *more) {
         keys[i] = from->keys[i] < held->by.count ? more->keys[from->keys[i]] : (kp_value){0};
     }
     bool made = false;
-    kp_row *row =
-        more == from->source->rest ? kp_tally_rest(view) : kp_tally_row(view, keys, &made);
+    kp_row *row = is_rest ? kp_tally_rest(view) : kp_tally_row(view, keys, &made);
     if (!row) {
         return false;
     }
@@ -186,11 +185,11 @@ bool kp_view_fill(kp_tally *view, const kp_tally_list *sources) {
         const kp_tally *source = best.source;
         for (size_t i = 0; i < source->count; i++) {
             if (is_selected(&view->spec, &best, source->rows[i]) &&
-                !add_row(view, &best, source->rows[i])) {
+                !add_row(view, &best, source->rows[i], false)) {
                 return false;
             }
         }
-        if (source->rest && !(owns_rest(view, &best) ? add_row(view, &best, source->rest)
+        if (source->rest && !(owns_rest(view, &best) ? add_row(view, &best, source->rest, true)
                                                      : kp_tally_rest(view) != NULL)) {
             return false;
         }
