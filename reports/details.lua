@@ -18,7 +18,9 @@ local reasons = report:tally {
   of = "attempt", where = { counted = true }, by = { "engine", "rule", "outcome", "reason" }, example = { "line" },
 }
 local fallbacks = report:tally { of = "fallback", by = { "cause", "rule" } }
-local calls = report:tally { of = "attempt", by = { "engine", "caller", "rule", "counted" } }
+local calls = report:tally {
+  of = "attempt", by = { "engine", "caller", "rule", "counted" }, limit = 30000, keep = "seconds",
+}
 
 local LINKED_CARDS, PLAIN_CARDS = 1000, 10
 local NEIGHBOURS = 8
@@ -91,6 +93,7 @@ local function write_neighbours(doc, heading, side, others, data)
     "engine", "attempts", columns.time("seconds", "time", not data.timed),
   } }
   if #others > NEIGHBOURS then doc:text("And ", format.count(#others - NEIGHBOURS), " lighter.") end
+  if calls:rest() then doc:text("These are lower bounds: there are too many pairs of rules to keep.") end
 end
 
 local function write_card(doc, rule, data)
