@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/vocabulary.h"
 #include "kore/tree.h"
 #include "model/profile.h"
 
@@ -329,4 +330,15 @@ uint64_t kp_field_key(const kprof_span *span, kp_field field) {
     }
     kp_value value = kp_field_value(span, field);
     return kp_value_hash(&value);
+}
+
+kp_method kp_method_of(uint32_t word) {
+    switch (word) {
+    case KP_WORD_EXECUTE: return KP_METHOD_EXECUTE;
+    case KP_WORD_SIMPLIFY: return KP_METHOD_SIMPLIFY;
+    case KP_WORD_IMPLIES: return KP_METHOD_IMPLIES;
+    case KP_WORD_GET_MODEL: return KP_METHOD_GET_MODEL;
+    case KP_WORD_ADD_MODULE: return KP_METHOD_ADD_MODULE;
+    default: return KP_METHOD_NONE;
+    }
 }

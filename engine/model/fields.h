@@ -18,6 +18,9 @@ extern const char *const kp_method_names[KP_METHOD_COUNT];
 kp_field kp_field_named(kp_text name);
 kp_kind kp_kind_named(kp_text name);
 
+/* The method that a context word names, if it names one. */
+kp_method kp_method_of(uint32_t word);
+
 /* The kinds in a list such as "rewrite,smt", where "attempt" is all three kinds of rule and "all"
  * is every kind. */
 bool kp_kinds_named(kp_text list, kp_kinds *kinds, kp_error *error);

@@ -5,6 +5,7 @@
 #include "base/facts.h"
 #include "base/json.h"
 #include "base/vocabulary.h"
+#include "model/fields.h"
 #include "proofs/known.h"
 
 /* Without anything to pair, a log is not searched further than this for its `add-module`. */
@@ -94,17 +95,6 @@ static kp_exchange *begin_request(kp_proofs *proofs, kp_proof_session *server, k
     return remembered ? exchange : NULL;
 }
 
-static kp_method method_of(uint32_t word) {
-    switch (word) {
-    case KP_WORD_EXECUTE: return KP_METHOD_EXECUTE;
-    case KP_WORD_SIMPLIFY: return KP_METHOD_SIMPLIFY;
-    case KP_WORD_IMPLIES: return KP_METHOD_IMPLIES;
-    case KP_WORD_GET_MODEL: return KP_METHOD_GET_MODEL;
-    case KP_WORD_ADD_MODULE: return KP_METHOD_ADD_MODULE;
-    default: return KP_METHOD_NONE;
-    }
-}
-
 static kp_stop ending_of(kp_text rest) {
     static const char *const names[] = {[KP_ENDS_AT_DEPTH] = "DepthBound",
                                         [KP_ENDS_AT_CUT] = "CutPointRule",
@@ -139,7 +129,7 @@ static kp_method follow_proxy(kp_exchange *exchange, const kp_record *record,
         return KP_METHOD_EXECUTE;
     case KP_SAYS_FALLBACK_BEGINS: exchange->answered = false; return KP_METHOD_EXECUTE;
     default:
-        return kp_vocabulary_timing(record->message, &timing) ? method_of(timing.method)
+        return kp_vocabulary_timing(record->message, &timing) ? kp_method_of(timing.method)
                                                               : KP_METHOD_NONE;
     }
 }
@@ -181,7 +171,7 @@ static bool follow_request(kp_proofs *proofs, kp_proof_session *server, kp_text 
     }
     exchange->last_line = record->line;
     kp_method method = said                ? follow_proxy(exchange, record, said)
-                       : record->depth > 1 ? method_of(record->context[1].word)
+                       : record->depth > 1 ? kp_method_of(record->context[1].word)
                                            : KP_METHOD_NONE;
     /* An execute holds simplifications, and with few lines logged one of those may come first. */
     if (method != KP_METHOD_NONE && method != exchange->method &&

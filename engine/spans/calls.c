@@ -2,17 +2,6 @@
 
 #include "model/fields.h"
 
-kp_method kp_method_of(uint32_t word) {
-    switch (word) {
-    case KP_WORD_EXECUTE: return KP_METHOD_EXECUTE;
-    case KP_WORD_SIMPLIFY: return KP_METHOD_SIMPLIFY;
-    case KP_WORD_IMPLIES: return KP_METHOD_IMPLIES;
-    case KP_WORD_GET_MODEL: return KP_METHOD_GET_MODEL;
-    case KP_WORD_ADD_MODULE: return KP_METHOD_ADD_MODULE;
-    default: return KP_METHOD_NONE;
-    }
-}
-
 void kp_request_learn_method(kp_request *request, kp_method method) {
     kprof_span *root = &request->root->span;
     if (method != KP_METHOD_NONE &&

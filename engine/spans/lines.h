@@ -2,6 +2,7 @@
 #ifndef KP_SPANS_LINES_H
 #define KP_SPANS_LINES_H
 
+#include "model/fields.h"
 #include "spans/frames.h"
 
 /* context.c: lines of Booster and Kore: opens and closes spans as their contexts change. */
@@ -147,8 +148,6 @@ void kp_fallback_open(kp_request *request);
 
 /* Notes a method seen in the request. Execute outranks the simplifications inside it. */
 void kp_request_learn_method(kp_request *request, kp_method method);
-
-kp_method kp_method_of(uint32_t word);
 
 /* handovers.c: calls of Kore, what each was for, and the silence that opens it. */
 
