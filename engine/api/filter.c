@@ -10,7 +10,7 @@
 static kp_selection *selection_of(kprof *engine) {
     if (!engine->selection && (engine->selection = malloc(sizeof *engine->selection))) {
         *engine->selection =
-            (kp_selection){.names = &engine->profile.names, .error = &engine->error};
+            (kp_selection){.lexicon = &engine->profile.lexicon, .error = &engine->error};
     }
     if (!engine->selection) {
         kp_fail_memory(&engine->error);

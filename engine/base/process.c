@@ -11,6 +11,11 @@
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
+/* Another worker may be starting a child too, which must not inherit this one's channel. */
+#ifndef SOCK_CLOEXEC
+#define SOCK_CLOEXEC 0
+#endif
+
 /* Returns 0 or an error number. A group of its own keeps a terminal's Ctrl-C from the child, which
  * would else look like its failure. */
 static int spawn(pid_t *id, const char *const *words, const posix_spawn_file_actions_t *actions) {
@@ -45,7 +50,7 @@ static int spawn_on(int channel, pid_t *id, const char *const *words, bool quiet
 
 bool kp_process_start(kp_process *process, const char *const *words, bool quiet) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return false;
     }
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);

@@ -2,13 +2,14 @@
 #ifndef KP_BASE_RECORD_H
 #define KP_BASE_RECORD_H
 
+#include <stdalign.h>
+
 #include "base/text.h"
 
 #define KP_NO_STAMP INT64_MIN
 #define KP_NO_VALUE UINT32_MAX
 
-/* One entry of a context. Both numbers come from the kp_names that kp_vocabulary_seed began, so a
- * known word's number is its kp_word. */
+/* One entry of a context. Both numbers are the profile's kp_lexicon's. */
 typedef struct kp_entry {
     uint32_t word;
     /* KP_NO_VALUE for a bare word. For `term`, the first seven hex digits of its hash as a number,
@@ -43,5 +44,30 @@ typedef struct kp_record {
     bool other_request; /* of a request that is not wanted, */
     bool other_context; /* and those that fit no pattern. */
 } kp_record;
+
+/* The bytes that a copy needs for the record's context, request and perhaps message. */
+static inline size_t kp_record_parts_size(const kp_record *record, bool with_message) {
+    size_t size = record->depth * sizeof(kp_entry) + record->request.size +
+                  (with_message ? record->message.text.size : 0);
+    return (size + alignof(kp_record) - 1) & ~(alignof(kp_record) - 1);
+}
+
+static inline const void *kp_record_put(char **place, const void *bytes, size_t size) {
+    *place += size;
+    return size > 0 ? memcpy(*place - size, bytes, size) : *place;
+}
+
+/* Copies the record, and puts those parts at `parts`. */
+static inline void kp_record_copy(kp_record *copy, void *parts, const kp_record *record,
+                                  bool with_message) {
+    char *place = parts;
+    kp_text message = record->message.text;
+    *copy = *record;
+    copy->context = kp_record_put(&place, record->context, record->depth * sizeof(kp_entry));
+    copy->request.at = kp_record_put(&place, record->request.at, record->request.size);
+    if (with_message) {
+        copy->message.text.at = kp_record_put(&place, message.at, message.size);
+    }
+}
 
 #endif

@@ -3,7 +3,7 @@
 #define KP_FILTER_PATTERN_H
 
 #include "base/buffer.h"
-#include "base/names.h"
+#include "base/lexicon.h"
 #include "base/record.h"
 
 enum { KP_PATTERN_MOST_STEPS = 63, KP_PATTERN_MOST_NESTING = 60, KP_PATTERN_MEMO_SIZE = 1024 };
@@ -51,8 +51,8 @@ kp_pattern *kp_pattern_new(const char *source, kp_error *error);
 void kp_pattern_free(kp_pattern *pattern);
 
 /* Whether the context matches: a `request` entry unless `request` is empty, then `depth` entries.
- * Give every call the same `names`. Out of memory shows as `scratch.failed`. */
-bool kp_pattern_matches(kp_pattern *pattern, const kp_names *names, kp_text request,
+ * Give every call the same `lexicon`. Out of memory shows as `scratch.failed`. */
+bool kp_pattern_matches(kp_pattern *pattern, kp_lexicon *lexicon, kp_text request,
                         const kp_entry *context, size_t depth);
 
 /* Whether any line of this request could match. */

@@ -36,8 +36,8 @@ static kp_steps steps_of_pair(kp_pattern *pattern, kp_text word, kp_text value) 
     return steps_of_text(pattern, kp_buffer_text(text));
 }
 
-static kp_steps steps_of_entry(kp_pattern *pattern, const kp_names *names, kp_entry entry) {
-    kp_text word = kp_names_text(names, entry.word);
+static kp_steps steps_of_entry(kp_pattern *pattern, kp_lexicon *lexicon, kp_entry entry) {
+    kp_text word = kp_lexicon_text(lexicon, entry.word);
     if (entry.value == KP_NO_VALUE) {
         return steps_of_text(pattern, word);
     }
@@ -48,18 +48,18 @@ static kp_steps steps_of_entry(kp_pattern *pattern, const kp_names *names, kp_en
         }
         return steps_of_pair(pattern, word, (kp_text){hash, sizeof hash});
     }
-    kp_text value = kp_names_text(names, entry.value);
+    kp_text value = kp_lexicon_text(lexicon, entry.value);
     bool is_rule = entry.word == KP_WORD_REWRITE || entry.word == KP_WORD_FUNCTION ||
                    entry.word == KP_WORD_SIMPLIFICATION || entry.word == KP_WORD_CEIL;
     value.size = is_rule && value.size > KP_SHORT_ID_SIZE ? KP_SHORT_ID_SIZE : value.size;
     return steps_of_pair(pattern, word, value);
 }
 
-static kp_steps recall_steps(kp_pattern *pattern, const kp_names *names, kp_entry entry) {
+static kp_steps recall_steps(kp_pattern *pattern, kp_lexicon *lexicon, kp_entry entry) {
     kp_pattern_memo *memo =
         &pattern->memo[kp_hash_mix(entry.word, (uint64_t)entry.value << 32) % KP_PATTERN_MEMO_SIZE];
     if (!memo->filled || memo->entry.word != entry.word || memo->entry.value != entry.value) {
-        *memo = (kp_pattern_memo){entry, steps_of_entry(pattern, names, entry), true};
+        *memo = (kp_pattern_memo){entry, steps_of_entry(pattern, lexicon, entry), true};
     }
     return memo->steps;
 }
@@ -68,7 +68,7 @@ bool kp_pattern_admits(kp_pattern *pattern, kp_text request) {
     return steps_of_pair(pattern, KP_TEXT("request"), request) & 1;
 }
 
-bool kp_pattern_matches(kp_pattern *pattern, const kp_names *names, kp_text request,
+bool kp_pattern_matches(kp_pattern *pattern, kp_lexicon *lexicon, kp_text request,
                         const kp_entry *context, size_t depth) {
     kp_steps awaited = 1; /* the steps that the next entry may satisfy */
     kp_steps met = 0;     /* those that the last entry did */
@@ -78,7 +78,7 @@ bool kp_pattern_matches(kp_pattern *pattern, const kp_names *names, kp_text requ
     }
     size_t taken = 0;
     for (; taken < depth && awaited != 0 && (pattern->closed || !(met & pattern->last)); taken++) {
-        met = awaited & recall_steps(pattern, names, context[taken]);
+        met = awaited & recall_steps(pattern, lexicon, context[taken]);
         awaited = met << 1 | (awaited & pattern->deep);
     }
     if (pattern->closed) {

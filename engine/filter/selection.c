@@ -105,7 +105,7 @@ static bool matches(kp_selection *selection, kp_text request, const kp_record *r
     bool found = selection->pattern_count == 0;
     for (size_t i = 0; i < selection->pattern_count && !found; i++) {
         kp_pattern *pattern = selection->patterns[i];
-        found = record ? kp_pattern_matches(pattern, selection->names, request, record->context,
+        found = record ? kp_pattern_matches(pattern, selection->lexicon, request, record->context,
                                             record->depth)
                        : kp_pattern_admits(pattern, request);
         if (pattern->scratch.failed) {

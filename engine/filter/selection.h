@@ -13,9 +13,9 @@ bool kp_moment_parse(const char *text, kp_moment *moment, kp_error *error);
 /* As a stamp, for a log that begins at `start`; `otherwise` if no moment was given. */
 int64_t kp_moment_resolve(kp_moment moment, int64_t start, int64_t otherwise);
 
-/* Zero-initialised, with `names` and `error` set, selects everything. */
+/* Zero-initialised, with `lexicon` and `error` set, selects everything. */
 typedef struct kp_selection {
-    const kp_names *names;
+    kp_lexicon *lexicon;
     kp_error *error;
     kp_pattern **patterns; /* a line must match one */
     size_t pattern_count, pattern_capacity;

@@ -90,10 +90,9 @@ static bool survey_block(session *state, const kp_block *block) {
     if (block->fault.status == KPROF_ERROR_MEMORY) {
         return kp_fail_memory(state->settings->profile->error);
     }
-    kp_piece piece = {{block->bytes, block->size}, block->line_ends, block->line_count};
     if ((block->is_first && sink->appetite(sink->self) == KP_WANTS_MORE &&
          !begin_source(state, block)) ||
-        (state->intake && !kp_intake_feed(state->intake, piece))) {
+        (state->intake && !kp_intake_feed(state->intake, kp_block_piece(block)))) {
         return false;
     }
     kp_appetite appetite = sink->appetite(sink->self);
@@ -103,7 +102,7 @@ static bool survey_block(session *state, const kp_block *block) {
     if (state->intake && appetite == KP_WANTS_MORE && !kp_intake_gave_up(state->intake)) {
         return !block->is_last || end_source(state, false);
     }
-    kp_ahead_skip(state->ahead, block->source);
+    kp_ahead_skip(state->ahead, block);
     return end_source(state, true);
 }
 
@@ -126,12 +125,11 @@ static bool read_block(session *state, const kp_block *block) {
     const char *name = kp_path_name(file->path);
     if (state->intake) {
         name = kp_intake_name(state->intake);
-        kp_piece piece = {{block->bytes, block->size}, block->line_ends, block->line_count};
-        if (!kp_intake_feed(state->intake, piece)) {
+        if (!kp_intake_feed(state->intake, kp_block_piece(block))) {
             return false;
         }
         if (kp_intake_gave_up(state->intake)) {
-            kp_ahead_skip(state->ahead, block->source);
+            kp_ahead_skip(state->ahead, block);
         }
     }
     return !block->is_last ||
@@ -153,7 +151,7 @@ static bool read_blocks(session *state, uint64_t total) {
         if (!state->stopped && sink->progress && !sink->progress(sink->self, done, total)) {
             state->stopped = true;
             kp_ahead_stop(state->ahead);
-            /* On an idle pipe the other thread may hold bytes still, and they count as read. */
+            /* On an idle pipe the worker may hold bytes still, and they count as read. */
             if (block) {
                 break;
             }

@@ -141,13 +141,17 @@ static bool read_lines(kp_intake *intake, kp_piece piece) {
     const char *at = piece.bytes.at;
     const char *end = at + piece.bytes.size;
     size_t known = intake->ends_lines_in_returns ? 0 : piece.line_count;
+    size_t parsed = piece.records && !intake->may_have_client_lines ? known : 0;
     for (size_t i = 0;; i++) {
         const char *line_end =
             i < known ? piece.bytes.at + piece.line_ends[i] : find_line_end(intake, at, end);
         if (!line_end) {
             return extend_line(reader, kp_text_between(at, end));
         }
-        if (!end_line(intake, kp_text_between(at, line_end))) {
+        kp_record *record = i < parsed && reader->pending.size == 0 ? piece.records[i] : NULL;
+        reader->account.lines += record != NULL;
+        if (!(record ? reader->format->parser->take(reader, record)
+                     : end_line(intake, kp_text_between(at, line_end)))) {
             return false;
         }
         at = line_end + 1;

@@ -6,10 +6,11 @@
 
 typedef struct kp_intake kp_intake;
 
-/* Bytes, with the places of their first line feeds where those are known already. */
+/* Bytes, with the places of their first line feeds and those lines' records, as far as known. */
 typedef struct kp_piece {
     kp_text bytes;
     const uint32_t *line_ends;
+    kp_record *const *records; /* may be NULL, as may each of them */
     size_t line_count;
 } kp_piece;
 

@@ -22,6 +22,15 @@ typedef struct kp_source {
 
 typedef struct kp_reader kp_reader;
 
+/* The part of reading a line that needs no earlier line, and so is done on a worker's thread. */
+typedef struct kp_line_parser {
+    void *(*open)(kp_lexicon *lexicon); /* NULL when out of memory */
+    bool (*parse)(void *state, kp_text line, kp_record *record); /* false leaves it to `line` */
+    void (*release)(void *state);
+    /* On the caller's thread, in place of the format's `line`, and with the same result. */
+    bool (*take)(kp_reader *reader, kp_record *record);
+} kp_line_parser;
+
 typedef struct kp_format {
     const char *name;
     size_t size; /* of its state, which starts with a kp_reader and is zeroed at first */
@@ -34,6 +43,7 @@ typedef struct kp_format {
     bool (*bytes)(kp_reader *reader, kp_text bytes);
     bool (*line)(kp_reader *reader, kp_text line);
     /* These may be NULL. */
+    const kp_line_parser *parser; /* for a source that starts as a JSON log */
     bool (*open)(kp_reader *reader);
     bool (*finish)(kp_reader *reader);
     void (*release)(kp_reader *reader);
@@ -75,6 +85,7 @@ typedef struct kp_input_settings {
     kp_names choices[KPROF_SAMPLES_ANNOTATE + 1]; /* by kprof_sample_choice */
     kp_moment from, to;                           /* for the formats that give spans */
     unsigned tools;                               /* that may be started */
+    size_t workers;                               /* 0 for one on each core */
     /* The rest may be NULL. A survey is a first reading of the logs that are files. */
     const struct kp_input_settings *survey;
     kp_proofs *proofs;

@@ -11,7 +11,7 @@ const char *const kp_fact_names[KP_FACT_COUNT] = {KP_FACTS(FACT_NAME)};
 
 bool kp_profile_init(kp_profile *profile, kp_error *error) {
     *profile = (kp_profile){.error = error, .stretch = {INT64_MIN, INT64_MAX}};
-    return kp_vocabulary_seed(&profile->names) || kp_fail_memory(error);
+    return kp_lexicon_init(&profile->lexicon) || kp_fail_memory(error);
 }
 
 void kp_profile_free(kp_profile *profile) {
@@ -21,7 +21,7 @@ void kp_profile_free(kp_profile *profile) {
         }
     }
     free(profile->listeners);
-    kp_names_free(&profile->names);
+    kp_lexicon_free(&profile->lexicon);
     kp_names_free(&profile->notes);
     kp_names_free(&profile->texts);
     free(profile->inputs);

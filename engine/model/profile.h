@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/facts.h"
+#include "base/lexicon.h"
 #include "model/rules.h"
 
 /* A line of a context log, with what the span builder knows of it. */
@@ -70,7 +71,7 @@ typedef struct kp_server {
 
 struct kp_profile {
     kp_error *error;
-    kp_names names; /* context words and their values */
+    kp_lexicon lexicon;
     kp_rules rules;
     kp_names notes; /* caveats for the top of the report, each once */
     int64_t facts[KP_FACT_COUNT];

@@ -146,7 +146,7 @@ static bool follow_booster(kp_proofs *proofs, kp_exchange *exchange, const kp_re
     if (entry->word != KP_WORD_REWRITE || entry->value == KP_NO_VALUE) {
         return true;
     }
-    uint32_t mark = kp_rule_mark(kp_names_text(&proofs->profile->names, entry->value));
+    uint32_t mark = kp_rule_mark(kp_lexicon_text(&proofs->profile->lexicon, entry->value));
     kp_numbers *rules = &exchange->rules;
     uint32_t term = entry[-1].word == KP_WORD_TERM ? entry[-1].value : KP_NO_VALUE;
     if (!succeeded) {

@@ -5,7 +5,7 @@
 #include "readers/context_stack.h"
 #include "readers/context_stamp.h"
 
-/* Zero-initialised, with `stack.names` set, is ready. */
+/* Zero-initialised, with `stack` set up, is ready. */
 typedef struct kp_json_reader {
     kp_context_stack stack;
     kp_last_stamp stamp;

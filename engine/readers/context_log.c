@@ -62,12 +62,11 @@ static bool reject(context_log *log, kp_verdict verdict, uint64_t first, uint64_
     case KP_LINE_TOO_DEEP:
         return kp_reader_over_limit(reader, first, "context entries", KP_MAX_CONTEXT_DEPTH);
     case KP_LINE_TOO_MANY_NAMES:
-        return log->json.stack.names->count >= KP_MAX_NAMES
-                   ? kp_reader_over_limit(reader, first, "distinct rule ids and context words",
-                                          KP_MAX_NAMES)
-                   : kp_reader_over_limit(reader, first,
-                                          "MiB of distinct rule ids and context words",
-                                          KP_MAX_NAME_BYTES >> 20);
+        return kp_reader_over_limit(reader, first, "distinct rule ids and context words",
+                                    KP_MAX_NAMES);
+    case KP_LINE_TOO_MANY_NAME_BYTES:
+        return kp_reader_over_limit(reader, first, "MiB of distinct rule ids and context words",
+                                    KP_MAX_NAME_BYTES >> 20);
     default: return kp_reader_skip(reader, first, last, causes[verdict]);
     }
 }
@@ -314,9 +313,13 @@ static bool read_any_line(context_log *log, kp_text raw) {
     return opens ? open_entry(log, &line, &opening) : read_bare_line(log, &line);
 }
 
+static bool has_nothing_open(const context_log *log) {
+    return log->held_count == 0 && log->objects.depth == 0;
+}
+
 static bool read_line(kp_reader *reader, kp_text line) {
     context_log *log = (context_log *)reader;
-    if (log->held_count == 0 && log->objects.depth == 0) {
+    if (has_nothing_open(log)) {
         kp_record record; /* the reader fills the rest; zeroing it first is slow */
         record.raw = line;
         record.line = line_of(log);
@@ -332,6 +335,41 @@ static bool read_line(kp_reader *reader, kp_text line) {
     return read_any_line(log, line);
 }
 
+/* A worker leaves most of the lexicon to the reader, which so meets its limits at the right line. */
+static void *open_parser(kp_lexicon *lexicon) {
+    kp_json_reader *json = calloc(1, sizeof *json);
+    if (json) {
+        json->stack.lexicon = lexicon;
+        json->stack.percent = 10;
+    }
+    return json;
+}
+
+static bool parse_line(void *state, kp_text line, kp_record *record) {
+    kp_json_reader *json = state;
+    record->raw = line;
+    record->server = 0;
+    json->saw_other_members = false;
+    return kp_json_read_record(json, line, false, record) == KP_LINE_READ &&
+           !json->saw_other_members;
+}
+
+static void release_parser(void *state) {
+    kp_json_reader_free(state);
+    free(state);
+}
+
+static bool take_parsed(kp_reader *reader, kp_record *record) {
+    context_log *log = (context_log *)reader;
+    if (!has_nothing_open(log) || reader->account.records == 0 || log->json.saw_other_members) {
+        return read_line(reader, record->raw);
+    }
+    record->line = line_of(log);
+    return emit(log, record);
+}
+
+static const kp_line_parser json_parser = {open_parser, parse_line, release_parser, take_parsed};
+
 static bool starts_array(const kp_source *source) {
     kp_text head = kp_text_trim(source->head);
     return kp_take_literal(&head, KP_TEXT("[")) && kp_text_starts(kp_text_trim(head), KP_TEXT("{"));
@@ -346,7 +384,8 @@ static bool read_array(kp_reader *reader, kp_text bytes) {
 
 static bool open_log(kp_reader *reader) {
     context_log *log = (context_log *)reader;
-    log->json.stack.names = log->text.stack.names = &reader->settings->profile->names;
+    log->json.stack.lexicon = log->text.stack.lexicon = &reader->settings->profile->lexicon;
+    log->json.stack.percent = log->text.stack.percent = 100;
     log->objects.line = 1;
     return true;
 }
@@ -391,6 +430,7 @@ const kp_format kp_log_array_format = {.size = sizeof(context_log),
 const kp_format kp_log_format = {.size = sizeof(context_log),
                                  .is_log = true,
                                  .line = read_line,
+                                 .parser = &json_parser,
                                  .open = open_log,
                                  .finish = finish,
                                  .release = release_log};

@@ -44,20 +44,23 @@ void kp_context_rewind(kp_context_stack *stack, kp_text text) {
     kp_buffer_truncate(&stack->bytes, covered(stack));
 }
 
-static kp_verdict add_name(kp_names *names, kp_text name, uint32_t *number) {
+static kp_verdict intern(kp_context_stack *stack, kp_text name, uint32_t *number) {
+    static const kp_verdict verdicts[] = {[KP_ADMITTED] = KP_LINE_READ,
+                                          [KP_TOO_MANY_NAMES] = KP_LINE_TOO_MANY_NAMES,
+                                          [KP_TOO_MANY_NAME_BYTES] = KP_LINE_TOO_MANY_NAME_BYTES,
+                                          [KP_NO_MEMORY_FOR_NAME] = KP_LINE_NO_MEMORY};
+    uint64_t hash = kp_text_hash(name);
+    *number = kp_index_get(&stack->known, hash);
+    if (*number != KP_ABSENT) {
+        return KP_LINE_READ;
+    }
     if (memchr(name.at, '\033', name.size)) {
         return KP_LINE_MALFORMED; /* coloured: the line is read again without its colours */
     }
-    if (names->count >= KP_MAX_NAMES || names->bytes + name.size > KP_MAX_NAME_BYTES) {
-        return KP_LINE_TOO_MANY_NAMES;
-    }
-    *number = kp_names_intern(names, name);
-    return *number == KP_ABSENT ? KP_LINE_NO_MEMORY : KP_LINE_READ;
-}
-
-static kp_verdict intern(kp_names *names, kp_text name, uint32_t *number) {
-    *number = kp_names_find(names, name);
-    return *number != KP_ABSENT ? KP_LINE_READ : add_name(names, name, number);
+    kp_admission admission = kp_lexicon_admit(stack->lexicon, name, stack->percent, number);
+    return admission != KP_ADMITTED || kp_index_put(&stack->known, hash, *number)
+               ? verdicts[admission]
+               : KP_LINE_NO_MEMORY;
 }
 
 /* The number that a term's first hex digits spell, or KP_ABSENT if they are something else. It has
@@ -80,7 +83,7 @@ static kp_verdict read_value(kp_context_stack *stack, kp_text value, kp_entry *e
         return KP_LINE_READ;
     }
     if (entry->word != KP_WORD_REQUEST || stack->depth > 0) {
-        return intern(stack->names, value, &entry->value);
+        return intern(stack, value, &entry->value);
     }
     entry->value = 0;
     kp_buffer_truncate(&stack->request, 0);
@@ -141,7 +144,7 @@ static bool opens_like(const kp_spelling *spelling, const char *at) {
 
 /* A value is taken to be as long as the last one of its word, if the entry closes there and what
  * lies between is a hash or a known name. */
-static uint32_t replay_value(const kp_names *names, const kp_spelling *spelling, const char *at) {
+static uint32_t replay_value(const kp_index *known, const kp_spelling *spelling, const char *at) {
     kp_text value = {at, spelling->value_size};
     const char *closing = at + value.size;
     if (closing[0] != spelling->closing[0] ||
@@ -149,7 +152,7 @@ static uint32_t replay_value(const kp_names *names, const kp_spelling *spelling,
         return KP_ABSENT;
     }
     if (spelling->word != KP_WORD_TERM) {
-        return kp_names_find(names, value);
+        return kp_index_get(known, kp_text_hash(value));
     }
     return value.size == TERM_DIGITS ? hash_number((kp_text){at, TERM_DIGITS}) : KP_ABSENT;
 }
@@ -171,7 +174,7 @@ size_t kp_context_replay(kp_context_stack *stack, kp_text text) {
         kp_entry entry = {spelling->word, KP_NO_VALUE};
         if (spelling->value_size > 0) {
             entry.value =
-                replay_value(stack->names, spelling, text.at + at + spelling->opening_size);
+                replay_value(&stack->known, spelling, text.at + at + spelling->opening_size);
             if (entry.value == KP_ABSENT) {
                 break;
             }
@@ -195,7 +198,7 @@ kp_verdict kp_context_push(kp_context_stack *stack, kp_text text, size_t end, kp
     }
     kp_entry *entry = &stack->entries[stack->depth];
     entry->value = KP_NO_VALUE;
-    kp_verdict verdict = intern(stack->names, word, &entry->word);
+    kp_verdict verdict = intern(stack, word, &entry->word);
     if (verdict == KP_LINE_READ && value) {
         verdict = read_value(stack, *value, entry);
     }
@@ -223,6 +226,7 @@ kp_verdict kp_context_commit(kp_context_stack *stack, kp_text text, kp_record *r
 }
 
 void kp_context_stack_free(kp_context_stack *stack) {
+    kp_index_free(&stack->known);
     free(stack->entries);
     free(stack->ends);
     kp_buffer_free(&stack->bytes);

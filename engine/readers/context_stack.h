@@ -4,7 +4,7 @@
 #define KP_READERS_CONTEXT_STACK_H
 
 #include "base/buffer.h"
-#include "base/names.h"
+#include "base/lexicon.h"
 #include "base/record.h"
 
 /* What a reader made of a line. */
@@ -17,6 +17,7 @@ typedef enum kp_verdict {
     /* From here on, reading cannot continue. */
     KP_LINE_TOO_DEEP,
     KP_LINE_TOO_MANY_NAMES,
+    KP_LINE_TOO_MANY_NAME_BYTES,
     KP_LINE_NO_MEMORY
 } kp_verdict;
 
@@ -33,9 +34,11 @@ typedef struct kp_spelling {
     char closing[2]; /* its first and its last byte */
 } kp_spelling;
 
-/* Zero-initialised, with `names` set, is empty. */
+/* Zero-initialised, with its first two members set, is empty. */
 typedef struct kp_context_stack {
-    kp_names *names;
+    kp_lexicon *lexicon;
+    size_t percent; /* of the lexicon that it may fill */
+    kp_index known; /* the numbers that it has had from there, to spare the lock */
     kp_entry *entries;
     uint32_t *ends; /* where each entry's bytes end in `bytes` */
     size_t depth;

@@ -47,7 +47,7 @@ static bool opens_context(const kp_text_reader *reader, kp_text text, bool stamp
     if (!close) {
         return false;
     }
-    uint32_t word = kp_names_find(reader->stack.names, kp_text_between(text.at + 1, close));
+    uint32_t word = kp_lexicon_find(reader->stack.lexicon, kp_text_between(text.at + 1, close));
     bool nested = close + 1 < text.at + text.size && close[1] == '[';
     return word == KP_WORD_PROXY || word == KP_WORD_BOOSTER || word == KP_WORD_KORE ||
            (word < KP_WORD_COUNT && (nested || reader->has_opened));

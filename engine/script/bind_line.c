@@ -6,19 +6,19 @@
 
 /* As in a JSON log: a word, or a table with one key. */
 static void push_entry(lua_State *L, kp_entry entry) {
-    const kp_names *names = &kp_host_of(L)->profile->names;
+    kp_lexicon *lexicon = &kp_host_of(L)->profile->lexicon;
     if (entry.value == KP_NO_VALUE) {
-        kp_lua_push_text(L, kp_names_text(names, entry.word));
+        kp_lua_push_text(L, kp_lexicon_text(lexicon, entry.word));
         return;
     }
     lua_createtable(L, 0, 1);
-    kp_lua_push_text(L, kp_names_text(names, entry.word));
+    kp_lua_push_text(L, kp_lexicon_text(lexicon, entry.word));
     if (entry.word == KP_WORD_TERM) {
         char digits[16];
         snprintf(digits, sizeof digits, "%07" PRIx32, entry.value);
         lua_pushstring(L, digits);
     } else {
-        kp_lua_push_text(L, kp_names_text(names, entry.value));
+        kp_lua_push_text(L, kp_lexicon_text(lexicon, entry.value));
     }
     lua_rawset(L, -3);
 }

@@ -9,8 +9,8 @@ static void read_line_filter(lua_State *L, kp_subscription *subscription) {
             luaL_error(L, "a line filter has at most %d words", KP_MOST_LINE_WORDS);
         }
         kp_lua_hold(L, 0, kp_lua_check_text(L, -1).size);
-        uint32_t word = kp_names_intern(&profile->names, kp_lua_check_text(L, -1));
-        if (word == KP_ABSENT) {
+        uint32_t word = KP_ABSENT;
+        if (kp_lexicon_admit(&profile->lexicon, kp_lua_check_text(L, -1), 100, &word)) {
             kp_lua_raise_memory(L);
         }
         subscription->words[subscription->word_count++] = word;

@@ -96,7 +96,7 @@ static void end_matching(kp_request *request, const kp_shape *shape) {
 static void open_plain(kp_request *request, kp_kind kind, uint32_t name, size_t anchor) {
     kp_frame *frame = kp_span_open(request, kind, anchor);
     if (name != KP_NO_VALUE) {
-        frame->span.name = kp_names_text(&request->profile->names, name);
+        frame->span.name = kp_lexicon_text(&request->profile->lexicon, name);
     }
     kp_span_announce(request, frame);
 }

@@ -67,7 +67,7 @@ static void on_cache(kp_request *request, const kp_record *record, const kp_shap
         if (entry.word == KP_WORD_TERM) {
             frame->span.term_hash = entry.value + 1;
         } else if (entry.word == KP_WORD_CACHED && entry.value != KP_NO_VALUE) {
-            frame->span.name = kp_names_text(&request->profile->names, entry.value);
+            frame->span.name = kp_lexicon_text(&request->profile->lexicon, entry.value);
         }
     }
     if (hit) {

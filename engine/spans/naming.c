@@ -47,7 +47,7 @@ static kp_rule *first_with_id(kp_frame_pool *pool, kp_entry entry) {
     }
     kp_profile *profile = pool->profile;
     kp_text id =
-        entry.value == KP_NO_VALUE ? KP_NO_TEXT : kp_names_text(&profile->names, entry.value);
+        entry.value == KP_NO_VALUE ? KP_NO_TEXT : kp_lexicon_text(&profile->lexicon, entry.value);
     if (id.size == 0 || kp_text_equal(id, KP_UNKNOWN_RULE)) {
         return NULL;
     }

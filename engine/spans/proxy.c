@@ -142,7 +142,7 @@ static void on_pruned(kp_request *request) {
 
 /* `asked` names the method. Kore then does all of it, and no line says what that changed. */
 static void on_giving_up(kp_request *request, kp_text asked) {
-    kp_method method = kp_method_of(kp_names_find(&request->profile->names, asked));
+    kp_method method = kp_method_of(kp_lexicon_find(&request->profile->lexicon, asked));
     kp_request_learn_method(request, method);
     if (method == KP_METHOD_SIMPLIFY && !request->pass) {
         kp_call_enter(request, KP_ENGINE_BOOSTER, method);

@@ -67,17 +67,8 @@ static bool start_chunk(kp_window *window, size_t needed) {
     return true;
 }
 
-static char *put(char *at, const void *bytes, size_t size) {
-    if (size > 0) {
-        memcpy(at, bytes, size);
-    }
-    return at + size;
-}
-
 static kp_held *copy(kp_window *window, const kp_record *record) {
-    size_t context_size = record->depth * sizeof(kp_entry);
-    size_t size = sizeof(kp_held) + context_size + record->request.size + record->message.text.size;
-    size = (size + alignof(kp_held) - 1) & ~(alignof(kp_held) - 1);
+    size_t size = sizeof(kp_held) + kp_record_parts_size(record, true);
     if ((!window->filling || window->filling->size - window->filling->used < size) &&
         !start_chunk(window, size)) {
         return NULL;
@@ -87,14 +78,8 @@ static kp_held *copy(kp_window *window, const kp_record *record) {
     chunk->used += size;
     chunk->holds++;
     held->chunk = chunk;
-    held->record = *record;
+    kp_record_copy(&held->record, held + 1, record, true);
     held->record.raw = KP_NO_TEXT;
-    held->record.context = (const kp_entry *)(const void *)(held + 1);
-    char *at = put((char *)(held + 1), record->context, context_size);
-    held->record.request.at = at;
-    at = put(at, record->request.at, record->request.size);
-    held->record.message.text.at = at;
-    put(at, record->message.text.at, record->message.text.size);
     return held;
 }
 

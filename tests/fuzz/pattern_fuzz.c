@@ -12,15 +12,15 @@ static void match(kp_pattern *pattern) {
                                        {KP_WORD_TERM, 0xABC},
                                        {KP_WORD_REWRITE, KP_WORD_SIMPLIFICATION},
                                        {KP_WORD_DETAIL, KP_NO_VALUE}};
-    kp_names names = {0};
-    bool seeded = kp_vocabulary_seed(&names);
+    kp_lexicon lexicon;
+    bool seeded = kp_lexicon_init(&lexicon);
     for (size_t depth = 0; seeded && depth <= KP_COUNT(context); depth++) {
-        if (kp_pattern_matches(pattern, &names, KP_TEXT("7"), context, depth) &&
+        if (kp_pattern_matches(pattern, &lexicon, KP_TEXT("7"), context, depth) &&
             !kp_pattern_admits(pattern, KP_TEXT("7"))) {
             abort();
         }
     }
-    kp_names_free(&names);
+    kp_lexicon_free(&lexicon);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -20,12 +20,12 @@ static bool note_end(void *user) {
 static void note_entry(transcript *self, kp_entry entry) {
     kp_buffer *out = &self->records;
     kp_buffer_add_byte(out, '[');
-    kp_buffer_add(out, kp_names_text(&self->profile.names, entry.word));
+    kp_buffer_add(out, kp_lexicon_text(&self->profile.lexicon, entry.word));
     if (entry.value != KP_NO_VALUE && entry.word == KP_WORD_TERM) {
         kp_buffer_printf(out, " %07" PRIx32, entry.value);
     } else if (entry.value != KP_NO_VALUE) {
         kp_buffer_add_byte(out, ' ');
-        kp_buffer_add(out, kp_names_text(&self->profile.names, entry.value));
+        kp_buffer_add(out, kp_lexicon_text(&self->profile.lexicon, entry.value));
     }
     kp_buffer_add_byte(out, ']');
 }

@@ -12,8 +12,8 @@ enum { DEEPEST = 16 };
 /* `context` has entries such as "rewrite 957bbe9" with slashes between them. */
 static bool matches(const char *source, const char *context) {
     kp_error error = {0};
-    kp_names names = {0};
-    assert_true(kp_vocabulary_seed(&names));
+    kp_lexicon lexicon;
+    assert_true(kp_lexicon_init(&lexicon));
     kp_pattern *pattern = kp_pattern_new(source, &error);
     assert_string_equal(error.message, "");
     kp_text request = KP_NO_TEXT;
@@ -23,20 +23,20 @@ static bool matches(const char *source, const char *context) {
         kp_text entry = {context, strcspn(context, "/")};
         kp_text word = {context, strcspn(context, " /")};
         kp_text value = kp_text_from(entry, word.size + 1);
-        kp_entry made = {kp_names_intern(&names, word), KP_NO_VALUE};
+        kp_entry made = {kp_names_intern(&lexicon.names, word), KP_NO_VALUE};
         if (made.word == KP_WORD_REQUEST) {
             request = value;
         } else {
             made.value = value.size == 0             ? KP_NO_VALUE
                          : made.word == KP_WORD_TERM ? (uint32_t)strtoul(value.at, NULL, 16)
-                                                     : kp_names_intern(&names, value);
+                                                     : kp_names_intern(&lexicon.names, value);
             entries[depth++] = made;
         }
         context += entry.size + (context[entry.size] == '/');
     }
-    bool result = kp_pattern_matches(pattern, &names, request, entries, depth);
+    bool result = kp_pattern_matches(pattern, &lexicon, request, entries, depth);
     kp_pattern_free(pattern);
-    kp_names_free(&names);
+    kp_lexicon_free(&lexicon);
     return result;
 }
 
