@@ -20,7 +20,9 @@ typedef struct move {
     kp_link *link;
     kp_range steps;
     int64_t length, done; /* in steps */
-    bool needed, closed, cached;
+    bool needed;          /* it cannot have come about without an execute */
+    bool closed;          /* it takes no further execute */
+    bool cached;
     uint32_t request;
     size_t turn; /* when it last advanced */
 } move;
@@ -29,7 +31,8 @@ typedef struct execute {
     uint64_t order;
     kp_exchange *exchange;
     move *taken;
-    bool doubtful, verified;
+    bool doubtful; /* another move could have taken it */
+    bool verified; /* its logged rules are those of the move */
 } execute;
 
 typedef struct alignment {
@@ -39,11 +42,13 @@ typedef struct alignment {
     uint32_t *move_of; /* for each node */
     execute *executes;
     size_t move_count, execute_count, needed, with_steps;
-    bool threaded, narrated;
+    bool threaded; /* the executes come from several clients */
+    bool narrated; /* the log has their depths */
 } alignment;
 
 typedef struct score {
-    size_t matched, verified, thrown, skipped, left;
+    size_t matched, verified, thrown; /* executes */
+    size_t left, skipped; /* needed moves without an execute; those of them between two with one */
     bool broken;
 } score;
 
@@ -59,10 +64,6 @@ static int by_execute_order(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static int64_t depth_of(const kp_exchange *exchange) {
-    return exchange->earlier_steps + exchange->last_steps;
-}
-
 static void list_executes(alignment *state, const kp_proof_session *session) {
     kp_text client = KP_NO_TEXT;
     for (size_t i = 0; i < session->exchanges.count; i++) {
@@ -71,7 +72,7 @@ static void list_executes(alignment *state, const kp_proof_session *session) {
             kp_text own = kp_request_id_of(exchange->id).client;
             state->threaded |= state->execute_count > 0 && !kp_text_equal(own, client);
             state->narrated |= exchange->has_depth;
-            state->with_steps += depth_of(exchange) > 0;
+            state->with_steps += kp_exchange_depth(exchange) > 0;
             client = own;
             state->executes[state->execute_count++] =
                 (execute){.order = exchange->last_line, .exchange = exchange};
@@ -84,15 +85,9 @@ static void list_executes(alignment *state, const kp_proof_session *session) {
 
 static void list_moves(alignment *state) {
     kp_graph *graph = state->graph;
-    bool knows_stepped = false;
-    bool knows_logs = false;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        knows_stepped |= graph->nodes[i].stepped;
-        knows_logs |= graph->nodes[i].has_log;
-    }
     for (size_t i = 0; i < graph->node_count; i++) {
         const kp_kcfg_node *source = &graph->nodes[i];
-        kp_link *link = source->out == KP_ABSENT ? NULL : &graph->links[source->out];
+        kp_link *link = kp_link_from(graph, source);
         state->move_of[i] = KP_ABSENT;
         if (!link || link->kind == KP_LINK_COVER) {
             continue;
@@ -100,7 +95,7 @@ static void list_moves(alignment *state) {
         const kp_kcfg_node *target = &graph->nodes[link->target];
         bool is_edge = link->kind == KP_LINK_EDGE;
         bool is_own = source->stepped || (is_edge && target->has_log) ||
-                      (!knows_stepped && !(is_edge && knows_logs));
+                      (!graph->knows_stepped && !(is_edge && graph->knows_logs));
         kp_range steps = is_edge ? target->steps : (kp_range){0};
         bool is_custom = is_edge && link->depth == 1 && steps.count == 0 && link->rules.count > 0 &&
                          target->has_log;
@@ -124,7 +119,8 @@ static void list_moves(alignment *state) {
  * shows too few rules says nothing against it. */
 static bool rules_agree(const alignment *state, const move *tried, execute *request) {
     const kp_numbers *logged = &request->exchange->rules;
-    size_t end = (size_t)kp_least(tried->done + depth_of(request->exchange), tried->steps.count);
+    size_t end =
+        (size_t)kp_least(tried->done + kp_exchange_depth(request->exchange), tried->steps.count);
     size_t wanted = 0;
     size_t at = 0;
     for (size_t i = (size_t)tried->done; i < end; i++) {
@@ -141,34 +137,34 @@ static bool rules_agree(const alignment *state, const move *tried, execute *requ
     return at <= logged->count || logged->count < wanted;
 }
 
-static bool takes_no_step(const move *tried, kp_stop ending) {
+static bool takes_no_step(const move *tried, kp_halt ending) {
     switch (tried->link->kind) {
     case KP_LINK_EDGE:
-        return tried->link->depth == 1 && (ending == KP_ENDS_AT_CUT || ending == KP_ENDS_BRANCHING);
+        return tried->link->depth == 1 &&
+               (ending == KP_HALT_CUT_POINT || ending == KP_HALT_BRANCHING);
     case KP_LINK_SPLIT:
-    case KP_LINK_CHOICE: return ending == KP_ENDS_BRANCHING;
-    default: return ending != KP_ENDS_AT_CUT;
+    case KP_LINK_CHOICE: return ending == KP_HALT_BRANCHING;
+    default: return ending != KP_HALT_CUT_POINT;
     }
 }
 
 static bool agrees(const alignment *state, const move *tried, execute *request) {
     const kp_graph *graph = state->graph;
     const kp_exchange *exchange = request->exchange;
-    int64_t depth = depth_of(exchange);
+    int64_t depth = kp_exchange_depth(exchange);
     if (!exchange->has_depth) {
         return !state->narrated && tried->needed;
     }
     if (depth == 0) {
         return takes_no_step(tried, exchange->ending) ||
-               (graph->merged && tried->needed && exchange->ending == KP_ENDS_AT_CUT);
+               (graph->merged && tried->needed && exchange->ending == KP_HALT_CUT_POINT);
     }
     if (tried->link->kind != KP_LINK_EDGE || (!tried->needed && graph->step_count > 0)) {
         return false;
     }
     /* For a state that turns out to be vacuous, the proxy reports its last round alone. */
-    uint32_t next = graph->nodes[tried->link->target].out;
-    if (next != KP_ABSENT && graph->links[next].kind == KP_LINK_VACUOUS &&
-        exchange->last_steps == tried->length) {
+    const kp_link *next = kp_link_from(graph, &graph->nodes[tried->link->target]);
+    if (next && next->kind == KP_LINK_VACUOUS && exchange->last_steps == tried->length) {
         return true;
     }
     return (graph->merged ? tried->done + depth <= tried->length : depth == tried->length) &&
@@ -203,6 +199,11 @@ static bool follows_a_step(const kp_graph *graph, uint32_t node) {
     return false;
 }
 
+/* Whether executes take their moves strictly one after the other. */
+static bool is_in_order(const alignment *state) {
+    return !state->threaded && !state->graph->merged;
+}
+
 static move *find_move(const alignment *state, size_t start, size_t from, execute *request) {
     move *best = NULL;
     size_t best_turn = 0;
@@ -211,8 +212,7 @@ static move *find_move(const alignment *state, size_t start, size_t from, execut
             continue;
         }
         const move *above = edge_before(state, next);
-        bool in_order = !state->threaded && !state->graph->merged;
-        if (!in_order && above && !above->closed && above >= state->moves + start) {
+        if (!is_in_order(state) && above && !above->closed && above >= state->moves + start) {
             continue;
         }
         if (!state->graph->merged) {
@@ -230,9 +230,9 @@ static move *find_move(const alignment *state, size_t start, size_t from, execut
 
 static void take(alignment *state, move *taken, execute *request) {
     const kp_exchange *exchange = request->exchange;
-    int64_t depth = depth_of(exchange);
-    bool at_cut = exchange->ending == KP_ENDS_AT_CUT;
-    bool goes_on = at_cut || exchange->ending == KP_ENDS_AT_DEPTH;
+    int64_t depth = kp_exchange_depth(exchange);
+    bool at_cut = exchange->ending == KP_HALT_CUT_POINT;
+    bool goes_on = at_cut || exchange->ending == KP_HALT_DEPTH_BOUND;
     request->taken = taken;
     if (taken->request == KP_ABSENT && !request->doubtful) {
         taken->request = (uint32_t)(exchange - state->proofs->exchanges);
@@ -241,9 +241,11 @@ static void take(alignment *state, move *taken, execute *request) {
     taken->turn = (size_t)(request - state->executes) + 1;
     taken->closed = !state->graph->merged || !goes_on || taken->done >= taken->length;
     uint32_t after = state->move_of[taken->link->target];
-    bool has_second = depth > 0 && exchange->ending >= KP_ENDS_AT_CUT &&
-                      follows_a_step(state->graph, taken->link->source);
-    if (taken->closed && has_second && after != KP_ABSENT && !state->moves[after].needed) {
+    bool tells_more =
+        at_cut || exchange->ending == KP_HALT_BRANCHING || exchange->ending == KP_HALT_VACUOUS;
+    bool brings_next_move =
+        depth > 0 && tells_more && follows_a_step(state->graph, taken->link->source);
+    if (taken->closed && brings_next_move && after != KP_ABSENT && !state->moves[after].needed) {
         state->moves[after].closed = state->moves[after].cached = true;
         state->moves[after].request = (uint32_t)(exchange - state->proofs->exchanges);
     }
@@ -253,7 +255,7 @@ static void take(alignment *state, move *taken, execute *request) {
 static move *move_after_cut(const alignment *state, size_t from) {
     for (move *next = state->moves + from; next < state->moves + state->move_count; next++) {
         if (next->needed && !next->closed) {
-            return state->threaded || state->graph->merged ? NULL : next;
+            return is_in_order(state) ? next : NULL;
         }
     }
     return NULL;
@@ -297,7 +299,7 @@ static score walk(alignment *state, size_t start) {
         result.broken = result.thrown > 0 && !state->threaded;
         result.matched++;
         result.verified += request->verified;
-        if (!state->threaded && !state->graph->merged) {
+        if (is_in_order(state)) {
             from = (size_t)(found - state->moves);
         }
         while (from < state->move_count && state->moves[from].closed) {

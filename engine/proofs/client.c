@@ -26,12 +26,12 @@ static bool skip_past(kp_text *text, kp_text mark) {
     return found != NULL;
 }
 
-/* What stands before ": ". A proof's id has no such pair. */
-static kp_text take_proof(kp_text *text) {
-    const char *end = kp_text_find(*text, KP_TEXT(": "));
-    kp_text proof = end ? kp_text_between(text->at, end) : *text;
-    *text = kp_text_from(*text, proof.size + 2);
-    return proof;
+/* The proof that stands before ": ". An id has no such pair. */
+static kp_graph *take_proof(client_line *line) {
+    const char *end = kp_text_find(line->rest, KP_TEXT(": "));
+    kp_text id = end ? kp_text_between(line->rest.at, end) : line->rest;
+    line->rest = kp_text_from(line->rest, id.size + 2);
+    return kp_proofs_told(line->proofs, id);
 }
 
 static uint32_t take_number(kp_text *text) {
@@ -113,11 +113,11 @@ static bool on_sent(client_line *line) {
 
 static kp_graph *vote(client_line *line) {
     kp_proofs *proofs = line->proofs;
-    kp_graph *graph = kp_proofs_told(proofs, take_proof(&line->rest));
+    kp_graph *graph = take_proof(line);
     if (graph && proofs->client.latest != KP_ABSENT) {
         kp_proof_session *server = &proofs->sessions[proofs->client.latest];
         server->candidate = server->lead == 0 ? graph->id : server->candidate;
-        server->lead += kp_text_equal(server->candidate, graph->id) ? 1 : UINT32_MAX;
+        server->lead += kp_text_equal(server->candidate, graph->id) ? 1 : -1;
         server->votes++;
         proofs->client.latest = KP_ABSENT;
     }
@@ -192,7 +192,7 @@ static bool on_written(client_line *line) {
         graph->damaged = true;
         waiting->count = 0;
     }
-    size_t taken = client->mixed ? (size_t)kp_least(1, (int64_t)waiting->count) : waiting->count;
+    size_t taken = client->mixed && waiting->count > 0 ? 1 : waiting->count;
     for (size_t i = 0; i < taken; i++) {
         if (!kp_proofs_count_steps(line->proofs, line->file) ||
             !extend(graph, kp_names_text(&line->proofs->texts, waiting->at[i]))) {
@@ -205,7 +205,7 @@ static bool on_written(client_line *line) {
 }
 
 static bool on_subsumed(client_line *line) {
-    kp_graph *graph = kp_proofs_told(line->proofs, take_proof(&line->rest));
+    kp_graph *graph = take_proof(line);
     uint32_t source = take_number(&line->rest);
     if (!graph || !kp_proofs_count_steps(line->proofs, line->file)) {
         return false;
@@ -219,7 +219,7 @@ static bool on_status(client_line *line) {
     static const char *const words[] = {[KP_STATUS_PASSED] = "PASSED",
                                         [KP_STATUS_PENDING] = "PENDING",
                                         [KP_STATUS_FAILED] = "FAILED"};
-    kp_graph *graph = kp_proofs_told(line->proofs, take_proof(&line->rest));
+    kp_graph *graph = take_proof(line);
     for (size_t status = KP_STATUS_PASSED; graph && status < KP_COUNT(words); status++) {
         if (kp_text_find(line->rest, kp_text_of(words[status]))) {
             graph->status = (kp_status)status;
@@ -229,7 +229,7 @@ static bool on_status(client_line *line) {
 }
 
 static bool on_timing(client_line *line) {
-    kp_graph *graph = kp_proofs_told(line->proofs, take_proof(&line->rest));
+    kp_graph *graph = take_proof(line);
     double seconds = 0;
     if (graph && kp_text_take_decimal(&line->rest, &seconds) && seconds > 0 && seconds < 1e9) {
         graph->nanoseconds = (int64_t)(seconds * 1e9);
@@ -289,7 +289,7 @@ static bool is_servers(kp_text message) {
 bool kp_client_line(kp_proofs *proofs, const kp_reader *reader, kp_text text, bool learn,
                     kp_client_verdict *verdict) {
     client_line line = {.proofs = proofs, .file = kp_text_of(reader->source.name)};
-    text = kp_text_trim(kp_without_colours(text, &line.proofs->scratch));
+    text = kp_text_trim(kp_without_colours(text, &proofs->scratch));
     *verdict = parse(text, &line) && !is_servers(line.rest) ? KP_CLIENT_LINE : KP_OTHER_LINE;
     for (size_t i = 0; i < KP_COUNT(messages) && *verdict == KP_CLIENT_LINE; i++) {
         if (kp_take_literal(&line.rest, kp_text_of(messages[i].start))) {
@@ -297,7 +297,7 @@ bool kp_client_line(kp_proofs *proofs, const kp_reader *reader, kp_text text, bo
             return !learn || line.rest.size == 0 || messages[i].read(&line);
         }
     }
-    return !line.proofs->scratch.failed || kp_proofs_no_memory(line.proofs);
+    return !proofs->scratch.failed || kp_proofs_no_memory(proofs);
 }
 
 void kp_client_conclude(kp_proofs *proofs) {

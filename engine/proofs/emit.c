@@ -77,27 +77,18 @@ static bool emit_steps(emitter *out, const kp_kcfg_node *target, kp_range rules)
     return true;
 }
 
-/* Whether the proof copied the link from setUp's KCFG, and did not make it. */
-static bool is_copied(const kp_graph *graph, const kp_link *link, bool knows_own) {
-    return knows_own && !graph->nodes[link->source].stepped && !graph->nodes[link->target].has_log;
-}
-
 static bool emit_links(emitter *out, int64_t *steps) {
     const kp_graph *graph = out->graph;
-    bool knows_own = false;
     bool minimised = false;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        knows_own |= graph->nodes[i].stepped;
-    }
     for (size_t place = 0; place < graph->link_count; place++) {
         const kp_link *link = &graph->links[place];
         const kp_kcfg_node *source = &graph->nodes[link->source];
         const kp_kcfg_node *target = &graph->nodes[link->target];
-        const kp_link *first = &graph->links[source->out];
+        const kp_link *first = kp_link_from(graph, source);
         if (link->kind >= KP_LINK_STUCK) {
             continue;
         }
-        bool copied = is_copied(graph, link, knows_own);
+        bool copied = graph->knows_stepped && !source->stepped && !target->has_log; /* from setUp */
         kprof_span span = {.name = kp_text_of(link_names[link->kind]),
                            .reason = kp_text_of(copied          ? "copied"
                                                 : first->cached ? "cached"
@@ -129,8 +120,8 @@ static bool emit_leaves(emitter *out) {
     for (size_t place = 0; place < graph->node_count; place++) {
         const kp_kcfg_node *node = &graph->nodes[place];
         const char *name = kp_leaf_name(graph, node);
-        if (name && (graph->folder.size > 0 || node->out != KP_ABSENT)) {
-            const kp_link *end = node->out == KP_ABSENT ? NULL : &graph->links[node->out];
+        const kp_link *end = kp_link_from(graph, node);
+        if (name && (graph->folder.size > 0 || end)) {
             kprof_span span = {.name = kp_text_of(name),
                                .reason = kp_text_of(end && end->cached ? "cached" : NULL)};
             place_at(out, node->id, end ? end->request : KP_ABSENT);
@@ -167,7 +158,7 @@ static bool emit_discarded(kp_proofs *proofs) {
             continue;
         }
         emitter out = {proofs, NULL, {.proof = proofs->sessions[exchange->session].proof}};
-        int64_t steps = exchange->has_depth ? exchange->earlier_steps + exchange->last_steps : -1;
+        int64_t steps = exchange->has_depth ? kp_exchange_depth(exchange) : -1;
         place_at(&out, 0, at);
         if (!kp_profile_text(proofs->profile, &out.origin.proof) ||
             (kp_proofs_selects(proofs, out.origin.proof) &&

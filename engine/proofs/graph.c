@@ -59,7 +59,7 @@ void kp_graph_free(kp_graph *graph) {
 }
 
 const char *kp_leaf_name(const kp_graph *graph, const kp_kcfg_node *node) {
-    const kp_link *out = node->out == KP_ABSENT ? NULL : &graph->links[node->out];
+    const kp_link *out = kp_link_from(graph, node);
     if (!node->exists || node->id == graph->target || (out && out->kind < KP_LINK_STUCK)) {
         return NULL;
     }

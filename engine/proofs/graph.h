@@ -63,6 +63,7 @@ typedef struct kp_graph {
     int64_t nanoseconds; /* as the client measured them; 0 if it did not */
     uint32_t target;     /* a node's id */
     bool has_proof_file, has_kcfg_file, needs_kcfg;
+    bool knows_stepped, knows_logs; /* some node is `stepped`; some `has_log` */
     bool damaged, admitted;
     bool merged;  /* an edge may hold the steps of several requests */
     bool claimed; /* a server's executes are known to be this proof's */
@@ -78,6 +79,11 @@ typedef struct kp_graph {
 /* Logs may have only the first seven digits of an id, so a mark stands for those. */
 static inline uint32_t kp_rule_mark(kp_text id) {
     return (uint32_t)kp_text_hash(kp_text_first(id, 7));
+}
+
+/* The first link from the node; NULL if it has none. */
+static inline kp_link *kp_link_from(const kp_graph *graph, const kp_kcfg_node *node) {
+    return node->out == KP_ABSENT ? NULL : &graph->links[node->out];
 }
 
 /* These fail only when out of memory. */

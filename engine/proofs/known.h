@@ -3,17 +3,9 @@
 #ifndef KP_PROOFS_KNOWN_H
 #define KP_PROOFS_KNOWN_H
 
+#include "base/vocabulary.h"
 #include "proofs/graph.h"
 #include "proofs/proofs.h"
-
-/* How an `execute` ended, as far as that tells what pyk made of it. */
-typedef enum kp_stop {
-    KP_ENDS_OTHERWISE,
-    KP_ENDS_AT_DEPTH,
-    KP_ENDS_AT_CUT,
-    KP_ENDS_BRANCHING,
-    KP_ENDS_VACUOUS
-} kp_stop;
 
 /* A request, as one witness saw it. */
 typedef struct kp_exchange {
@@ -27,13 +19,17 @@ typedef struct kp_exchange {
     /* An execute's steps: before Booster's last round, and in that round and after it. */
     int64_t earlier_steps, last_steps;
     bool has_depth, answered;
-    kp_stop ending;
+    kp_halt ending;
     kp_numbers rules;   /* marks of the rewrite rules that Booster may have applied, in order */
     uint32_t last_term; /* that the last of them matched */
     uint32_t node;      /* 0 if unknown */
     bool discarded;     /* the KCFG has nothing of it */
     kp_text server_name;
 } kp_exchange;
+
+static inline int64_t kp_exchange_depth(const kp_exchange *exchange) {
+    return exchange->earlier_steps + exchange->last_steps;
+}
 
 typedef enum kp_witness { KP_BY_LOG, KP_BY_CLIENT, KP_BY_BUG_REPORT } kp_witness;
 
@@ -52,9 +48,8 @@ typedef struct kp_proof_session {
     bool has_executed, paired;
     /* For pyk's output: the proof that most of its lines name, by a majority vote. */
     kp_text candidate;
-    uint32_t lead, votes;
-    /* For the labeller. */
-    kp_text label; /* of the last request */
+    int64_t lead, votes;
+    kp_text label; /* of the last request that the labeller saw */
 } kp_proof_session;
 
 typedef struct kp_client_state {
@@ -136,6 +131,7 @@ static inline kp_exchange *kp_session_at(const kp_proofs *proofs, const kp_proof
     return &proofs->exchanges[session->exchanges.at[place]];
 }
 
+/* Whether the best of two distances is so much the smaller that it decides. */
 static inline bool kp_clearly_less(double best, double second, double margin) {
     return 2 * best + margin < second;
 }

@@ -31,8 +31,7 @@ static bool is_new_log(const kp_proof_session *session) {
     return session->witness == KP_BY_LOG && !session->paired && !session->shared;
 }
 
-/* How far the server's lifetime is from the proof's recorded time; infinite if either is unknown.
- */
+/* Seconds between the server's lifetime and the proof's recorded time; infinite without either. */
 static double time_apart(const kp_proof_session *log, const kp_graph *graph) {
     return log->first == KP_NO_STAMP || graph->nanoseconds == 0
                ? INFINITY
@@ -44,7 +43,7 @@ static bool is_near(const kp_proof_session *log, const kp_graph *graph) {
 }
 
 typedef struct findings {
-    doubt misfits, behind, other_times, twins, strangers;
+    doubt misfits, behind, other_times, twins, strangers; /* write_notes says what each is */
 } findings;
 
 static bool settle(kp_proofs *proofs, kp_proof_session *log, kp_graph *graph, findings *found) {
@@ -165,10 +164,8 @@ static bool wins(const kp_proofs *proofs, const candidates *list, const candidat
     const kp_proof_session *log = &proofs->sessions[one->session];
     const kp_graph *graph = &proofs->graphs[one->graph];
     *by_time = one->fit == KP_FITS_IN_NUMBER || one->used_times || !one->is_only;
-    if (one->used_times && !is_near(log, graph)) {
-        return false;
-    }
-    if (log->paired || (graph->claimed && one->fit != KP_FITS_IN_PART)) {
+    if (log->paired || (graph->claimed && one->fit != KP_FITS_IN_PART) ||
+        (one->used_times && !is_near(log, graph))) {
         return false;
     }
     for (size_t place = 0; place < list->count; place++) {

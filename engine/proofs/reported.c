@@ -9,12 +9,8 @@ typedef struct reported {
 } reported;
 
 static kp_text take_last(kp_text *path) {
-    size_t start = path->size;
-    while (start > 0 && path->at[start - 1] != '/') {
-        start--;
-    }
-    kp_text last = kp_text_from(*path, start);
-    path->size = start > 0 ? start - 1 : 0;
+    kp_text last = kp_file_name(*path);
+    path->size -= last.size + (last.size < path->size);
     return last;
 }
 

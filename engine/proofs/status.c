@@ -3,15 +3,6 @@
 #include "base/facts.h"
 #include "proofs/known.h"
 
-static kp_text name_of_folder(kp_text folder) {
-    folder.size--;
-    size_t start = folder.size;
-    while (start > 0 && folder.at[start - 1] != '/') {
-        start--;
-    }
-    return kp_text_from(folder, start);
-}
-
 /* With --optimize-kcfg, a node in the middle of an edge is removed once it has been stepped. */
 static void inspect(kp_graph *graph) {
     if (graph->needs_kcfg) {
@@ -19,6 +10,8 @@ static void inspect(kp_graph *graph) {
     }
     for (size_t place = 0; place < graph->node_count; place++) {
         const kp_kcfg_node *node = &graph->nodes[place];
+        graph->knows_stepped |= node->stepped;
+        graph->knows_logs |= node->has_log;
         graph->merged |= !node->exists && (node->stepped || node->has_log);
         graph->status = (kp_status)kp_most(graph->status, kp_leaf_status(graph, node));
     }
@@ -36,7 +29,7 @@ static bool conclude(kp_proofs *proofs, kp_graph *graph) {
         return false;
     }
     if (graph->id.size == 0) {
-        graph->id = name_of_folder(graph->folder);
+        graph->id = kp_file_name(kp_text_first(graph->folder, graph->folder.size - 1));
     }
     graph->damaged |= lacks;
     if (graph->damaged) {
@@ -76,8 +69,7 @@ bool kp_folders_conclude(kp_proofs *proofs) {
     for (int round = 0; changed && round < DEEPEST_DEPENDENCY; round++) {
         changed = false;
         for (size_t place = 0; place < proofs->graph_count; place++) {
-            kp_graph *graph = &proofs->graphs[place];
-            changed |= inherit(proofs, graph);
+            changed |= inherit(proofs, &proofs->graphs[place]);
         }
     }
     return true;

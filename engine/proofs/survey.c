@@ -4,7 +4,6 @@
  */
 #include "base/facts.h"
 #include "base/json.h"
-#include "base/vocabulary.h"
 #include "model/fields.h"
 #include "proofs/known.h"
 
@@ -95,19 +94,6 @@ static kp_exchange *begin_request(kp_proofs *proofs, kp_proof_session *server, k
     return remembered ? exchange : NULL;
 }
 
-static kp_stop ending_of(kp_text rest) {
-    static const char *const names[] = {[KP_ENDS_AT_DEPTH] = "DepthBound",
-                                        [KP_ENDS_AT_CUT] = "CutPointRule",
-                                        [KP_ENDS_BRANCHING] = "Branching",
-                                        [KP_ENDS_VACUOUS] = "Vacuous"};
-    for (size_t i = KP_ENDS_AT_DEPTH; i < KP_COUNT(names); i++) {
-        if (kp_text_starts(rest, kp_text_of(names[i]))) {
-            return (kp_stop)i;
-        }
-    }
-    return KP_ENDS_OTHERWISE;
-}
-
 /* Follows the proxy's own count of steps, and gives the method that the line shows. */
 static kp_method follow_proxy(kp_exchange *exchange, const kp_record *record,
                               const kp_message_match *said) {
@@ -124,7 +110,7 @@ static kp_method follow_proxy(kp_exchange *exchange, const kp_record *record,
         exchange->last_steps =
             steps +
             (said->meaning == KP_SAYS_KORE_STOPPED ? kp_least(exchange->last_steps, INT32_MAX) : 0);
-        exchange->ending = ending_of(said->rest);
+        exchange->ending = kp_vocabulary_halt(said->rest, &(kp_text){0});
         exchange->has_depth = exchange->answered = true;
         return KP_METHOD_EXECUTE;
     case KP_SAYS_FALLBACK_BEGINS: exchange->answered = false; return KP_METHOD_EXECUTE;
@@ -177,8 +163,8 @@ static bool follow_request(kp_proofs *proofs, kp_proof_session *server, kp_text 
     if (method != KP_METHOD_NONE && method != exchange->method &&
         (exchange->method == KP_METHOD_NONE || exchange->method == KP_METHOD_SIMPLIFY)) {
         kp_session_see_method(server, exchange, method);
-        bool is_own_label = server->is_bundle && proofs->survey.labels_seen;
-        if ((method == KP_METHOD_EXECUTE || method == KP_METHOD_ADD_MODULE) && !is_own_label) {
+        bool each_has_label = server->is_bundle && proofs->survey.labels_seen;
+        if ((method == KP_METHOD_EXECUTE || method == KP_METHOD_ADD_MODULE) && !each_has_label) {
             have_enough(&proofs->survey);
         }
     }

@@ -117,11 +117,8 @@ static void ask_witnesses(kp_proofs *proofs, kp_proof_session *log, kp_witness k
 /* kmir keeps each proof's definition as PROOF/haskell/definition.kore. */
 static void ask_definition(const kp_proofs *proofs, kp_proof_session *log) {
     const char *end = kp_text_find(log->definition, KP_TEXT("/haskell/definition.kore"));
-    const char *start = end;
-    while (start && start > log->definition.at && start[-1] != '/') {
-        start--;
-    }
-    const kp_graph *graph = end ? kp_proofs_find(proofs, kp_text_between(start, end)) : NULL;
+    const kp_graph *graph =
+        end ? kp_proofs_find(proofs, kp_file_name(kp_text_between(log->definition.at, end))) : NULL;
     if (graph) {
         log->proof = graph->id;
         log->paired_by = KP_TEXT("definition's path");
