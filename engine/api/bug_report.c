@@ -53,11 +53,6 @@ static bool fail_file(kp_error *error, const char *action, const char *path) {
     return kp_fail(error, KPROF_ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Copies the current member to `file` or, if that is NULL, to `text`. */
 static bool copy_member(const reader *self, FILE *file, kp_buffer *text, size_t most) {
     char block[BLOCK];
@@ -134,7 +129,7 @@ static bool is_at(kp_text name, kp_text ending) {
 static bool take_member(reader *self, const char *path) {
     kprof_bug_report *report = self->report;
     kp_text name = kp_text_of(path);
-    kp_text file = kp_text_of(base_name(path));
+    kp_text file = kp_file_name(name);
     kp_text folder = {path, name.size - file.size};
     int64_t number = 0;
     if (kp_text_starts(file, KP_TEXT("."))) {
@@ -174,8 +169,8 @@ static int compare_numbers(uint64_t a, uint64_t b) {
 
 /* By folder, then so that 999 comes before 1000. */
 static int compare_names(const char *a, const char *b) {
-    size_t a_folder = (size_t)(base_name(a) - a);
-    size_t b_folder = (size_t)(base_name(b) - b);
+    size_t a_folder = strlen(a) - kp_file_name(kp_text_of(a)).size;
+    size_t b_folder = strlen(b) - kp_file_name(kp_text_of(b)).size;
     int order = memcmp(a, b, a_folder < b_folder ? a_folder : b_folder);
     order = order != 0 ? order : compare_numbers(a_folder, b_folder);
     order = order != 0 ? order : compare_numbers(strlen(a), strlen(b));

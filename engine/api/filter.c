@@ -63,6 +63,14 @@ kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *
     return kp_api_status(engine);
 }
 
+const char *kprof_pattern_objection(const char *pattern) {
+    kp_error error = {0};
+    kp_pattern *parsed = pattern ? kp_pattern_new(pattern, &error) : NULL;
+    const char *objection = parsed ? parsed->objection : NULL;
+    kp_pattern_free(parsed);
+    return objection;
+}
+
 typedef struct printer {
     kp_selection *selection;
     kprof_line_callback callback;

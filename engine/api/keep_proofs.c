@@ -18,10 +18,8 @@ typedef struct keeping {
 } keeping;
 
 static kp_text parent_of(kp_text path) {
-    while (path.size > 0 && path.at[path.size - 1] != '/') {
-        path.size--;
-    }
-    return kp_text_first(path, path.size > 0 ? path.size - 1 : 0);
+    size_t end = path.size - kp_file_name(path).size;
+    return kp_text_first(path, end > 0 ? end - 1 : 0);
 }
 
 /* kontrol has OUT/kompiled beside OUT/proofs, and kmir PROOFS/ID/haskell. */
