@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -24,6 +25,10 @@ void kp_path_printf(kp_path path, const char *format, ...) {
 const char *kp_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool kp_stat_input(const char *path, struct stat *status) {
+    return (kp_is_standard_stream(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
 bool kp_folder_make(const char *path) {

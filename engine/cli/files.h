@@ -3,6 +3,7 @@
 #define KP_CLI_FILES_H
 
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/messages.h"
@@ -12,6 +13,14 @@ typedef char kp_path[PATH_MAX];
 /* A path that does not fit becomes empty, which every system call refuses. */
 void kp_path_printf(kp_path path, const char *format, ...) KP_FORMATTED(2);
 const char *kp_base_name(const char *path);
+
+/* Whether the path is NULL or "-", which stand for standard input or output. */
+static inline bool kp_is_standard_stream(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
+/* stat(), where "-" is standard input. */
+bool kp_stat_input(const char *path, struct stat *status);
 
 static inline bool kp_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

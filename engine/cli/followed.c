@@ -53,13 +53,18 @@ static bool read_marks(const followed_file *log, char marks[2][MARK]) {
            pread(log->descriptor, marks[1], (size_t)size, log->status.st_size - size) == size;
 }
 
+/* NULL if the engine is being fed no log. */
+static followed_file *being_fed(const kp_followed *logs) {
+    return logs->feeding ? &logs->files[logs->feeding - 1] : NULL;
+}
+
 static void retire(kp_followed *logs, followed_file *log) {
     if (log->descriptor >= 0) {
         close(log->descriptor);
     }
     log->standing = log->descriptor >= 0 && !log->is_pipe ? GONE : COUNTED;
     log->descriptor = -1;
-    logs->feeding = logs->feeding == (size_t)(log - logs->files) + 1 ? 0 : logs->feeding;
+    logs->feeding = log == being_fed(logs) ? 0 : logs->feeding;
 }
 
 static void check_held(kp_followed *logs, followed_file *log) {
@@ -145,8 +150,7 @@ static bool is_replaced(const followed_file *file, const char *path, off_t size)
 static void consider(void *user, const char *path, bool in_folder) {
     kp_followed *logs = user;
     struct stat status;
-    bool is_standard_input = strcmp(path, "-") == 0;
-    if ((is_standard_input ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0) {
+    if (!kp_stat_input(path, &status)) {
         return;
     }
     followed_file *file = look_up(logs, &status);
@@ -158,7 +162,7 @@ static void consider(void *user, const char *path, bool in_folder) {
         logs->files = kp_allocated(realloc(logs->files, (logs->count + 1) * sizeof *logs->files));
         file = &logs->files[logs->count++];
         *file = (followed_file){.descriptor = -1};
-        file->is_pipe = is_standard_input || !S_ISREG(status.st_mode);
+        file->is_pipe = kp_is_standard_stream(path) || !S_ISREG(status.st_mode);
         file->standing = file->is_pipe ? WAITING : NO_LOG;
     }
     free(file->path);
@@ -239,7 +243,7 @@ static void choose_next(kp_followed *logs) {
     }
     if (next && next->is_pipe) {
         next->descriptor =
-            strcmp(next->path, "-") == 0 ? dup(STDIN_FILENO) : open(next->path, O_RDONLY);
+            kp_is_standard_stream(next->path) ? dup(STDIN_FILENO) : open(next->path, O_RDONLY);
     }
     logs->feeding = next && next->descriptor >= 0 ? (size_t)(next - logs->files) + 1 : 0;
 }
@@ -259,8 +263,8 @@ static void look_around(kp_followed *logs) {
 kprof_status kp_followed_catch_up(kp_followed *logs) {
     kprof_status status = KPROF_OK;
     look_around(logs);
-    if (logs->feeding && is_over(&logs->files[logs->feeding - 1])) {
-        status = take_whole(logs, &logs->files[logs->feeding - 1], true);
+    if (logs->feeding && is_over(being_fed(logs))) {
+        status = take_whole(logs, being_fed(logs), true);
     }
     for (size_t i = 0; i < logs->count && !logs->feeding && status == KPROF_OK; i++) {
         if (logs->files[i].standing == WAITING && is_over(&logs->files[i])) {
@@ -270,12 +274,11 @@ kprof_status kp_followed_catch_up(kp_followed *logs) {
     if (!logs->feeding) {
         choose_next(logs);
     }
-    return status == KPROF_OK && logs->feeding ? feed(logs, &logs->files[logs->feeding - 1], false)
-                                               : status;
+    return status == KPROF_OK && logs->feeding ? feed(logs, being_fed(logs), false) : status;
 }
 
 void kp_followed_wait(const kp_followed *logs) {
-    const followed_file *log = logs->feeding ? &logs->files[logs->feeding - 1] : NULL;
+    const followed_file *log = being_fed(logs);
     struct pollfd watched = {.fd = log && log->is_pipe ? log->descriptor : -1, .events = POLLIN};
     poll(&watched, 1, LOOK_MILLISECONDS);
 }
@@ -283,8 +286,8 @@ void kp_followed_wait(const kp_followed *logs) {
 kprof_status kp_followed_finish(kp_followed *logs) {
     kprof_status status = KPROF_OK;
     bool found = false;
-    if (logs->feeding && !logs->files[logs->feeding - 1].is_pipe) {
-        status = take_whole(logs, &logs->files[logs->feeding - 1], false);
+    if (logs->feeding && !being_fed(logs)->is_pipe) {
+        status = take_whole(logs, being_fed(logs), false);
     }
     for (size_t i = 0; i < logs->count && status == KPROF_OK; i++) {
         followed_file *log = &logs->files[i];

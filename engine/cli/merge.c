@@ -12,7 +12,7 @@ int kp_save_profile(kprof *engine, const char *path) {
     if (status != KPROF_OK) {
         return kp_exit_status(engine, status);
     }
-    if (!path || strcmp(path, "-") == 0 || kp_ends(path, ".json") || kp_ends(path, ".jsonl")) {
+    if (kp_is_standard_stream(path) || kp_ends(path, ".json") || kp_ends(path, ".jsonl")) {
         return kp_output_whole(path, text, size);
     }
     FILE *plain = kp_allocated(fmemopen((char *)text, size, "r"));

@@ -16,10 +16,6 @@ void kp_end_by_signal(int number) {
     raise(number);
 }
 
-static bool is_standard_output(const char *path) {
-    return !path || strcmp(path, "-") == 0;
-}
-
 static mode_t usual_mode(void) {
     mode_t mask = umask(0);
     umask(mask);
@@ -43,7 +39,7 @@ static FILE *open_beside(kp_output *output, mode_t mode) {
 
 bool kp_output_open(kp_output *output, const char *path) {
     *output = (kp_output){.file = stdout};
-    if (!is_standard_output(path)) {
+    if (!kp_is_standard_stream(path)) {
         struct stat status;
         bool exists = stat(path, &status) == 0;
         bool special = exists && !S_ISREG(status.st_mode);
@@ -114,7 +110,7 @@ bool kp_output_compressed(const char *path, FILE *plain, kprof_compression compr
 }
 
 bool kp_output_is_terminal(const kp_command_line *line) {
-    return is_standard_output(kp_option_value(line, KP_OPTION_OUTPUT)) && isatty(STDOUT_FILENO);
+    return kp_is_standard_stream(kp_option_value(line, KP_OPTION_OUTPUT)) && isatty(STDOUT_FILENO);
 }
 
 bool kp_output_format(const kp_command_line *line, kprof_format *format) {

@@ -1,7 +1,6 @@
 /* No output may replace what the run reads, or a recording that took hours to make. */
 #include <kprof/files.h>
 #include <stdlib.h>
-#include <unistd.h>
 #ifdef __linux__
 #include <sys/xattr.h>
 #endif
@@ -45,7 +44,7 @@ static void resolve(const char *path, kp_path resolved) {
     kp_path folder;
     kp_path real;
     kp_path_printf(folder, "%.*s.", (int)(kp_base_name(path) - path), path);
-    if (strcmp(path, "-") == 0 || !realpath(path, resolved)) {
+    if (kp_is_standard_stream(path) || !realpath(path, resolved)) {
         kp_path_printf(resolved, "%s/%s", realpath(folder, real) ? real : folder,
                        kp_base_name(path));
     }
@@ -61,10 +60,8 @@ static bool is_one_place(const char *a, const char *b) {
 static void compare(void *user, const char *path, bool in_folder) {
     search *self = user;
     struct stat status;
-    bool exists =
-        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0;
-    self->found |=
-        exists && (!in_folder || self->is_profile) && kp_same_file(&status, &self->target);
+    self->found |= (!in_folder || self->is_profile) && kp_stat_input(path, &status) &&
+                   kp_same_file(&status, &self->target);
 }
 
 static bool is_input(const kp_command_line *line, search *wanted) {
@@ -111,7 +108,7 @@ static const char *objection(const kp_command_line *line, const char *path, bool
 
 static bool can_write(const kp_command_line *line, const char *path, bool is_for_profile) {
     struct stat status;
-    if (!path || strcmp(path, "-") == 0) {
+    if (kp_is_standard_stream(path)) {
         return true;
     }
     const char *reason = objection(line, path, is_for_profile);

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/output.h"
@@ -175,9 +174,6 @@ void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupt
 }
 
 void kp_logs_free(kp_logs *logs) {
-    for (size_t i = 0; i < logs->count; i++) {
-        free(logs->open[i].path);
-    }
     free(logs->open);
     kp_strings_free(&logs->kept);
 }

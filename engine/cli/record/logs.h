@@ -32,7 +32,7 @@ void kp_logs_add(kp_logs *logs, const char *path, pid_t server, kp_recorded_kind
 void kp_logs_tend(kp_logs *logs, const kp_recording *recording);
 
 /* Compresses the rest, once their servers have had a moment to end. After an interruption, servers
- * that the command left behind are asked to. */
+ * that the command left behind are asked to. It must follow any kp_logs_add. */
 void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted);
 void kp_logs_free(kp_logs *logs);
 

@@ -7,11 +7,9 @@
 #include "cli/record/recording.h"
 #include "cli/record/settings.h"
 
-#define COMMAND_OPTION "--kore-rpc-command"
-
 static const struct prover {
     const char *name;
-    const char *subcommands; /* those that take COMMAND_OPTION */
+    const char *subcommands; /* those that take KP_COMMAND_OPTION */
     const char *settings;
 } provers[] = {
     {"kontrol", "prove simplify-node step-node section-edge get-model", "kontrol.toml"},
@@ -55,7 +53,7 @@ static bool runs_elsewhere(const kp_strings *given, size_t prover_at) {
 
 /* `options` has the command line's words first, since they win over the file's. */
 static const char *server_command(const kp_strings *options) {
-    const char *chosen = kp_strings_value(options, COMMAND_OPTION);
+    const char *chosen = kp_strings_value(options, KP_COMMAND_OPTION);
     if (chosen || kp_strings_has(options, "--use-booster-dev")) {
         return chosen ? chosen : KP_DEVELOPERS_SERVER;
     }
@@ -78,13 +76,13 @@ static int splice_option(const kp_recording *recording, const kp_strings *given,
     }
     size_t begin = usual_place;
     size_t end = usual_place;
-    if (kp_strings_value(given, COMMAND_OPTION)) {
-        begin = kp_strings_find(given, COMMAND_OPTION);
+    if (kp_strings_value(given, KP_COMMAND_OPTION)) {
+        begin = kp_strings_find(given, KP_COMMAND_OPTION);
         end = begin + (strchr(given->at[begin], '=') ? 1 : 2);
     }
     char *value = kp_strings_join(&wrapped, " ");
     kp_strings_add_all(&direction->command, begin, given->at);
-    kp_strings_add(&direction->command, COMMAND_OPTION);
+    kp_strings_add(&direction->command, KP_COMMAND_OPTION);
     kp_strings_add(&direction->command, value);
     kp_strings_add_all(&direction->command, given->count - end, given->at + end);
     free(value);
@@ -112,7 +110,7 @@ static int direct_prover(const kp_recording *recording, const kp_strings *given,
     size_t at = 0;
     const struct prover *prover = find_prover(given, &at);
     bool takes_option = prover && is_among(given->at[at + 1], prover->subcommands);
-    bool has_option = kp_strings_value(given, COMMAND_OPTION);
+    bool has_option = kp_strings_value(given, KP_COMMAND_OPTION);
     kp_settings settings = {0};
     kp_strings options = {0};
     kp_strings server = {0};
@@ -135,7 +133,7 @@ static int direct_prover(const kp_recording *recording, const kp_strings *given,
         kp_say("servers in a container or on another machine cannot be recorded from outside");
     } else if (!has_option && takes_option && settings.unclear) {
         kp_say("%s chooses the server in a form that kprof does not read, and leaves alone. Repeat "
-               "it as " COMMAND_OPTION " so that no log can be lost",
+               "it as " KP_COMMAND_OPTION " so that no log can be lost",
                settings.file);
     } else if (has_option || takes_option) {
         status = splice_option(recording, given, at + 2, &server, direction);

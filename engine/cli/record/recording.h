@@ -20,6 +20,7 @@
 #define KP_SERVER "kore-rpc-booster"
 #define KP_DEVELOPERS_SERVER "booster-dev"
 #define KP_LEGACY_SERVER "kore-rpc"
+#define KP_COMMAND_OPTION "--kore-rpc-command" /* with which a prover chooses among them */
 
 typedef char kp_tag[48];
 

@@ -74,5 +74,7 @@ int kp_replay(const kp_recording *recording, const char *tarball, const kp_strin
         remove(definition);
     }
     kprof_bug_report_free(report);
-    return kp_signals_caught() ? KP_STATUS_SIGNALLED + kp_signals_caught() : !served;
+    return kp_signals_caught() ? KP_STATUS_SIGNALLED + kp_signals_caught()
+           : served            ? KP_EXIT_OK
+                               : KP_EXIT_FAILURE;
 }

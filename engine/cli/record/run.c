@@ -10,7 +10,7 @@
 static void mention_own_log_file(const kp_recording *recording, const kp_strings *given) {
     kp_strings words = {0};
     kp_strings_split(&words, getenv("KORE_RPC_OPTS"));
-    kp_strings_split(&words, kp_strings_value(given, "--kore-rpc-command"));
+    kp_strings_split(&words, kp_strings_value(given, KP_COMMAND_OPTION));
     kp_strings_add_all(&words, given->count, given->at);
     const char *file = kp_strings_value(&words, "--log-file");
     if (file) {

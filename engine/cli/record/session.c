@@ -65,16 +65,15 @@ static bool await(int connection, short event) {
 }
 
 static bool send_text(int connection, const char *text) {
-    size_t left = strlen(text);
-    while (left > 0 && await(connection, POLLOUT)) {
-        ssize_t sent = send(connection, text, left, MSG_NOSIGNAL | MSG_DONTWAIT);
+    const char *end = text + strlen(text);
+    while (text < end && await(connection, POLLOUT)) {
+        ssize_t sent = send(connection, text, (size_t)(end - text), MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent < 0 && errno != EAGAIN) {
             return false;
         }
         text += sent > 0 ? sent : 0;
-        left -= sent > 0 ? (size_t)sent : 0;
     }
-    return left == 0;
+    return text == end;
 }
 
 /* For the caller to free; NULL if no whole line comes. */

@@ -170,7 +170,7 @@ static void compare(const kp_bench *bench, kp_trial *trial, const kprof_answer_d
     }
 }
 
-bool kp_trial_replay(kp_bench *bench, kp_trial *trial) {
+void kp_trial_replay(kp_bench *bench, kp_trial *trial) {
     size_t requests = kprof_bug_report_count(bench->report);
     kprof_answer_digest *answers = kp_allocated(calloc(requests, sizeof *answers));
     kp_measurement replay = {0};
@@ -183,7 +183,13 @@ bool kp_trial_replay(kp_bench *bench, kp_trial *trial) {
     if (!send_requests(bench, trial, log, &replay, answers) || !count_calls(log, &replay)) {
         trial->failed = !kp_signals_caught();
         free(answers);
-        return false;
+        return;
+    }
+    if (trial->count == 0 || replay.seconds < trial->least_seconds) {
+        trial->least_seconds = replay.seconds;
+    }
+    if (replay.seconds > trial->most_seconds) {
+        trial->most_seconds = replay.seconds;
     }
     trial->replays[trial->count++] = replay;
     if (bench->answers) {
@@ -193,7 +199,6 @@ bool kp_trial_replay(kp_bench *bench, kp_trial *trial) {
         bench->answers = answers;
         kp_path_printf(bench->first_log, "%s", log);
     }
-    return true;
 }
 
 size_t kp_kore_calls(const kp_measurement *replay) {

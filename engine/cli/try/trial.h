@@ -39,6 +39,7 @@ typedef struct kp_trial {
     const char *definition; /* in place of the tarball's, or NULL */
     bool failed;
     size_t count;
+    double least_seconds, most_seconds; /* among the replays */
     kp_measurement replays[KP_MOST_REPEATS];
     kp_difference *differences; /* for each request, the worst from the very first replay */
 } kp_trial;
@@ -51,8 +52,8 @@ typedef struct kp_bench {
     kp_path first_log;
 } kp_bench;
 
-/* Replays once more. False if that failed, which the trial then remembers, or was interrupted. */
-bool kp_trial_replay(kp_bench *bench, kp_trial *trial);
+/* Adds a replay, unless it fails, which the trial then remembers, or is interrupted. */
+void kp_trial_replay(kp_bench *bench, kp_trial *trial);
 
 /* Adds flags, in place of those of the same names. */
 void kp_flags_override(kp_strings *flags, const kp_strings *more);

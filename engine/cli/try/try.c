@@ -2,8 +2,7 @@
  * so that a busy spell of the machine does not fall on one of them alone. Those that kept the
  * answers and helped are tried together; if that changes an answer, the least helpful is dropped
  * and the rest are tried again. The shipped report `try` gets the measurements as its options, and
- * writes them up.
- */
+ * writes them up. */
 #include <stdlib.h>
 
 #include "cli/commands.h"
@@ -117,20 +116,11 @@ static bool kept_answers(const plan *self, const kp_trial *trial) {
     return kept;
 }
 
-/* The least time with `sign` 1; the most, negated, with -1. */
-static double extreme_seconds(const kp_trial *trial, double sign) {
-    double least = sign * trial->replays[0].seconds;
-    for (size_t i = 1; i < trial->count; i++) {
-        least = sign * trial->replays[i].seconds < least ? sign * trial->replays[i].seconds : least;
-    }
-    return least;
-}
-
 static bool helped(const plan *self, const kp_trial *trial) {
     const kp_trial *plain = self->trials;
     return kept_answers(self, trial) &&
            (kp_kore_calls(trial->replays) < kp_kore_calls(plain->replays) ||
-            (self->users_own && -extreme_seconds(trial, -1) < extreme_seconds(plain, 1)));
+            (self->users_own && trial->most_seconds < plain->least_seconds));
 }
 
 static void combine(plan *self) {
@@ -139,8 +129,8 @@ static void combine(plan *self) {
     for (size_t i = 1; i < self->count; i++) {
         if (helped(self, &self->trials[i])) {
             size_t at = count++;
-            for (; at > 0 && extreme_seconds(&self->trials[members[at - 1]], 1) >
-                                 extreme_seconds(&self->trials[i], 1);
+            for (; at > 0 &&
+                   self->trials[members[at - 1]].least_seconds > self->trials[i].least_seconds;
                  at--) {
                 members[at] = members[at - 1];
             }
@@ -214,16 +204,13 @@ static int write_results(kprof *engine, kp_command_line *line, plan *self) {
 
 /* KORE_RPC_OPTS joins the command, so that a trial can replace a flag of it. */
 static bool open_bench(kp_bench *bench, const char *tarball, const kp_strings *server) {
-    kp_strings own = {0};
     kp_path_printf(bench->definition, "%s/definition.kore", bench->work);
     bench->report = kp_replay_open(tarball, bench->definition, bench->work);
     if (!bench->report) {
         return false;
     }
     kp_replay_server_program(bench->report, server, false, &bench->server);
-    kp_strings_split(&own, getenv("KORE_RPC_OPTS"));
-    kp_strings_add_all(&bench->server, own.count, own.at);
-    kp_strings_free(&own);
+    kp_strings_split(&bench->server, getenv("KORE_RPC_OPTS"));
     unsetenv("KORE_RPC_OPTS");
     return kp_replay_server_arguments(bench->report, bench->definition, bench->work,
                                       &bench->server);
