@@ -100,10 +100,6 @@ kp_text kp_export_frame_location(const kp_export_frame *frame) {
     return frame->rule ? frame->rule->location : frame->location;
 }
 
-const char *kp_export_frame_kind(const kp_export_frame *frame) {
-    return kp_kind_names[frame->kind];
-}
-
 kp_text kp_export_frame_file(const kp_export_frame *frame, int64_t *line) {
     if (frame->rule) {
         *line = frame->rule->line;
@@ -111,13 +107,9 @@ kp_text kp_export_frame_file(const kp_export_frame *frame, int64_t *line) {
     }
     /* GHC writes "File.hs:12:3-20" or "File.hs:(12,3)-(14,9)". */
     *line = 0;
-    const char *colon = kp_text_find(frame->location, KP_TEXT(":"));
-    if (!colon) {
-        return frame->location;
-    }
-    kp_text file = kp_text_between(frame->location.at, colon);
-    kp_text rest = kp_text_from(frame->location, file.size + 1);
-    rest = kp_text_from(rest, kp_text_starts(rest, KP_TEXT("(")));
+    kp_text rest = frame->location;
+    kp_text file = kp_take_field(&rest, ':');
+    kp_take_literal(&rest, KP_TEXT("("));
     return kp_text_take_integer(&rest, line) && *line > 0 ? file : frame->location;
 }
 

@@ -31,11 +31,11 @@ void kp_add_trace_arguments(kp_buffer *out, const kprof_span *span) {
         kp_buffer_printf(out, "\"generation\":%" PRId64 ",\"copied bytes\":%.0f", span->number,
                          span->bytes);
     } else if (span->kind == KP_KIND_ACTIVITY || span->kind == KP_KIND_MARKER) {
-        bool is_mark = span->kind == KP_KIND_MARKER;
+        bool is_marker = span->kind == KP_KIND_MARKER;
         add_argument(out, first, "thread", span->thread);
         add_argument(out, first, "label", span->command);
-        add_argument(out, first, "on", is_mark ? span->track : KP_NO_TEXT);
-        add_argument(out, first, is_mark ? "text" : "stopped", span->reason);
+        add_argument(out, first, "on", is_marker ? span->track : KP_NO_TEXT);
+        add_argument(out, first, is_marker ? "text" : "stopped", span->reason);
     }
 }
 
@@ -72,16 +72,16 @@ bool kp_marks_add(kp_marks *marks, const kprof_span *span, size_t most_bytes) {
     /* Migrations can be very many, and must leave room for the rest. */
     size_t bytes =
         marks->texts.size + marks->count * MARK_BYTES + marks->tracks.count * TRACK_BYTES;
-    if (bytes >=
-        (kp_text_equal(span->name, KP_TEXT("migration")) ? most_bytes / 4 * 3 : most_bytes)) {
+    bool is_migration = kp_text_equal(span->name, KP_TEXT("migration"));
+    if (bytes >= (is_migration ? most_bytes / 4 * 3 : most_bytes)) {
         marks->left_out++;
         return true;
     }
     kp_buffer *texts = &marks->texts;
     const char *sort = is_request ? "request" : span->name.at;
-    kp_text name = is_request ? kp_text_of(kp_method_names[span->method])
-                   : kp_text_starts(span->name, KP_TEXT("migration")) ? KP_NO_TEXT
-                                                                      : span->reason;
+    kp_text name = is_request     ? kp_text_of(kp_method_names[span->method])
+                   : is_migration ? KP_NO_TEXT
+                                  : span->reason;
     kp_mark mark = {span->start, span->end, track_for(marks, sort, span), texts->size, 0};
     kp_buffer_printf(texts, "\"cat\":\"%s\",\"name\":", sort);
     kp_json_quote(texts, name.size > 0 ? kp_text_first(name, LONGEST_TEXT) : kp_text_of(sort));

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/facts.h"
+
 /* What became of a node, which its children need to know. */
 typedef struct fate {
     uint32_t place; /* where it stands now; KP_ABSENT if it is gone */
@@ -153,7 +155,7 @@ static bool find_cutoff(const kp_span_tree *tree, size_t keep, rank *cutoff) {
 
 static void fold_node(const kp_span_node *node, kp_folding *folding) {
     folding->nodes += node->cost.raw > 0;
-    folding->heaviest = node->cost.raw > folding->heaviest ? node->cost.raw : folding->heaviest;
+    folding->heaviest = kp_most(folding->heaviest, node->cost.raw);
     if (node->parent == KP_ABSENT) {
         kp_cost_add(&folding->roots, &node->cost);
     }

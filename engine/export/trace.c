@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "export/writer.h"
+#include "model/fields.h"
 
 static void add_naming(kp_writer *writer, const char *what, kp_text name) {
     kp_writer_next(writer);
@@ -53,7 +54,7 @@ static void enter(void *self, const kp_box *stack, size_t depth) {
     kp_buffer_printf(writer->out,
                      "{\"ph\":\"X\",\"pid\":1,\"tid\":%" PRIu32 ",\"cat\":\"%s\",\"ts\":%" PRId64
                      ",\"dur\":%" PRId64 ",\"name\":",
-                     writer->lanes, box->node ? kp_export_frame_kind(frame) : "logging", start,
+                     writer->lanes, box->node ? kp_kind_names[frame->kind] : "logging", start,
                      end - start);
     kp_json_quote(writer->out, kp_export_frame_name(frame));
     if (box->node) {

@@ -120,9 +120,7 @@ static bool add_sample(kp_span_tree *tree, const kprof_span *span, const kp_cost
     }
     kp_text rest = span->stack.size ? span->stack : span->name;
     do {
-        const char *end = kp_text_find(rest, KP_TEXT("\n"));
-        kp_text name = end ? kp_text_between(rest.at, end) : rest;
-        rest = kp_text_from(rest, name.size + 1);
+        kp_text name = kp_take_line(&rest);
         node.frame = kp_export_frames_named(&tree->frames, KP_KIND_SAMPLE, name,
                                             rest.size ? KP_NO_TEXT : span->location);
         node.parent = merge(tree, &node);
@@ -149,6 +147,7 @@ bool kp_span_tree_add(kp_span_tree *tree, const kprof_span *span) {
     if (span->kind == KP_KIND_SAMPLE) {
         return cost.raw <= 0 || add_sample(tree, span, &cost);
     }
+    /* The silence that opens a call of Kore comes after that call, whose node waits for it. */
     bool is_late = span->kind == KP_KIND_SILENCE && span->parent->engine != KP_ENGINE_BOOSTER;
     if (is_late && (span->phase != KP_PHASE_SETUP ||
                     kp_index_get(&tree->open, key_of(span->parent)) == KP_ABSENT)) {

@@ -36,7 +36,6 @@ uint32_t kp_export_frames_named(kp_export_frames *frames, kp_kind kind, kp_text 
 
 kp_text kp_export_frame_name(const kp_export_frame *frame);
 kp_text kp_export_frame_location(const kp_export_frame *frame);
-const char *kp_export_frame_kind(const kp_export_frame *frame);
 
 /* Splits the location into its file and its line, which is 0 where there is none. */
 kp_text kp_export_frame_file(const kp_export_frame *frame, int64_t *line);

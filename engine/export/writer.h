@@ -18,9 +18,9 @@ typedef struct kp_writer {
     uint32_t *numbers; /* by frame: its number in the file, plus one; 0 while unused */
     uint32_t *used;    /* the frames in the file, by their numbers there */
     uint32_t used_count;
-    const kp_export_lane *lane;
-    uint32_t lanes; /* begun so far */
-    bool listing;   /* the JSON array being written has an element */
+    const kp_export_lane *lane; /* the current one, for folded stacks */
+    uint32_t lanes;             /* begun so far */
+    bool listing;               /* the JSON array being written has an element */
 } kp_writer;
 
 /* The frame's number in the file, from 0. Only the frames asked for are written. */
@@ -36,9 +36,8 @@ static inline const kp_export_frame *kp_writer_frame(const kp_writer *writer, ui
     return &writer->tree->frames.items[frame];
 }
 
-/* Makes `lane` the current one, and returns its name, which is in `scratch`. */
+/* Counts the lane, and returns its name, which is in `scratch`. */
 static inline kp_text kp_writer_begin_lane(kp_writer *writer, const kp_export_lane *lane) {
-    writer->lane = lane;
     writer->lanes++;
     kp_buffer_truncate(&writer->scratch, 0);
     kp_buffer_add(&writer->scratch, writer->tree->tracks[lane->track].name);

@@ -51,8 +51,7 @@ static kp_steps steps_of_entry(kp_pattern *pattern, const kp_names *names, kp_en
     kp_text value = kp_names_text(names, entry.value);
     bool is_rule = entry.word == KP_WORD_REWRITE || entry.word == KP_WORD_FUNCTION ||
                    entry.word == KP_WORD_SIMPLIFICATION || entry.word == KP_WORD_CEIL;
-    value.size = is_rule && value.size > KP_SHORT_ID_SIZE ? KP_SHORT_ID_SIZE : value.size;
-    return steps_of_pair(pattern, word, value);
+    return steps_of_pair(pattern, word, is_rule ? kp_text_first(value, KP_SHORT_ID_SIZE) : value);
 }
 
 static kp_steps recall_steps(kp_pattern *pattern, const kp_names *names, kp_entry entry) {

@@ -7,7 +7,6 @@
 #include "base/vocabulary.h"
 
 bool kp_selection_add_pattern(kp_selection *selection, const char *pattern) {
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (!KP_GROW(&selection->patterns, &selection->pattern_capacity,
                  selection->pattern_count + 1)) {
         return kp_fail_memory(selection->error);
@@ -53,11 +52,11 @@ static kp_text request_of(kp_selection *selection, const kp_record *record) {
         record->context[0].word == KP_WORD_PROXY) {
         said = kp_vocabulary_match(KP_SPEAKER_PROXY, record->message.text);
     }
-    bool announces = selection->announced = said.meaning == KP_SAYS_PROCESSING;
-    if (announces) {
+    selection->announced = said.meaning == KP_SAYS_PROCESSING;
+    if (selection->announced) {
         replace(&selection->current, kp_text_trim(said.rest));
     }
-    if (announces || record->request.size > 0) {
+    if (selection->announced || record->request.size > 0) {
         selection->outside = false;
     } else if (said.meaning == KP_SAYS_LOADING || said.meaning == KP_SAYS_SHUTDOWN) {
         selection->outside = true;

@@ -174,8 +174,7 @@ static void sort_intervals(kp_intervals *list) {
     }
     int64_t reach = 0;
     for (size_t i = 0; i < list->count; i++) {
-        reach = list->items[i].end > reach ? list->items[i].end : reach;
-        list->items[i].reach = reach;
+        list->items[i].reach = reach = kp_most(reach, list->items[i].end);
     }
 }
 

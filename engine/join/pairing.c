@@ -6,13 +6,6 @@
 
 enum { SAME_FOLDER = 1, SAME_NAME = 2 };
 
-static kp_text without_ending(kp_text name) {
-    while (name.size > 0 && name.at[name.size - 1] != '.') {
-        name.size--;
-    }
-    return kp_text_first(name, name.size - (name.size > 0));
-}
-
 /* An archive's name ends in a colon. */
 static kp_text name_in_folder(kp_text path) {
     kp_text name = kp_file_name(path);
@@ -27,7 +20,7 @@ kp_text kp_run_name(kp_text path) {
                                           ".jsonl", ".json", ".log",    ".eventlog"};
     kp_text name = kp_without_compression(name_in_folder(path));
     for (size_t i = 0; i < KP_COUNT(endings); i++) {
-        name = kp_text_ends(name, kp_text_of(endings[i])) ? without_ending(name) : name;
+        name.size -= kp_text_ends(name, kp_text_of(endings[i])) ? strlen(endings[i]) : 0;
     }
     return name;
 }

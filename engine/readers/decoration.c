@@ -3,11 +3,11 @@
 
 enum { LONGEST_PREFIX = 256, LONGEST_CLOCK = 40 };
 
-/* The size of the escape sequence that starts `text`. */
+/* The size of the rest of an escape sequence, after its first byte. */
 static size_t escape_size(kp_text text) {
-    bool control_sequence = kp_text_starts(text, KP_TEXT("\033["));
+    bool control_sequence = kp_text_starts(text, KP_TEXT("["));
     char last_inner = control_sequence ? '?' : '/';
-    size_t size = control_sequence ? 2 : 1;
+    size_t size = control_sequence ? 1 : 0;
     while (size < text.size && text.at[size] >= ' ' && text.at[size] <= last_inner) {
         size++;
     }
@@ -20,10 +20,7 @@ kp_text kp_without_colours(kp_text line, kp_buffer *scratch) {
     }
     kp_buffer_truncate(scratch, 0);
     while (line.size > 0) {
-        const char *escape = memchr(line.at, '\033', line.size);
-        kp_text plain = escape ? kp_text_between(line.at, escape) : line;
-        kp_buffer_add(scratch, plain);
-        line = kp_text_from(line, plain.size);
+        kp_buffer_add(scratch, kp_take_field(&line, '\033'));
         line = kp_text_from(line, escape_size(line));
     }
     return kp_buffer_text(scratch);

@@ -102,7 +102,7 @@ static void set_wall_clock(kp_eventlog *log, const kp_event *event) {
     uint64_t seconds = kp_big_endian(event->body, 4, 8);
     if (seconds < MAX_WALL_SECONDS) {
         int64_t now = (int64_t)(seconds * 1000000000 + kp_big_endian(event->body, 12, 4));
-        log->epoch = now > event->time ? now - event->time : 0;
+        log->epoch = kp_most(now - event->time, 0);
     }
 }
 
@@ -188,7 +188,7 @@ static bool read_event(kp_eventlog *log, kp_text bytes, size_t *used) {
         event.capability = log->block_capability;
         log->capabilities[event.capability].last = event.time;
     }
-    log->last = event.time > log->last ? event.time : log->last;
+    log->last = kp_most(log->last, event.time);
     log->reader.account.records += type != KP_EVENT_BLOCK;
     kind->count++;
     return accept(log, &event);
@@ -240,8 +240,8 @@ static bool replay(void *user, const kp_event *event) {
 static bool set_window(kp_eventlog *log) {
     kp_time_window *window = &log->window;
     *window = kp_reader_window(&log->reader, log->epoch);
-    window->from = window->from < 0 ? 0 : window->from;
-    window->to = window->to < window->from ? window->from : window->to;
+    window->from = kp_most(window->from, 0);
+    window->to = kp_most(window->to, window->from);
     bool of_day = log->epoch >= KP_EARLIEST_UNIX_TIME;
     return kp_reader_check_clock(&log->reader, of_day ? KP_CLOCK_OF_DAY : KP_CLOCK_OF_PROGRAM) &&
            ((window->from <= log->last && window->from < window->to) ||

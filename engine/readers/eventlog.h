@@ -207,6 +207,11 @@ static inline kprof_span kp_eventlog_span(const kp_eventlog *log, kp_kind kind, 
     return kp_reader_span(&log->reader, kind, log->epoch + start, log->epoch + end);
 }
 
+/* The start of the timeline's slice that holds `time`. */
+static inline int64_t kp_timeline_slice_at(const kp_eventlog *log, int64_t time) {
+    return time - (time - log->window.from) % log->runtime.slice;
+}
+
 int64_t kp_timeline_slice_width(const kp_eventlog *log);
 bool kp_timeline_switch(kp_eventlog *log, kp_lane *lane, kp_activity next, int64_t time);
 bool kp_timeline_finish(kp_eventlog *log, kp_lane *lane, int64_t time);

@@ -31,15 +31,11 @@ bool kp_runtime_begin(kp_eventlog *log) {
            emit_total(log, "capabilities", "", (double)log->capability_count);
 }
 
-static int64_t slice_start(const kp_eventlog *log, int64_t time) {
-    return time - (time - log->window.from) % log->runtime.slice;
-}
-
 /* One that the window cuts counts where it begins. */
 static bool emit_collection(kp_eventlog *log, int64_t start, int64_t end, int64_t generation,
                             double copied) {
     kp_detail detail = {.start = kp_window_clamp(log->window, start),
-                        .end = kp_window_clamp(log->window, end > start ? end : start),
+                        .end = kp_window_clamp(log->window, kp_most(start, end)),
                         .name = "collection",
                         .track = "collections"};
     kprof_span span = kp_eventlog_span(log, KP_KIND_GC, detail.start, detail.end);
@@ -96,7 +92,7 @@ static bool flush_gauge(const kp_eventlog *log, kp_gauge *gauge, const char *nam
     span.name = kp_text_of(name);
     span.module = KP_TEXT("heap");
     span.reason = KP_TEXT("bytes");
-    span.number = slice_start(log, gauge->time);
+    span.number = kp_timeline_slice_at(log, gauge->time);
     span.weight = gauge->peak;
     gauge->peak = 0;
     return span.weight == 0 || kp_reader_emit(&log->reader, &span);
@@ -107,12 +103,12 @@ static bool read_gauge(const kp_eventlog *log, kp_gauge *gauge, const char *name
     if (!kp_window_holds(log->window, event->time)) {
         return true;
     }
-    if (slice_start(log, event->time) > gauge->time && !flush_gauge(log, gauge, name)) {
+    if (kp_timeline_slice_at(log, event->time) > gauge->time && !flush_gauge(log, gauge, name)) {
         return false;
     }
     double reading = (double)kp_big_endian(event->body, 4, 8);
     if (reading > gauge->peak) {
-        *gauge = (kp_gauge){reading, event->time > gauge->time ? event->time : gauge->time};
+        *gauge = (kp_gauge){reading, kp_most(event->time, gauge->time)};
     }
     return true;
 }
@@ -147,6 +143,7 @@ static const char *stop_reason(uint64_t status) {
     return status < KP_COUNT(reasons) ? reasons[status] : NULL;
 }
 
+/* Takes a new reading of a running total, and adds what it grew by inside the window. */
 static void grow(const kp_eventlog *log, const kp_event *event, size_t offset, double *reading,
                  double *in_window) {
     double now = (double)kp_big_endian(event->body, offset, 8);

@@ -8,9 +8,8 @@ static const char *const names[KP_ACTIVITY_COUNT] = {"idle", "running",     "gc"
                                                      "mark", "synchronise", "sweep"};
 
 int64_t kp_timeline_slice_width(const kp_eventlog *log) {
-    size_t lanes = log->capability_count > 0 ? log->capability_count : 1;
-    int64_t slices = (int64_t)(SLICES_OF_ALL_CAPABILITIES / lanes);
-    return kp_eventlog_elapsed(log) / (slices > FEWEST_SLICES ? slices : FEWEST_SLICES) + 1;
+    int64_t slices = SLICES_OF_ALL_CAPABILITIES / kp_most((int64_t)log->capability_count, 1);
+    return kp_eventlog_elapsed(log) / kp_most(slices, FEWEST_SLICES) + 1;
 }
 
 static bool emit_sums(const kp_eventlog *log, const kp_lane *lane, const char *module,
@@ -47,9 +46,9 @@ static bool add_to_slices(const kp_eventlog *log, kp_lane *lane, int64_t start, 
             if (!end_slice(log, lane)) {
                 return false;
             }
-            lane->slice = start - (start - log->window.from) % width;
+            lane->slice = kp_timeline_slice_at(log, start);
         }
-        int64_t stop = lane->slice + width < end ? lane->slice + width : end;
+        int64_t stop = kp_least(lane->slice + width, end);
         lane->in_slice[lane->activity] += stop - start;
         start = stop;
     }

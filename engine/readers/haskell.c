@@ -114,3 +114,11 @@ void kp_stack_push(kp_buffer *stack, kp_text name) {
     }
     kp_buffer_add_byte(stack, '\n');
 }
+
+size_t kp_stack_last(kp_text stack) {
+    size_t start = stack.size > 0 ? stack.size - 1 : 0;
+    while (start > 0 && stack.at[start - 1] != '\n') {
+        start--;
+    }
+    return start;
+}

@@ -62,4 +62,7 @@ bool kp_reader_note(const kp_reader *reader, const char *format, ...) KP_PRINTF(
 /* Adds a frame to the text of a span's `stack`. */
 void kp_stack_push(kp_buffer *stack, kp_text name);
 
+/* Where the last frame of such a text starts. */
+size_t kp_stack_last(kp_text stack);
+
 #endif

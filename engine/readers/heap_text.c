@@ -51,7 +51,7 @@ static bool read_line(kp_reader *reader, kp_text line) {
         profile->in_census = take_figure(line, MAX_SECONDS, &seconds);
         /* Old versions round the time, so two censuses can have the same. */
         int64_t time = profile->in_census ? llround(seconds * 1e9) : 0;
-        profile->time = time > profile->time ? time : profile->time + 1;
+        profile->time = kp_most(time, profile->time + 1);
         return profile->in_census || kp_reader_skip_line(reader, "a census without a time");
     }
     if (kp_text_starts(line, KP_TEXT("END_SAMPLE"))) {

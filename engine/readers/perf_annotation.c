@@ -169,8 +169,7 @@ static bool disassemble(listing *list, uint64_t start) {
 }
 
 static bool annotate(listing *list) {
-    /* A gap may open with an info table, so its first sample is the first place known to be code.
-     */
+    /* A gap may open with an info table, so only its first sample is known to be code. */
     uint64_t start = list->routine->in_gap ? list->next->address : list->routine->start;
     for (int starts = 0; starts < MOST_STARTS && list->next < list->end; starts++) {
         if (!disassemble(list, start)) {

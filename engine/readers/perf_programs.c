@@ -76,8 +76,7 @@ static const placement *holding(const placements *list, uint64_t number, bool is
     return NULL;
 }
 
-/* Only a whole path can be found, and it cannot be taken for an option. Sets KP_ABSENT for others.
- */
+/* Sets KP_ABSENT for a relative path, which cannot be found and could be taken for an option. */
 static bool number_of(kp_programs *programs, const kp_reader *reader, kp_text path,
                       uint32_t *number) {
     *number = kp_names_find(&programs->paths, path);

@@ -22,8 +22,7 @@ typedef struct kp_code {
     uint64_t address;    /* as in the program's file */
     uint64_t start, end; /* of its symbol, or of the gap between two symbols */
     bool in_gap;
-    bool
-        is_nameless; /* perf has no symbol for it. It may know more than the program's own tables */
+    bool is_nameless;  /* to perf, which may know more than the program's own tables */
     kp_text neighbour; /* the symbol after the gap, or else the one before */
     kp_text location;  /* "PATH:LINE", or empty */
 } kp_code;

@@ -24,16 +24,14 @@ typedef struct perf_script {
     size_t frames;
     kp_perf_frame code; /* without its texts */
     bool in_chain;
-    kp_buffer track, event, symbol, object, location, name;
-    kp_buffer chain; /* names from the innermost, each ended by a newline */
-    kp_buffer stack;
+    union {
+        struct {
+            kp_buffer track, event, symbol, object, location, name, stack;
+            kp_buffer chain; /* names from the innermost, each ended by a newline */
+        };
+        kp_buffer buffers[8];
+    };
 } perf_script;
-
-#define BUFFERS(script)                                                                            \
-    {                                                                                              \
-        &(script)->track, &(script)->event, &(script)->symbol, &(script)->object,                  \
-            &(script)->location, &(script)->name, &(script)->chain, &(script)->stack               \
-    }
 
 /* A line with neither a time nor an object could be any program's. */
 static bool recognises(const kp_source *source) {
@@ -87,28 +85,20 @@ static bool add_frame(perf_script *script, const kp_perf_frame *frame, bool in_c
 
 /* The callers from the root, then `innermost`. */
 static void reverse_chain(perf_script *script, kp_text innermost) {
-    for (size_t end = script->chain.size;;) {
-        size_t start = end - 1;
-        while (start > 0 && script->chain.at[start - 1] != '\n') {
-            start--;
-        }
-        if (start == 0) {
-            kp_stack_push(&script->stack, innermost);
-            return;
-        }
-        kp_buffer_add(&script->stack, (kp_text){script->chain.at + start, end - start});
-        end = start;
+    kp_text chain = kp_buffer_text(&script->chain);
+    for (size_t start; (start = kp_stack_last(chain)) > 0; chain.size = start) {
+        kp_buffer_add(&script->stack, kp_text_from(chain, start));
     }
+    kp_stack_push(&script->stack, innermost);
 }
 
-static bool has_starved(perf_script *script) {
-    const kp_buffer *buffers[] = BUFFERS(script);
-    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
-        if (buffers[i]->failed) {
-            return !kp_fail_memory(script->reader.error);
+static bool check_memory(const perf_script *script) {
+    for (size_t i = 0; i < KP_COUNT(script->buffers); i++) {
+        if (script->buffers[i].failed) {
+            return kp_fail_memory(script->reader.error);
         }
     }
-    return false;
+    return true;
 }
 
 /* Sets the name, module, group and location. `script->name` gets the name of the code itself, even
@@ -138,7 +128,7 @@ static bool end_sample(perf_script *script) {
     kprof_span *span = &script->span;
     if ((script->frames == 0 &&
          !add_frame(script, &(kp_perf_frame){.symbol = KP_UNKNOWN_SYMBOL}, false)) ||
-        has_starved(script)) {
+        !check_memory(script)) {
         return false;
     }
     bool in_window = !script->timed || kp_window_holds(kp_reader_window(reader, script->first),
@@ -156,7 +146,7 @@ static bool end_sample(perf_script *script) {
     reverse_chain(script, span->name);
     span->stack = kp_buffer_text(&script->stack);
     span->address = found.address;
-    if (has_starved(script) || !kp_reader_wants(reader, span)) {
+    if (!check_memory(script) || !kp_reader_wants(reader, span)) {
         return reader->error->status == KPROF_OK;
     }
     script->kept++;
@@ -171,16 +161,15 @@ static bool remember(kp_names *names, kp_text name) {
 
 static bool begin_sample(perf_script *script, const kp_perf_heading *heading) {
     kp_reader *reader = &script->reader;
-    kp_buffer *buffers[] = BUFFERS(script);
-    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
-        kp_buffer_truncate(buffers[i], 0);
+    for (size_t i = 0; i < KP_COUNT(script->buffers); i++) {
+        kp_buffer_truncate(&script->buffers[i], 0);
     }
     int64_t time = heading->timed ? heading->time + script->clock_offset : 0;
     if (reader->account.records++ == 0) {
         script->first = time;
         script->timed = heading->timed;
     }
-    script->last = time > script->last ? time : script->last;
+    script->last = kp_most(script->last, time);
     /* Only the clocks count their period in nanoseconds. */
     bool is_time = heading->period < MAX_CLOCK_PERIOD &&
                    (kp_text_starts(heading->event, KP_TEXT("cpu-clock")) ||
@@ -304,9 +293,8 @@ static bool finish(kp_reader *reader) {
 
 static void release(kp_reader *reader) {
     perf_script *script = (perf_script *)reader;
-    kp_buffer *buffers[] = BUFFERS(script);
-    for (size_t i = 0; i < KP_COUNT(buffers); i++) {
-        kp_buffer_free(buffers[i]);
+    for (size_t i = 0; i < KP_COUNT(script->buffers); i++) {
+        kp_buffer_free(&script->buffers[i]);
     }
     kp_names_free(&script->events);
     kp_names_free(&script->commands);

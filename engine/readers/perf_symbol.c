@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "readers/perf_line.h"
+
 enum { MAX_TUPLE = 64 };
 
 static bool starts_with_any(kp_text text, const char *const *prefixes) {
@@ -141,7 +143,7 @@ kp_text kp_object_name(kp_text object) {
 size_t kp_native_name(kp_buffer *out, kp_text symbol, kp_text object) {
     kp_text module = KP_NO_TEXT;
     kp_text name = KP_NO_TEXT;
-    if (kp_text_equal(symbol, KP_TEXT("[unknown]")) && object.size > 0) {
+    if (kp_text_equal(symbol, KP_UNKNOWN_SYMBOL) && object.size > 0) {
         kp_buffer_add_byte(out, '[');
         kp_buffer_add(out, kp_object_name(object));
         kp_buffer_add_byte(out, ']');
@@ -204,7 +206,7 @@ const char *kp_native_group(kp_text symbol, kp_text object, bool has_module) {
         return "haskell";
     }
     if (!in_runtime && kp_text_starts(file, KP_TEXT("libHS"))) {
-        return local_code || kp_text_equal(symbol, KP_TEXT("[unknown]")) ? "haskell" : "native";
+        return local_code || kp_text_equal(symbol, KP_UNKNOWN_SYMBOL) ? "haskell" : "native";
     }
     bool may_be_runtime = in_runtime || !kp_text_find(file, KP_TEXT(".so"));
     if (may_be_runtime && starts_with_any(symbol, collector)) {

@@ -40,8 +40,8 @@ enum { MOST_FLAT_ROWS = 1000 }; /* only those from 1% on are listed */
 
 static bool recognises(const kp_source *source) {
     kp_text rest = kp_text_trim(source->head);
-    return kp_text_find(kp_take_line(&rest), KP_TEXT("Time and Allocation Profiling Report")) &&
-           !kp_text_starts(kp_text_trim(source->head), KP_TEXT("{"));
+    return !kp_text_starts(rest, KP_TEXT("{")) &&
+           kp_text_find(kp_take_line(&rest), KP_TEXT("Time and Allocation Profiling Report"));
 }
 
 /* The number after `label`, without its commas; 0 if there is none. */

@@ -68,11 +68,7 @@ typedef struct path {
 
 static void descend(path *stack, size_t depth, kp_text name) {
     for (; stack->depth > depth; stack->depth--) {
-        size_t size = stack->text.size - 1;
-        while (size > 0 && stack->text.at[size - 1] != '\n') {
-            size--;
-        }
-        kp_buffer_truncate(&stack->text, size);
+        kp_buffer_truncate(&stack->text, kp_stack_last(kp_buffer_text(&stack->text)));
     }
     kp_stack_push(&stack->text, name);
     stack->depth++;

@@ -4,7 +4,7 @@
 
 #include "readers/haskell.h"
 
-/* prof_centres.c: gHC's cost centres, as .prof files and eventlogs define them. */
+/* prof_centres.c: GHC's cost centres, as .prof files and eventlogs define them. */
 
 typedef struct kp_cost_centre {
     kp_text name; /* given as the label; kept and returned as "Module.label" */
