@@ -2,6 +2,7 @@
 local events = require "reports.symbols.events"
 local format = require "kprof.format"
 local rows = require "kprof.rows"
+local signed = require "reports.diff.signed"
 
 local report = require("kprof").report {
   name = "haskell-diff",
@@ -11,8 +12,9 @@ local report = require("kprof").report {
 
 -- Each subject declares its tallies on one side, and gives a function for its sections. A section is a list of
 -- { name, FIGURE = … } with a `title`, which pairs it with the other side's. `figures` are the compared fields, with
--- their formats; rows are ranked by the change of the first.
-local SECONDS = { "seconds", format.seconds, "self time" }
+-- their formats and titles; rows are ranked by the change of the first.
+local SELF_TIME, TIME = { "seconds", format.seconds, "self time" }, { "seconds", format.seconds, "time" }
+local ALLOCATION = { "bytes", format.bytes, "allocation" }
 
 local function section(title, list, figures, event)
   return list[1] and { title = title, rows = list, figures = figures, event = event }
@@ -28,7 +30,7 @@ local function symbols(side)
   local tally = events.tally(side, { "name" })
   return tally, function()
     return rows.map(events.split(tally), function(event)
-      local figure = events.is_time(event) and SECONDS or { "weight", format.count, "weight" }
+      local figure = events.is_time(event) and SELF_TIME or { "weight", format.count, "weight" }
       for _, row in ipairs(event.parts) do row.seconds, row.samples = row.weight / 1e9, row.count end
       local name = without_precision(event.event)
       return section("Symbols, by " .. name, event.parts, { figure, { "samples", format.count } }, name)
@@ -43,8 +45,8 @@ local function cost_centres(source, title)
     return tally, function()
       local list = rows.group(tally, { name = function(row) return (row.name:gsub(" %(.*%)$", "")) end },
         { seconds = "raw_seconds", bytes = "sum_bytes", entries = "sum_number" })
-      local counted = { SECONDS, { "bytes", format.bytes, "allocation" }, { "entries", format.count } }
-      return { section(title, list, source == "prof" and counted or { SECONDS }) }
+      local counted = { SELF_TIME, ALLOCATION, { "entries", format.count } }
+      return { section(title, list, source == "prof" and counted or { SELF_TIME }) }
     end
   end
 end
@@ -53,7 +55,7 @@ local function frames(side)
   local tally = side:tally { of = "frame", by = { "name" }, measure = { "raw_seconds" }, keep = "seconds" }
   return tally, function()
     local list = rows.group(tally, { "name" }, { "count", seconds = "self_seconds", total_seconds = "seconds" })
-    return { section("Frames", list, { SECONDS, { "total_seconds", format.seconds, "time" },
+    return { section("Frames", list, { SELF_TIME, { "total_seconds", format.seconds, "time" },
       { "count", format.count } }) }
   end
 end
@@ -65,8 +67,7 @@ local function collections(side)
     local function name(row) return row.number >= 0 and "generation " .. row.number or "all generations" end
     local list = rows.group(tally, { name = name }, { seconds = "sum_raw_seconds", collections = "count",
       copied_bytes = "sum_bytes", max_pause_seconds = "max_raw_seconds" })
-    return { section("Garbage collection", list, { { "seconds", format.seconds, "time" },
-      { "collections", format.count },
+    return { section("Garbage collection", list, { TIME, { "collections", format.count },
       { "copied_bytes", format.bytes, "copied" }, { "max_pause_seconds", format.seconds, "longest pause" } }) }
   end
 end
@@ -74,13 +75,12 @@ end
 local function runs(side)
   local tally = side:tally {
     of = "counter", where = { module = "runtime", source = "eventlog" }, by = { "file", "name" },
-      measure = { "weight" },
+    measure = { "weight" },
   }
   return tally, function()
     local function total(name) return rows.sum(rows.filter(tally, "name", name), "sum_weight") end
     local run = total "elapsed" and { name = "the program", seconds = total "elapsed", bytes = total "allocated" }
-    return { section("Haskell runtime", { run }, { { "seconds", format.seconds, "time" },
-      { "bytes", format.bytes, "allocation" } }) }
+    return { section("Haskell runtime", { run }, { TIME, ALLOCATION }) }
   end
 end
 
@@ -122,16 +122,10 @@ local function changes_of(before, after)
     change.change, change.event = change[first .. "_after"] - change[first .. "_before"], after.event
   end
   local second = (after.figures[2] or after.figures[1])[1]
-  return rows.sort(changes, function(change) return -math.abs(change.change) end,
-    function(change) return -math.abs((change[second .. "_after"] or 0) - (change[second .. "_before"] or 0)) end,
-      "name")
-end
-
-local function signed(change, before, write)
-  if change == 0 then return "0" end
-  local sign = change > 0 and "+" or "−"
-  return sign .. write(math.abs(change)) .. (before > 0
-    and (" (%s%s)"):format(sign, format.percent(math.abs(change), before)) or "")
+  local function by_size(field)
+    return function(change) return -math.abs((change[field .. "_after"] or 0) - (change[field .. "_before"] or 0)) end
+  end
+  return rows.sort(changes, by_size(first), by_size(second), "name")
 end
 
 local function write_changes(doc, id, title, figures, changes)
@@ -145,31 +139,31 @@ local function write_changes(doc, id, title, figures, changes)
     for _, change in ipairs(changes) do moved[change] = moved[change] or change[before] ~= change[after] end
   end
   table.insert(prose, 3, { "change", align = "right",
-    value = function(change) return signed(change.change, change[first .. "_before"], write) end })
+    value = function(change) return signed(change[first .. "_before"], change[first .. "_after"], write) end })
   local before, after = rows.sum(changes, first .. "_before"), rows.sum(changes, first .. "_after")
   doc:heading(title)
   if changes[2] and first ~= "peak_bytes" then
-    doc:text("In all: ", write(before), " → ", write(after), ", a change of ", signed(after - before, before, write),
-      ".")
+    doc:text("In all: ", write(before), " → ", write(after), ", a change of ", signed(before, after, write), ".")
   end
   doc:table { rows = rows.filter(changes, function(change) return moved[change] end), columns = prose,
     empty = "No change." }
   doc:table { id = id, hidden = true, rows = changes, columns = data }
 end
 
-local function unit_of(found) return found.title .. "/" .. found.figures[1][1] end
+-- Sections are compared only if they rank by the same figure too.
+local function key_of(found) return found.title .. "/" .. found.figures[1][1] end
 
 report:on_finish(function(doc)
   if not report.baseline then error { usage = "a comparison needs two runs: kprof diff BEFORE AFTER" } end
   local alone, compared = {}, false
   for _, subject in ipairs(SUBJECTS) do
     local before, after = subject.before(), subject.after()
-    local earlier, later = rows.index(before, unit_of), rows.index(after, unit_of)
+    local earlier, later = rows.index(before, key_of), rows.index(after, key_of)
     for _, found in ipairs(before) do
-      if not later[unit_of(found)] then alone[#alone + 1] = { format.code(found.title), " (only before)" } end
+      if not later[key_of(found)] then alone[#alone + 1] = { format.code(found.title), " (only before)" } end
     end
     for _, found in ipairs(after) do
-      local other = earlier[unit_of(found)]
+      local other = earlier[key_of(found)]
       if other then
         write_changes(doc, subject[1], found.title, found.figures, changes_of(other[1], found))
         compared = true

@@ -1,6 +1,7 @@
 -- The document of `kprof diff`. Counts lead, because times are noisy.
 local format = require "kprof.format"
 local rows = require "kprof.rows"
+local signed = require "reports.diff.signed"
 
 local GROUPS = {
   { "fallbacks", "Fallbacks" }, { "applying", "Began or stopped applying" }, { "attempts", "Attempts" },
@@ -29,12 +30,8 @@ end
 
 local function difference(figure, show)
   if not (figure.before and figure.after) then return format.none end
-  local change = figure.after - figure.before
-  if change == 0 then return "0" end
-  local sign = change > 0 and "+" or "−"
-  local share = figure.before > 0 and (" (%s%s)"):format(sign, format.percent(math.abs(change), figure.before)) or ""
-  local text = sign .. show(math.abs(change)) .. share
-  return is_news(figure) and (change > 0 and format.worse or format.better)(text) or text
+  local text = signed(figure.before, figure.after, show)
+  return is_news(figure) and (figure.after > figure.before and format.worse or format.better)(text) or text
 end
 
 ---@param comparison kprof.diff.Comparison

@@ -22,6 +22,12 @@ describe("kprof diff of Haskell profiles", function()
     assert.same({ { "grew", 5, 45 }, { "gone", 10, 0 }, { "new", 0, 1 }, { "same", 50, 50 } }, found)
   end)
 
+  it("writes a share that is only a bound as plain text", function()
+    local text = command.output("diff", samples("a.txt", "cycles", { f = 10000 }),
+      samples("b.txt", "cycles", { f = 9999 }))
+    assert.matches("| −1 (<0.1%) |", text:gsub(" +", " "), 1, true)
+  end)
+
   it("never compares two events, and says so", function()
     local before, after = samples("a.txt", "cycles", { f = 5 }), samples("b.txt", "page-faults", { f = 2 })
     assert.is_nil(diff(before, after).symbol_changes)
