@@ -36,7 +36,7 @@ local function source_at(location)
     for line in (file and file:read(1 << 24) or ""):gmatch "([^\n]*)\n?" do table.insert(files[path], line) end
   end
   local line = files[path][tonumber(number)]
-  return line and line:sub(1, 1000):match "%S.*%S"
+  return line and line:sub(1, 1000):match "^%s*(.*%S)"
 end
 
 local function short(location)
@@ -109,8 +109,7 @@ report:on_finish(function(doc)
   local found = instructions:missing() and {} or routines()
   if not found[1] then
     return report.quiet or doc:text("No instructions. Give kprof perf.data, or the output of ",
-      format.code "perf script",
-      ", on a machine that has binutils and the sampled program.")
+      format.code "perf script", ", on a machine that has binutils and the sampled program.")
   end
   local function is_listed(routine) return routine.share >= NOTABLE or routine.matched or not report.quiet end
   local listed = rows.filter(found, is_listed)
@@ -120,7 +119,7 @@ report:on_finish(function(doc)
     columns = { "name", { "address", value = function(row) return ("%x"):format(row.address) end },
       { "instruction", value = "reason" }, { "samples", value = "count" }, "share", "total_share", "location",
       { "source", value = function(row) return source_at(row.location) end }, "event",
-        { "program", value = "module" } },
+      { "program", value = "module" } },
   }
 end)
 

@@ -51,6 +51,11 @@ describe("annotation", function()
     for address, name in built.out:gmatch("(%x+) [tT] (%S+)") do starts[name] = tonumber(address, 16) end
   end)
 
+  it("shows a source line of one character", function()
+    local found = run(in_hot(8, 10)).instructions
+    assert.equal("}", command.row(found, { address = ("%x"):format(address_of(8)) }).source)
+  end)
+
   it("gives each instruction's share of the periods, with its source line", function()
     local found = run(in_hot(3, 10) .. in_hot(7, 60) .. in_hot(7, 30))
     local hottest = command.row(found.instructions, { address = ("%x"):format(address_of(7)) })
