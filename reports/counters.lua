@@ -28,6 +28,8 @@ local function runs_of(tally)
   return runs
 end
 
+local UNIT = { "unit", value = function(row) return row.unit or format.none end }
+
 local function column_of(run, number, title)
   local by_name = rows.index(run.counters, "name")
   return { "run_" .. number, title = title, align = "right", value = function(row)
@@ -47,15 +49,13 @@ report:on_finish(function(doc)
     table.move(run.counters, 1, #run.counters, #all + 1, all)
     if i <= RUNS_IN_PROSE then columns[i + 1] = column_of(run, i, runs[2] and format.code(run.name) or "value") end
   end
-  columns[#columns + 1] = { "unit", value = function(row) return row.unit or format.none end }
+  columns[#columns + 1] = UNIT
   doc:heading("Counters")
   doc:table { rows = rows.group(all, { "name", "unit" }), columns = columns, top = false }
   if #runs > RUNS_IN_PROSE then
     doc:note("Only JSON has the other ", format.count(#runs - RUNS_IN_PROSE, "run"), ".")
   end
-  doc:table { id = "counters", hidden = true, rows = all, columns = {
-    "name", "value", { "unit", value = function(row) return row.unit or format.none end }, "spread", "file", "run",
-  } }
+  doc:table { id = "counters", hidden = true, rows = all, columns = { "name", "value", UNIT, "spread", "file", "run" } }
 end)
 
 return report

@@ -18,12 +18,6 @@ local censuses = report:tally {
   of = "band", by = { "file", "name", "number" }, measure = { "bytes" }, limit = 500000,
 }
 
-local function mean(values, first, last)
-  local sum = 0
-  for i = first, last do sum = sum + values[i] end
-  return sum / (last - first + 1)
-end
-
 -- Unlike the mean, it ignores a short spike that is freed again.
 local function median(values, first, last)
   local sorted = table.move(values, first, last, 1, {})
@@ -42,7 +36,8 @@ local function band_of(name, parts, times)
   local count, third, peak = #times, #times // 3, rows.max(points, function(point) return point[2] end)
   return {
     name = name, label = format.code(name), points = points, first_bytes = values[1], last_bytes = values[count],
-    peak_bytes = peak[2], peak_seconds = peak[1], peak_place = peak.place, mean_bytes = mean(values, 1, count),
+    peak_bytes = peak[2], peak_seconds = peak[1], peak_place = peak.place,
+    mean_bytes = rows.sum(parts, "mean_bytes") / count,
     growth_bytes = count >= FEWEST_CENSUSES and median(values, count - third + 1, count) - median(values, 1, third)
       or nil,
   }
@@ -80,15 +75,16 @@ local function growth_sentence(whole, bands)
 end
 
 local function growth(band)
-  return band.growth_bytes and (band.growth_bytes < 0 and "−" or "+") .. format.bytes(math.abs(band.growth_bytes))
+  if not band.growth_bytes then return format.none end
+  return (band.growth_bytes < 0 and "−" or "+") .. format.bytes(math.abs(band.growth_bytes))
 end
 
 local COLUMNS = {
   { "name", title = "band", format = "code" }, { "peak_bytes", title = "peak" }, { "share", title = "mean share" },
   { "first_bytes", title = "first" }, { "last_bytes", title = "last" },
-  { "growth_bytes", title = "growth", show = function(band) return growth(band) or format.none end },
+  { "growth_bytes", title = "growth", show = growth },
   { "grows", hidden = true }, { "mean_bytes", hidden = true }, { "peak_seconds", hidden = true },
-    { "file", hidden = true },
+  { "file", hidden = true },
 }
 
 report:on_finish(function(doc)

@@ -35,7 +35,7 @@ local collections = report:tally {
   of = "gc", where = { source = "eventlog" }, by = { "number" }, measure = { "raw_seconds", "bytes" },
 }
 
-local write_timeline = require "reports.runtime.timeline"(report)
+local write_timeline = require "reports.runtime.timeline"(report, counter_tally)
 
 -- The totals by name: added up over all eventlogs, and the largest. Then how many eventlogs there are.
 local function read_totals()
@@ -171,8 +171,7 @@ end
 report:on_finish(function(doc, profile)
   local sums, largest, files = read_totals()
   if not sums.elapsed then
-    if not report.quiet then doc:text("No eventlog. The server writes one under ", format.code("GHCRTS=-l"), ".") end
-    return
+    return report.quiet or doc:text("No eventlog. The server writes one under ", format.code("GHCRTS=-l"), ".")
   end
   local generations, capabilities, peaks = generation_rows(), capability_rows(files), {}
   for row in heap_peaks:each() do peaks[row.name] = row.max_weight end

@@ -1,5 +1,6 @@
 -- What `kprof try` measured. The command replays a bug report, and gives the measurements to this script as options.
 local format = require "kprof.format"
+local rows = require "kprof.rows"
 
 local report = require("kprof").report {
   name = "try",
@@ -134,26 +135,23 @@ local function write_answers(doc, answers)
 end
 
 local function write_skipped(doc, skipped)
-  local rows = {}
-  for position, text in ipairs(skipped) do
+  local function parse(text)
     local change, reason = text:match("^(.-): (.*)")
-    rows[position] = { change = change, reason = reason }
+    return { change = change, reason = reason }
   end
   doc:table {
-    id = "skipped", rows = rows, heading = "Not tried",
+    id = "skipped", rows = rows.map(skipped, parse), heading = "Not tried",
     columns = { { "change", format = "code" }, { "reason", title = "because, as recorded" } },
   }
 end
 
 -- A gain counts if saved calls of Kore account for it or, for the user's own changes, if it is beyond the spread.
 local function fastest(trials)
-  local best
-  for _, trial in ipairs(trials) do
-    local gains = trial.same_answers and trial.saves_seconds > 0
+  local function gains(trial)
+    return trial.same_answers and trial.saves_seconds > 0
       and (report.options.users_own and trial.beyond_spread or trial.kore_calls < trials[1].kore_calls)
-    if gains and (not best or trial.seconds < best.seconds) then best = trial end
   end
-  return best
+  return rows.max(rows.filter(trials, gains), "saves_seconds")
 end
 
 local function write_usage(doc, change)

@@ -16,12 +16,6 @@ local MARK_LANES = { migration = "migrations", marker = "markers", message = "me
 ---@field command string? the thread's label
 ---@field reason string?
 
-local function counters(report, module, by, limit)
-  return report:tally {
-    of = "counter", where = { module = module, source = "eventlog" }, by = by, measure = { "weight" }, limit = limit,
-  }
-end
-
 local function parse_details(row, details)
   local function given(text) return text ~= "" and text or nil end
   for from, length, thread, name, track, label, reason in row.stack:gmatch(("([^\t]*)\t"):rep(6) .. "([^\n]*)\n") do
@@ -39,8 +33,7 @@ local function collect_zoomed(report, first, last)
     local from, to = math.max(start, first), math.min(start + span.raw_seconds, last)
     if from <= to and span.name ~= "idle" and #details <= MOST.runs then
       details[#details + 1] = { file = span.file, track = span.track, name = span.name, from = from,
-        seconds = to - from,
-        thread = span.thread, command = span.command,
+        seconds = to - from, thread = span.thread, command = span.command,
         reason = span.kind == "gc" and span.number >= 0 and "generation " .. span.number or span.reason }
     end
   end)
@@ -71,20 +64,21 @@ end
 
 ---Declares what the timeline needs.
 ---@param report kprof.Report
+---@param counter_tally fun(module: string, by: string[], limit: integer?): kprof.Tally
 ---@return fun(doc: kprof.Document, profile: kprof.Profile, lanes: string[], lane_of: function)
-return function(report)
+return function(report, counter_tally)
   local options = report.options
   local zoomed = (options.zoom_from or options.zoom_to)
     and collect_zoomed(report, options.zoom_from or 0, options.zoom_to or math.huge)
   -- `number` is the slice's start in nanoseconds.
-  local slices = counters(report, "timeline", { "file", "track", "name", "number" }, 500000)
-  local held = counters(report, "detail", { "file", "name", "stack" })
+  local slices = counter_tally("timeline", { "file", "track", "name", "number" }, 500000)
+  local held = counter_tally("detail", { "file", "name", "stack" })
   local starts = report:tally { of = "counter", where = { module = "runtime", name = "elapsed", source = "eventlog" },
     by = { "file", "start" }, measure = { "weight" } }
   local requests = report:tally { of = "request", each = true, keep = "seconds", limit = 2000,
     by = { "file", "request", "method", "start" } }
 
-  -- Then how many of each sort are left out. The budgets hold for all eventlogs together.
+  -- The details, and how many of each sort are left out. The budgets hold for all eventlogs together.
   local function details_of()
     if zoomed then return zoomed, { runs = #zoomed > MOST.runs and #zoomed or nil } end
     local details, left_out = {}, {}
@@ -113,8 +107,9 @@ return function(report)
         add(row, MARK_LANES[row.name] or lane_of(row), row.from, row.seconds, label_of(row))
       end
     end
-    local several = epoch and #rows.group(requests:missing() and {} or requests, { "file" }) > 1
-    for _, row in ipairs(epoch and not requests:missing() and requests:rows() or {}) do
+    local placed = epoch and not requests:missing() and requests:rows() or {}
+    local several = #rows.group(placed, { "file" }) > 1
+    for _, row in ipairs(placed) do
       local start = (row.start or -math.huge) - epoch
       local first, last = math.max(start, from), math.min(start + (row.raw_seconds or 0), to)
       if first < last then
@@ -130,8 +125,8 @@ return function(report)
     if left_out.runs and slices:rows()[1] then
       local slice = slices:rows()[1]
       parts[1] = { "Single runs do not fit the page, so each slice of ",
-        format.seconds(slice.raw_seconds / slice.count),
-        " is an average. ", format.code "--from", " and ", format.code "--to", " give the detail of a part, and ",
+        format.seconds(slice.raw_seconds / slice.count), " is an average. ",
+        format.code "--from", " and ", format.code "--to", " give the detail of a part, and ",
         format.code "kprof export --to trace --of activity", " that of the whole. " }
     end
     for _, sort in ipairs { "marker", "message" } do

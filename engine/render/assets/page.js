@@ -21,6 +21,12 @@ function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+// The smallest step between an axis's marks that is 1, 2 or 5 times a power of ten, and at least `least`.
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+}
+
 // Calls `act` for each element that fits, once the page is read.
 function enhance(selector, act) {
   addEventListener("DOMContentLoaded", () => document.querySelectorAll(selector).forEach((found) => act(found)));

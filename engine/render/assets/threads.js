@@ -180,9 +180,7 @@ class Threads {
   }
 
   drawAxis({ pen, width, x, colour }, top) {
-    const least = Math.max(((this.to - this.from) * 110) / width, 1);
-    const power = 10 ** Math.floor(Math.log10(least));
-    const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
+    const step = roundStep(Math.max(((this.to - this.from) * 110) / width, 1));
     pen.fillStyle = colour("--soft");
     for (let time = Math.ceil(this.from / step) * step; time <= this.to; time += step) {
       const label = time > 0 ? Threads.time(time, step) : "0";

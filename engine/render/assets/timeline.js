@@ -55,9 +55,7 @@ class Timeline extends Frames {
     super.place();
     const from = (this.seconds * this.from) / 100;
     const extent = (this.seconds * this.width) / 100;
-    const least = extent / Math.max(2, this.box.clientWidth / 90);
-    const power = 10 ** Math.floor(Math.log10(least));
-    const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+    const step = roundStep(extent / Math.max(2, this.box.clientWidth / 90));
     const [unit, size] = from + extent >= 1 ? ["s", 1] : from + extent >= 1e-3 ? ["ms", 1e-3] : ["µs", 1e-6];
     const decimals = Math.max(0, Math.ceil(-Math.log10(step / size) - 1e-9));
     this.axis.replaceChildren();
