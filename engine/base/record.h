@@ -17,6 +17,17 @@ typedef struct kp_entry {
     uint32_t value;
 } kp_entry;
 
+/* The digits that a term's hash has, and that text logs give of a rule's id. */
+enum { KP_SHORT_ID = 7 };
+
+/* The value of a `term` entry as the log has it. */
+static inline kp_text kp_term_digits(uint32_t value, char digits[KP_SHORT_ID]) {
+    for (size_t i = KP_SHORT_ID; i-- > 0; value /= 16) {
+        digits[i] = "0123456789abcdef"[value % 16];
+    }
+    return (kp_text){digits, KP_SHORT_ID};
+}
+
 typedef enum kp_message_form {
     KP_MESSAGE_PLAIN,   /* text as it stands, from a text log */
     KP_MESSAGE_ESCAPED, /* what stands between a JSON string's quotes */
@@ -52,9 +63,14 @@ static inline size_t kp_record_parts_size(const kp_record *record, bool with_mes
     return (size + alignof(kp_record) - 1) & ~(alignof(kp_record) - 1);
 }
 
-static inline const void *kp_record_put(char **place, const void *bytes, size_t size) {
-    *place += size;
-    return size > 0 ? memcpy(*place - size, bytes, size) : *place;
+/* Copies that lie one behind the other have left the cache by the time that they are read. This
+ * fetches those a few places on. */
+static inline void kp_record_fetch_after(const kp_record *copy) {
+    enum { DISTANCE = 2048, CACHE_LINE = 64, USUAL_SIZE = 320 };
+    for (size_t at = DISTANCE; copy && at < DISTANCE + USUAL_SIZE; at += CACHE_LINE) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the memory, and is not read */
+        __builtin_prefetch((const void *)((uintptr_t)copy + at));
+    }
 }
 
 /* Copies the record, and puts those parts at `parts`. */
@@ -63,10 +79,10 @@ static inline void kp_record_copy(kp_record *copy, void *parts, const kp_record 
     char *place = parts;
     kp_text message = record->message.text;
     *copy = *record;
-    copy->context = kp_record_put(&place, record->context, record->depth * sizeof(kp_entry));
-    copy->request.at = kp_record_put(&place, record->request.at, record->request.size);
+    copy->context = kp_put(&place, record->context, record->depth * sizeof(kp_entry));
+    copy->request.at = kp_put(&place, record->request.at, record->request.size);
     if (with_message) {
-        copy->message.text.at = kp_record_put(&place, message.at, message.size);
+        copy->message.text.at = kp_put(&place, message.at, message.size);
     }
 }
 

@@ -44,7 +44,13 @@ static inline bool kp_text_ends(kp_text text, kp_text suffix) {
            kp_text_starts(kp_text_from(text, text.size - suffix.size), suffix);
 }
 
+/* Each line's request id is compared a few times, and at that size the call would be most of it. */
 static inline bool kp_text_equal(kp_text a, kp_text b) {
+    enum { HALF = 16 };
+    if (a.size == b.size && a.size >= HALF && a.size <= 2 * HALF) {
+        return memcmp(a.at, b.at, HALF) == 0 &&
+               memcmp(a.at + a.size - HALF, b.at + a.size - HALF, HALF) == 0;
+    }
     return a.size == b.size && kp_text_starts(a, b);
 }
 
@@ -75,6 +81,12 @@ kp_text kp_file_name(kp_text path);
 enum { KP_ENDINGS = 5 };
 extern const char *const kp_endings[KP_ENDINGS];
 kp_text kp_without_compression(kp_text name);
+
+/* Copies the bytes to `*place`, and moves that past them. Gives the copy. */
+static inline const void *kp_put(char **place, const void *bytes, size_t size) {
+    *place += size;
+    return size > 0 ? memcpy(*place - size, bytes, size) : *place;
+}
 
 /* A copy that ends in a NUL, for the caller to free. NULL when out of memory. */
 char *kp_text_copy(kp_text text);

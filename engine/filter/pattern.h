@@ -7,7 +7,6 @@
 #include "base/record.h"
 
 enum { KP_PATTERN_MOST_STEPS = 63, KP_PATTERN_MOST_NESTING = 60, KP_PATTERN_MEMO_SIZE = 1024 };
-enum { KP_SHORT_ID_SIZE = 7 };
 
 typedef enum kp_test_kind {
     KP_TEST_EXACT,

@@ -42,16 +42,12 @@ static kp_steps steps_of_entry(kp_pattern *pattern, kp_lexicon *lexicon, kp_entr
         return steps_of_text(pattern, word);
     }
     if (entry.word == KP_WORD_TERM) {
-        char hash[KP_SHORT_ID_SIZE];
-        for (size_t i = sizeof hash; i-- > 0; entry.value /= 16) {
-            hash[i] = "0123456789abcdef"[entry.value % 16];
-        }
-        return steps_of_pair(pattern, word, (kp_text){hash, sizeof hash});
+        return steps_of_pair(pattern, word, kp_term_digits(entry.value, (char[KP_SHORT_ID]){0}));
     }
     kp_text value = kp_lexicon_text(lexicon, entry.value);
     bool is_rule = entry.word == KP_WORD_REWRITE || entry.word == KP_WORD_FUNCTION ||
                    entry.word == KP_WORD_SIMPLIFICATION || entry.word == KP_WORD_CEIL;
-    return steps_of_pair(pattern, word, is_rule ? kp_text_first(value, KP_SHORT_ID_SIZE) : value);
+    return steps_of_pair(pattern, word, is_rule ? kp_text_first(value, KP_SHORT_ID) : value);
 }
 
 static kp_steps recall_steps(kp_pattern *pattern, kp_lexicon *lexicon, kp_entry entry) {

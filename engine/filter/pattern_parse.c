@@ -44,9 +44,9 @@ static kp_text shorten_id(kp_text text) {
     static const char *const words[] = {"rewrite ", "function ", "simplification ", "ceil "};
     for (size_t i = 0; i < KP_COUNT(words); i++) {
         kp_text word = kp_text_of(words[i]);
-        if (kp_text_starts(text, word) && text.size > word.size + KP_SHORT_ID_SIZE &&
+        if (kp_text_starts(text, word) && text.size > word.size + KP_SHORT_ID &&
             strspn(text.at + word.size, "0123456789abcdef") >= text.size - word.size) {
-            text.size = word.size + KP_SHORT_ID_SIZE;
+            text.size = word.size + KP_SHORT_ID;
         }
     }
     return text;

@@ -148,7 +148,8 @@ static bool read_lines(kp_intake *intake, kp_piece piece) {
         if (!line_end) {
             return extend_line(reader, kp_text_between(at, end));
         }
-        kp_record *record = i < parsed && reader->pending.size == 0 ? piece.records[i] : NULL;
+        const kp_record *record = i < parsed && reader->pending.size == 0 ? piece.records[i] : NULL;
+        kp_record_fetch_after(record);
         reader->account.lines += record != NULL;
         if (!(record ? reader->format->parser->take(reader, record)
                      : end_line(intake, kp_text_between(at, line_end)))) {

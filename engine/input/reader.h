@@ -28,7 +28,7 @@ typedef struct kp_line_parser {
     bool (*parse)(void *state, kp_text line, kp_record *record); /* false leaves it to `line` */
     void (*release)(void *state);
     /* On the caller's thread, in place of the format's `line`, and with the same result. */
-    bool (*take)(kp_reader *reader, kp_record *record);
+    bool (*take)(kp_reader *reader, const kp_record *record);
 } kp_line_parser;
 
 typedef struct kp_format {

@@ -63,8 +63,9 @@ bool kp_kinds_named(kp_text list, kp_kinds *kinds, kp_error *error) {
 }
 
 void kp_kinds_write(kp_kinds kinds, kp_buffer *out) {
-    for (const char *comma = ""; kinds != 0; kinds &= kinds - 1, comma = ",") {
-        kp_buffer_printf(out, "%s%s", comma, kp_kind_names[__builtin_ctzll(kinds)]);
+    for (kp_text comma = KP_NO_TEXT; kinds != 0; kinds &= kinds - 1, comma = KP_TEXT(",")) {
+        kp_buffer_add(out, comma);
+        kp_buffer_add(out, kp_text_of(kp_kind_names[__builtin_ctzll(kinds)]));
     }
 }
 
@@ -143,7 +144,7 @@ static kp_value make_stack(const kprof_span *span) {
 }
 
 static kp_value make_term_hash(const kprof_span *span) {
-    kp_buffer_printf(fresh_scratch(span->profile), "%07" PRIx32, span->term_hash - 1);
+    kp_buffer_add(fresh_scratch(span->profile), kp_term_digits(span->term_hash - 1, (char[KP_SHORT_ID]){0}));
     return span->term_hash > 0 ? scratch_text(span->profile) : nil();
 }
 
@@ -254,6 +255,11 @@ const char *const *kp_field_choices(kp_field field, size_t *count) {
     return fields[field].choices;
 }
 
+size_t kp_field_code_offset(kp_field field, size_t *count) {
+    *count = fields[field].type == FLAG ? 2 : fields[field].choice_count;
+    return *count > 0 ? fields[field].offset : 0;
+}
+
 /* Nil where it is not known. */
 static kp_value_type value_type_of(kp_field field) {
     static const kp_value_type made[] = {
@@ -327,6 +333,9 @@ uint64_t kp_field_key(const kprof_span *span, kp_field field) {
     }
     if (field == KP_FIELD_STACK && span->source == KP_SOURCE_LOG) {
         return kp_hash_mix(span->stack_hash, 1);
+    }
+    if (field == KP_FIELD_TERM_HASH) {
+        return span->term_hash;
     }
     kp_value value = kp_field_value(span, field);
     return kp_value_hash(&value);

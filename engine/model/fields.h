@@ -29,12 +29,20 @@ void kp_kinds_write(kp_kinds kinds, kp_buffer *out);
 /* Whether its values are few, so that it is a key of the base table. */
 bool kp_field_is_bounded(kp_field field);
 
+/* Bounded, but its values multiply with the rules, so that few spans may share them. */
+static inline bool kp_field_is_wide(kp_field field) {
+    return field == KP_FIELD_STACK || field == KP_FIELD_CALLER || field == KP_FIELD_SERVER;
+}
+
 /* Bounded, and no text that an input could make up without end. */
 bool kp_field_is_fixed(kp_field field);
 
 /* The values that a field can have, if it is one of a fixed set; else NULL. A NULL among them
  * stands for nil. */
 const char *const *kp_field_choices(kp_field field, size_t *count);
+
+/* For a choice or a flag: where a span has its code, which is one byte below `count`. Else 0. */
+size_t kp_field_code_offset(kp_field field, size_t *count);
 
 /* Whether the value is of the field's type, and in its range. */
 bool kp_field_can_hold(kp_field field, const kp_value *value);

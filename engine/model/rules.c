@@ -13,13 +13,13 @@
 #include "base/limits.h"
 #include "model/fields.h"
 
-enum { SHORT_ID = 7, MOST_TWINS = 64, MAX_TEXT_BYTES = 256 * 1024 * 1024 };
+enum { MOST_TWINS = 64, MAX_TEXT_BYTES = 256 * 1024 * 1024 };
 
 /* Stands in by_short_id where several ids begin alike. */
 #define AMBIGUOUS (KP_ABSENT - 1)
 
 static kp_text short_id(kp_text id) {
-    return (kp_text){id.at, id.size < SHORT_ID ? id.size : SHORT_ID};
+    return kp_text_first(id, KP_SHORT_ID);
 }
 
 static bool is_unnamed(kp_text key) {
@@ -54,7 +54,7 @@ kp_rule *kp_rules_find(const kp_rules *rules, kp_text key) {
         return rules->all[at];
     }
     at = is_id(key) ? kp_index_get(&rules->by_short_id, kp_text_hash(short_id(key))) : KP_ABSENT;
-    bool found = at < AMBIGUOUS && (key.size == SHORT_ID || rules->all[at]->id.size == SHORT_ID);
+    bool found = at < AMBIGUOUS && (key.size == KP_SHORT_ID || rules->all[at]->id.size == KP_SHORT_ID);
     return found ? rules->all[at] : NULL;
 }
 
@@ -117,15 +117,6 @@ kp_rule *kp_rules_get(kp_rules *rules, kp_text key, kp_kind kind, kp_error *erro
     return rule;
 }
 
-/* The engines shorten paths differently, so only this is compared. */
-static kp_text base_name(kp_text path) {
-    size_t start = path.size;
-    while (start > 0 && path.at[start - 1] != '/') {
-        start--;
-    }
-    return kp_text_from(path, start);
-}
-
 static kp_defined_rule read_detail(kp_text text) {
     kp_rule_detail said = kp_vocabulary_detail(text);
     return (kp_defined_rule){
@@ -138,7 +129,7 @@ static void add_name(kp_buffer *key, const kp_defined_rule *known) {
         kp_buffer_add(key, known->label);
     } else if (known->file.size > 0) {
         kp_buffer_add_byte(key, ':');
-        kp_buffer_add(key, base_name(known->file));
+        kp_buffer_add(key, kp_file_name(known->file));
         kp_buffer_printf(key, ":%u", (unsigned)known->line);
     }
 }
@@ -160,13 +151,14 @@ static bool labels_differ(const kp_rule *rule, const kp_defined_rule *known) {
            !kp_text_equal(rule->label, known->label);
 }
 
+/* The engines shorten paths differently, so only the files' names are compared. */
 static bool is_same(const kp_rule *rule, const kp_defined_rule *known) {
     if (labels_differ(rule, known)) {
         return false;
     }
     if (rule->file.size > 0 && known->file.size > 0) {
         return rule->line == known->line &&
-               kp_text_equal(base_name(rule->file), base_name(known->file));
+               kp_text_equal(kp_file_name(rule->file), kp_file_name(known->file));
     }
     return known->label.size > 0 ? rule->label.size > 0
                                  : known->file.size + rule->file.size + rule->label.size == 0;

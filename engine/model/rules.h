@@ -24,6 +24,13 @@ typedef struct kp_naming {
 
 /* Texts are empty until known, and live as long as the table. */
 struct kp_rule {
+    /* These are read for each attempt, and so stand together. */
+    uint8_t kind;
+    bool attempted;                      /* a log has it */
+    uint32_t named_in[KP_NAMER_COUNT];   /* the round in which each named it last, */
+    kp_text detail[KP_NAMER_DEFINITION]; /* and what it called it */
+    uint64_t hash;                       /* of the key */
+
     kp_text key; /* unique, and never changes */
     kp_text id;
     kp_text label;
@@ -36,15 +43,10 @@ struct kp_rule {
     kp_text partial;              /* as in kp_defined_rule */
     kp_text sides[KP_SIDE_COUNT]; /* large and seldom wanted, so they are read when asked for, */
     kp_text sides_in;             /* from the definition at this path */
-    uint64_t hash;                /* of the key */
     uint32_t line, column, end_line;
-    uint8_t kind;
-    bool defined;                        /* the definition has it */
-    bool attempted;                      /* a log has it */
-    struct kp_rules *table;              /* that holds it */
-    kp_rule *twin;                       /* the next rule with the same id */
-    kp_text detail[KP_NAMER_DEFINITION]; /* what each called it last, */
-    uint32_t named_in[KP_NAMER_COUNT];   /* and in which round */
+    bool defined;           /* the definition has it */
+    struct kp_rules *table; /* that holds it */
+    kp_rule *twin;          /* the next rule with the same id */
 };
 
 /* Zero-initialised is empty. */

@@ -263,6 +263,10 @@ static inline bool kp_value_is_set(const kp_value *value) {
     return value->type != KP_VALUE_NIL && (value->type != KP_VALUE_BOOLEAN || value->as.integer);
 }
 
+static inline bool kp_value_has_text(const kp_value *value) {
+    return value->type == KP_VALUE_TEXT || value->type == KP_VALUE_TERM;
+}
+
 /* 0 for nil and false. Whole numbers hash alike, be they integers or not. */
 uint64_t kp_value_hash(const kp_value *value);
 

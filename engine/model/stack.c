@@ -30,14 +30,17 @@ static void write_frame(const kprof_span *span, kp_buffer *out) {
     } else if (span->kind == KP_KIND_PASS) {
         kp_buffer_add(out, KP_TEXT("simplify"));
     } else if (span->kind == KP_KIND_CALL) {
-        const char *method = kp_method_names[span->method];
-        kp_buffer_printf(out, "%s%s%s", kp_engine_names[span->engine], method ? " " : "",
-                         method ? method : "");
+        kp_text method = kp_text_of(kp_method_names[span->method]);
+        kp_buffer_add(out, kp_text_of(kp_engine_names[span->engine]));
+        kp_buffer_add(out, method.size > 0 ? KP_TEXT(" ") : KP_NO_TEXT);
+        kp_buffer_add(out, method);
     } else {
         kp_buffer_add(out, KP_TEXT("rule:"));
-        for (size_t i = 0; i < span->rule->key.size; i++) {
-            char byte = span->rule->key.at[i];
-            kp_buffer_add(out, byte == '\n' ? KP_TEXT(" ") : (kp_text){&byte, 1});
+        for (kp_text key = span->rule->key; key.size > 0;) {
+            size_t size = key.size;
+            kp_text line = kp_take_line(&key);
+            kp_buffer_add(out, line);
+            kp_buffer_add(out, line.size < size ? KP_TEXT(" ") : KP_NO_TEXT);
         }
     }
     kp_buffer_add_byte(out, '\n');
@@ -52,7 +55,8 @@ void kp_stack_write(const kprof_span *span, kp_buffer *out) {
         }
     }
     const char *method = kp_method_names[span->method];
-    kp_buffer_printf(out, "%s\n", method ? method : "request");
+    kp_buffer_add(out, kp_text_of(method ? method : "request"));
+    kp_buffer_add_byte(out, '\n');
     while (count > 0) {
         write_frame(frames[--count], out);
     }

@@ -28,16 +28,12 @@ bool kp_value_number(const kp_value *value, double *result) {
            (value->type == KP_VALUE_NUMBER && isfinite(*result));
 }
 
-static bool has_text(const kp_value *value) {
-    return value->type == KP_VALUE_TEXT || value->type == KP_VALUE_TERM;
-}
-
 bool kp_value_keep(kp_value *kept, const kp_value *value) {
     if (kept->type != KP_VALUE_NIL) {
         return true;
     }
     kp_value copy = *value;
-    if (has_text(value)) {
+    if (kp_value_has_text(value)) {
         copy.as.text.at = kp_text_copy(value->as.text);
         if (!copy.as.text.at) {
             return false;
@@ -49,7 +45,7 @@ bool kp_value_keep(kp_value *kept, const kp_value *value) {
 
 void kp_values_free(kp_value *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (has_text(&values[i])) {
+        if (kp_value_has_text(&values[i])) {
             free((char *)values[i].as.text.at);
         }
     }

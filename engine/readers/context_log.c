@@ -359,13 +359,14 @@ static void release_parser(void *state) {
     free(state);
 }
 
-static bool take_parsed(kp_reader *reader, kp_record *record) {
+static bool take_parsed(kp_reader *reader, const kp_record *parsed) {
     context_log *log = (context_log *)reader;
     if (!has_nothing_open(log) || reader->account.records == 0 || log->json.saw_other_members) {
-        return read_line(reader, record->raw);
+        return read_line(reader, parsed->raw);
     }
-    record->line = line_of(log);
-    return emit(log, record);
+    kp_record record = *parsed;
+    record.line = line_of(log);
+    return emit(log, &record);
 }
 
 static const kp_line_parser json_parser = {open_parser, parse_line, release_parser, take_parsed};

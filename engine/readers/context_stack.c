@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "base/vocabulary.h"
 
-enum { TERM_DIGITS = 7, KEY_BYTES = 6 };
+enum { KEY_BYTES = 6 };
 
 static size_t common_prefix(const char *a, const char *b, size_t size) {
     size_t at = 0;
@@ -68,7 +68,7 @@ static kp_verdict intern(kp_context_stack *stack, kp_text name, uint32_t *number
 static inline uint32_t hash_number(kp_text hash) {
     uint32_t number = 0;
     bool is_hex = true;
-    for (size_t i = 0; i < hash.size && i < TERM_DIGITS; i++) {
+    for (size_t i = 0; i < hash.size && i < KP_SHORT_ID; i++) {
         uint32_t digit = (unsigned char)hash.at[i];
         is_hex &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
         number = number << 4 | ((digit + 9 * (digit >> 6)) & 0xFU);
@@ -154,7 +154,7 @@ static uint32_t replay_value(const kp_index *known, const kp_spelling *spelling,
     if (spelling->word != KP_WORD_TERM) {
         return kp_index_get(known, kp_text_hash(value));
     }
-    return value.size == TERM_DIGITS ? hash_number((kp_text){at, TERM_DIGITS}) : KP_ABSENT;
+    return value.size == KP_SHORT_ID ? hash_number((kp_text){at, KP_SHORT_ID}) : KP_ABSENT;
 }
 
 size_t kp_context_replay(kp_context_stack *stack, kp_text text) {

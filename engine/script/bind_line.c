@@ -1,7 +1,4 @@
 /* Single lines for scripts. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "script/state.h"
 
 /* As in a JSON log: a word, or a table with one key. */
@@ -14,9 +11,7 @@ static void push_entry(lua_State *L, kp_entry entry) {
     lua_createtable(L, 0, 1);
     kp_lua_push_text(L, kp_lexicon_text(lexicon, entry.word));
     if (entry.word == KP_WORD_TERM) {
-        char digits[16];
-        snprintf(digits, sizeof digits, "%07" PRIx32, entry.value);
-        lua_pushstring(L, digits);
+        kp_lua_push_text(L, kp_term_digits(entry.value, (char[KP_SHORT_ID]){0}));
     } else {
         kp_lua_push_text(L, kp_lexicon_text(lexicon, entry.value));
     }

@@ -77,6 +77,7 @@ static kp_held *copy(kp_window *window, const kp_record *record) {
     kp_held *held = (kp_held *)(void *)(chunk->bytes + chunk->used);
     chunk->used += size;
     chunk->holds++;
+    kp_record_fetch_after(&held->record);
     held->chunk = chunk;
     kp_record_copy(&held->record, held + 1, record, true);
     held->record.raw = KP_NO_TEXT;

@@ -1,6 +1,6 @@
-/* Most spans differ only in their times, so those that agree in every bounded field are added up in
- * one bin, with one look-up. A tally over such fields is a view of the bins, and gets their sums
- * when it is read. Only other tallies see each span. */
+/* Most spans differ only in their times, so those that agree in every field that a tally tells
+ * apart are added up in one bin, with one look-up. Such a tally gets the bins' sums when it is read.
+ * Only tallies with measures, or with a field that few spans share, see each span. */
 #include "tally/tally.h"
 
 #include <stdlib.h>
@@ -27,32 +27,6 @@ struct kp_bin {
     target targets[];
 };
 
-/* clang-format off */
-#define WORD_CHOICE(name) span->name
-#define WORD_FLAG(name) span->name
-#define WORD_KINDS(name) span->name
-#define WORD_RULE(name) (uintptr_t)span->name
-#define WORD_TEXT(name) (uintptr_t)span->name.at
-#define WORD_LABEL(name) (uintptr_t)span->origin->name.at
-#define WORD_MADE(name) made_##name
-#define ADD_BOUNDED(constant, word) hash += factors[KP_FIELD_##constant] * (word);
-#define ADD_FREE(constant, word)
-#define ADD(constant, name, type, range) ADD_##range(constant, WORD_##type(name))
-/* clang-format on */
-
-/* Each field has a factor of its own, so the products do not wait for each other. */
-static uint64_t likeness(const kprof_span *span, const uint64_t *factors) {
-    uint64_t made_recursive = span->recursion > 0;
-    uint64_t made_stack = span->stack_hash;
-    uint64_t hash = span->origin->timed;
-    KP_FIELDS(ADD)
-    return kp_hash_mix(hash >> 32, hash);
-}
-
-void kp_bins_tell_apart(kp_bins *bins, kp_field field) {
-    bins->factors[field] = kp_hash_mix(kp_hash_mix(field, 1), 1) | 1;
-}
-
 typedef enum interest { IN_NONE, IN_EACH, IN_SUM } interest;
 
 static interest interest_of(const kp_tally *tally, const kprof_span *span) {
@@ -60,32 +34,50 @@ static interest interest_of(const kp_tally *tally, const kprof_span *span) {
     bool in_sum = !spec->each && spec->measures.count == 0;
     for (size_t i = 0; i < spec->selector.count; i++) {
         const kp_condition *condition = &spec->selector.conditions[i];
-        if (!kp_field_is_bounded(condition->field)) {
+        if (!kp_bins_can_share(condition->field)) {
             in_sum = false;
         } else if (!kp_condition_is_met(condition, span)) {
             return IN_NONE;
         }
     }
     for (size_t i = 0; i < spec->by.count; i++) {
-        in_sum &= kp_field_is_bounded(spec->by.fields[i]);
+        in_sum &= kp_bins_can_share(spec->by.fields[i]);
     }
-    return !in_sum ? IN_EACH : kp_selector_admits(&spec->selector, span) ? IN_SUM : IN_NONE;
+    return !in_sum ? IN_EACH : kp_tally_admits(tally, span) ? IN_SUM : IN_NONE;
+}
+
+static bool show_singly(const kp_bin *bin, const kprof_span *span) {
+    for (const target *to = bin->targets; to < bin->targets + bin->singly; to++) {
+        if (kp_tally_admits(to->tally, span) && !kp_tally_count(to->tally, span)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* The first span of its sort goes the usual way, which makes the rows that the bin then points to.
  */
 static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_tally *const *tallies,
                      size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!kp_tally_offer(tallies[i], span)) {
-            return false;
+    kp_bin *bin = calloc(1, sizeof *bin + count * sizeof(target));
+    bool counted = bin != NULL;
+    for (size_t i = 0; i < count && counted; i++) {
+        interest wanted = interest_of(tallies[i], span);
+        target to = {tallies[i], NULL, kp_tally_nests(tallies[i], span)};
+        if (wanted == IN_SUM) {
+            tallies[i]->bins = bins;
+            to.row = kp_tally_count(tallies[i], span);
+            counted = to.row != NULL;
+            bin->targets[bin->target_count++] = to;
+        } else if (wanted == IN_EACH) {
+            bin->targets[bin->target_count++] = bin->targets[bin->singly];
+            bin->targets[bin->singly++] = to;
         }
     }
     if (bins->count == MOST_BINS) {
         kp_bins_empty(bins);
     }
-    kp_bin *bin = calloc(1, sizeof *bin + count * sizeof(target));
-    if (!bin || !KP_GROW(&bins->all, &bins->capacity, bins->count + 1) ||
+    if (!counted || !KP_GROW(&bins->all, &bins->capacity, bins->count + 1) ||
         !kp_index_put(&bins->index, hash, (uint32_t)bins->count)) {
         free(bin);
         return false;
@@ -93,20 +85,7 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
     bins->all[bins->count++] = bin;
     bin->hash = hash;
     bin->timed = kp_span_is_timed(span);
-    for (size_t i = 0; i < count; i++) {
-        if (interest_of(tallies[i], span) == IN_EACH) {
-            bin->targets[bin->singly++].tally = tallies[i];
-        }
-    }
-    bin->target_count = bin->singly;
-    for (size_t i = 0; i < count; i++) {
-        if (interest_of(tallies[i], span) == IN_SUM) {
-            tallies[i]->bins = bins;
-            bin->targets[bin->target_count++] = (target){
-                tallies[i], kp_tally_row_of(tallies[i], span), kp_tally_nests(tallies[i], span)};
-        }
-    }
-    return true;
+    return show_singly(bin, span);
 }
 
 /* Rules are tried in the same order again and again, and the log streaming by has pushed their bins
@@ -131,7 +110,7 @@ static kp_bin *find(kp_bins *bins, uint64_t hash) {
 }
 
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
-    uint64_t hash = likeness(span, bins->factors);
+    uint64_t hash = kp_likeness_of(&bins->likeness, span);
     kp_bin *bin = find(bins, hash);
     if (!bin) {
         return open_bin(bins, hash, span, tallies, count);
@@ -140,12 +119,7 @@ bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies
     for (int part = 0; part < (span->has_inner_parts ? KP_PART_COUNT : KP_PART_CONDITION); part++) {
         kp_cost_add(&bin->cost[part], &span->cost[part]);
     }
-    for (size_t i = 0; i < bin->singly; i++) {
-        if (!kp_tally_offer(bin->targets[i].tally, span)) {
-            return false;
-        }
-    }
-    return true;
+    return show_singly(bin, span);
 }
 
 static void pour(kp_bin *bin) {

@@ -21,6 +21,17 @@ static bool check_choice(kp_field field, const kp_value *value, kp_error *error)
     return known;
 }
 
+static void work_out_codes(kp_condition *condition) {
+    size_t count = 0;
+    condition->code_offset = kp_field_code_offset(condition->field, &count);
+    for (size_t code = 0; code < count; code++) {
+        kprof_span span = {0};
+        ((uint8_t *)&span)[condition->code_offset] = (uint8_t)code;
+        kp_value value = kp_field_value(&span, condition->field);
+        condition->codes |= (uint64_t)kp_condition_allows(condition, &value) << code;
+    }
+}
+
 bool kp_selector_allow(kp_selector *selector, kp_field field, kp_value value, kp_profile *profile,
                        kp_error *error) {
     if (selector->count == 0 || selector->conditions[selector->count - 1].field != field) {
@@ -42,6 +53,7 @@ bool kp_selector_allow(kp_selector *selector, kp_field field, kp_value value, kp
         return kp_fail_memory(error);
     }
     condition->values[condition->count++] = value;
+    work_out_codes(condition);
     return check_choice(field, &value, error);
 }
 
@@ -65,11 +77,6 @@ bool kp_condition_allows(const kp_condition *condition, const kp_value *value) {
         }
     }
     return false;
-}
-
-bool kp_condition_is_met(const kp_condition *condition, const kprof_span *span) {
-    kp_value value = kp_field_value(span, condition->field);
-    return kp_condition_allows(condition, &value);
 }
 
 bool kp_selector_implies(const kp_selector *selector, const kp_condition *condition) {

@@ -9,6 +9,8 @@ enum { KP_MOST_CONDITIONS = 8, KP_MOST_ALTERNATIVES = 16 };
 /* A field must have one of these values. Their texts are the profile's. */
 typedef struct kp_condition {
     kp_field field;
+    size_t code_offset; /* as from kp_field_code_offset */
+    uint64_t codes;     /* if that is not 0: a bit for each code that is allowed */
     size_t count;
     kp_value values[KP_MOST_ALTERNATIVES];
 } kp_condition;
@@ -26,7 +28,14 @@ bool kp_selector_allow(kp_selector *selector, kp_field field, kp_value value, kp
                        kp_error *error);
 
 bool kp_condition_allows(const kp_condition *condition, const kp_value *value);
-bool kp_condition_is_met(const kp_condition *condition, const kprof_span *span);
+
+static inline bool kp_condition_is_met(const kp_condition *condition, const kprof_span *span) {
+    if (condition->code_offset > 0) {
+        return condition->codes >> ((const uint8_t *)span)[condition->code_offset] & 1;
+    }
+    kp_value value = kp_field_value(span, condition->field);
+    return kp_condition_allows(condition, &value);
+}
 
 /* Whether the selector asks at least as much as `condition` does. */
 bool kp_selector_implies(const kp_selector *selector, const kp_condition *condition);

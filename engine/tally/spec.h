@@ -82,14 +82,12 @@ typedef struct kp_row {
     kp_value *keys; /* these three have as many as the spec says; the row owns their texts */
     kp_value *examples;
     kp_measure *measures;
-    size_t bytes; /* as last weighed */
-    uint64_t hash;
-    uint64_t order; /* in which the rows were made */
-    double seconds; /* by which it was last weighed, to fold the lightest away */
+    size_t bytes;       /* as last weighed */
+    uint64_t hash, key; /* by which its tally's index finds it; see tally.c */
 } kp_row;
 
-/* NULL when out of memory. */
-kp_row *kp_row_new(const kp_tally_spec *spec);
+/* It copies the keys, which are nil if that is NULL. NULL when out of memory. */
+kp_row *kp_row_new(const kp_tally_spec *spec, const kp_value *keys);
 void kp_row_free(const kp_tally_spec *spec, kp_row *row);
 
 /* About what it takes of memory, with its places in a list and an index. */

@@ -48,12 +48,11 @@ static bool add_span(void *self, const kprof_span *span) {
     kp_tallies *tallies = self;
     const kp_tally_list *list = &tallies->of_kind[span->kind];
     bool added = true;
-    if ((KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source == KP_SOURCE_LOG &&
-        !span->continued) {
+    if (kp_has_likeness(span) && !span->continued) {
         added = kp_bins_add(&tallies->bins, span, list->all, list->count);
     } else {
         for (size_t i = 0; i < list->count && added; i++) {
-            added = kp_tally_offer(list->all[i], span);
+            added = !kp_tally_admits(list->all[i], span) || kp_tally_count(list->all[i], span);
         }
     }
     if (!added && !kp_allowance_holds(&tallies->allowance)) {
@@ -101,7 +100,7 @@ bool kp_tallies_listen(kp_tallies *tallies) {
     static const kp_field always[] = {KP_FIELD_KIND, KP_FIELD_MEASURED, KP_FIELD_INSIDE,
                                       KP_FIELD_RECURSIVE};
     for (size_t i = 0; i < KP_COUNT(always); i++) {
-        kp_bins_tell_apart(&tallies->bins, always[i]);
+        kp_likeness_tell_apart(&tallies->bins.likeness, always[i]);
     }
     for (size_t i = 0; i < tallies->list.count; i++) {
         kp_tally *tally = tallies->list.all[i];
@@ -109,8 +108,8 @@ bool kp_tallies_listen(kp_tallies *tallies) {
         listener.ends |= kinds;
         listener.ignores_results &= !reads_results(&tally->spec);
         for (kp_field field = 0; field < KP_FIELD_COUNT && (kinds & KP_BINNED_KINDS); field++) {
-            if (uses(&tally->spec, field)) {
-                kp_bins_tell_apart(&tallies->bins, field);
+            if (kp_bins_can_share(field) && uses(&tally->spec, field)) {
+                kp_likeness_tell_apart(&tallies->bins.likeness, field);
             }
         }
         for (; kinds != 0; kinds &= kinds - 1) {

@@ -20,6 +20,26 @@ static inline bool kp_allowance_holds(const kp_allowance *allowance) {
     return allowance->most == 0 || allowance->used <= allowance->most;
 }
 
+/* likeness.c: a hash of chosen bounded fields that is far cheaper than their values. */
+
+/* Their names and reasons are texts that stay where they are, so addresses can stand for them. */
+#define KP_BINNED_KINDS                                                                            \
+    (KP_ATTEMPT_KINDS | KP_KIND_BIT(KP_KIND_MATCH) | KP_KIND_BIT(KP_KIND_CONDITION) |              \
+     KP_KIND_BIT(KP_KIND_HOOK))
+
+/* Zero-initialised takes in no field. */
+typedef struct kp_likeness {
+    uint64_t factors[KP_FIELD_COUNT];
+} kp_likeness;
+
+void kp_likeness_tell_apart(kp_likeness *likeness, kp_field field);
+
+static inline bool kp_has_likeness(const kprof_span *span) {
+    return (KP_KIND_BIT(span->kind) & KP_BINNED_KINDS) && span->source == KP_SOURCE_LOG;
+}
+
+uint64_t kp_likeness_of(const kp_likeness *likeness, const kprof_span *span);
+
 typedef struct kp_tally {
     kp_tally_spec spec;
     kp_row **rows;
@@ -30,7 +50,10 @@ typedef struct kp_tally {
     bool (*always_nil)(kp_field field); /* in a source whose release lacked it; may be NULL */
     bool as_saved;                      /* a source: its rows stay as they come */
     kp_index index;
-    uint64_t rows_made;
+    kp_buffer made_keys; /* the texts of one span's */
+    bool has_bounded_keys;
+    kp_likeness likeness; /* of those */
+    double least_seconds; /* of the rows that the last folding kept */
     kp_kinds nests_in[KP_KIND_COUNT];
     struct kp_bins *bins;    /* that point to its rows, if any do */
     kp_allowance *allowance; /* NULL in a saved profile that is being read */
@@ -55,11 +78,20 @@ bool kp_tally_weigh(kp_tally *tally, kp_row *row);
 /* The row for what is folded away, made if there is none. NULL when out of memory. */
 kp_row *kp_tally_rest(kp_tally *tally);
 
-/* Counts a span of one of its kinds, if the selector admits it. False when out of memory. */
-bool kp_tally_offer(kp_tally *tally, const kprof_span *span);
+static inline bool kp_tally_admits(const kp_tally *tally, const kprof_span *span) {
+    /* An eventlog's own spans lie outside requests; joined, they come a second time. */
+    return (!tally->spec.own_time || span->source == KP_SOURCE_LOG) &&
+           kp_selector_admits(&tally->spec.selector, span);
+}
 
-/* The row that a span has just been counted in. */
-kp_row *kp_tally_row_of(const kp_tally *tally, const kprof_span *span);
+/* Counts a span that it admits, and gives its row. NULL when out of memory or allowance. */
+kp_row *kp_tally_count(kp_tally *tally, const kprof_span *span);
+
+/* fold.c: moves the lighter half of the rows into the rest. False when out of memory. */
+bool kp_tally_fold(kp_tally *tally);
+
+/* Whether a row for this span alone would be no heavier than all that the last folding kept. */
+bool kp_tally_would_fold(const kp_tally *tally, const kprof_span *span);
 
 static inline bool kp_tally_nests(const kp_tally *tally, const kprof_span *span) {
     return kp_is_nested(tally->nests_in[span->kind], span->inside, span->recursion > 0);
@@ -69,12 +101,7 @@ static inline bool kp_tally_nests(const kp_tally *tally, const kprof_span *span)
  * out of memory. */
 bool kp_view_fill(kp_tally *view, const kp_tally_list *sources);
 
-/* bins.c: the base table while a log is read. */
-
-/* Their names and reasons are texts that stay where they are, so addresses can stand for them. */
-#define KP_BINNED_KINDS                                                                            \
-    (KP_ATTEMPT_KINDS | KP_KIND_BIT(KP_KIND_MATCH) | KP_KIND_BIT(KP_KIND_CONDITION) |              \
-     KP_KIND_BIT(KP_KIND_HOOK))
+/* bins.c: sums of the spans that are alike, while a log is read. */
 
 typedef struct kp_bin kp_bin;
 
@@ -83,12 +110,13 @@ typedef struct kp_bins {
     kp_bin **all;
     size_t count, capacity;
     kp_index index;
-    kp_bin *last;                     /* that was added to */
-    uint64_t factors[KP_FIELD_COUNT]; /* of a bin's hash; 0 for a field that no tally uses */
+    kp_bin *last;         /* that was added to */
+    kp_likeness likeness; /* that the spans in one bin share; set it before adding any */
 } kp_bins;
 
-/* Makes a bounded field part of what spans in one bin share. Call it before adding any. */
-void kp_bins_tell_apart(kp_bins *bins, kp_field field);
+static inline bool kp_bins_can_share(kp_field field) {
+    return kp_field_is_bounded(field) && !kp_field_is_wide(field);
+}
 
 /* Counts a span in each of `tallies` that wants it. False when out of memory. */
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count);

@@ -70,21 +70,20 @@ static bool is_term(const kp_record *line) {
 }
 
 /* Not by the message's own size, which changes when a log is saved with other spacing. */
-static bool is_large(const kp_record *line) {
+static bool is_long(const kp_record *line) {
     enum { USUAL_FRAMING = 100, USUAL_ENTRY = 20 };
-    return line->bytes >= KP_LARGE_TERM + USUAL_FRAMING + USUAL_ENTRY * line->depth &&
-           is_term(line);
+    return line->bytes >= KP_LARGE_TERM + USUAL_FRAMING + USUAL_ENTRY * line->depth;
 }
 
-static double nominal_cost(const kp_record *line) {
-    return LINE_COST + (is_term(line) ? KP_TERM_BYTE_COST : TEXT_BYTE_COST) * line->bytes;
+static double nominal_cost(const kp_record *line, kp_line_note note) {
+    return LINE_COST + (note.is_term ? KP_TERM_BYTE_COST : TEXT_BYTE_COST) * line->bytes;
 }
 
 static bool has_word(const kp_record *line, size_t position, kp_word word) {
     return position < line->depth && line->context[position].word == word;
 }
 
-static gap_kind kind_of_gap(const kp_record *line, const kp_record *next) {
+static gap_kind kind_of_gap(const kp_record *line, bool is_large, const kp_record *next) {
     if (!next || !has_word(line, 0, KP_WORD_BOOSTER) || !has_word(next, 0, KP_WORD_BOOSTER) ||
         next->depth < 3) {
         return GAP_WORK;
@@ -94,12 +93,17 @@ static gap_kind kind_of_gap(const kp_record *line, const kp_record *next) {
     if (has_word(line, line->depth - 1, KP_WORD_DETAIL)) {
         return next_rule || has_word(next, line->depth - 1, KP_WORD_MATCH) ? GAP_MATCH : GAP_WORK;
     }
-    if (is_large(line)) {
+    if (is_large) {
         return GAP_AFTER_TERM;
     }
     bool failed = has_word(line, tail, KP_WORD_MATCH) && has_word(line, tail + 1, KP_WORD_FAILURE);
     bool same_term = failed && next->context[tail - 2].value == line->context[tail - 2].value;
     return next_rule && same_term ? GAP_IDLE : GAP_WORK;
+}
+
+static inline kp_line_note note_of(const kp_record *line, const kp_record *next) {
+    bool term = is_term(line), large = term && is_long(line);
+    return (kp_line_note){(uint8_t)kind_of_gap(line, large, next), term, large};
 }
 
 static bool holds_work(gap_kind kind) {
@@ -116,18 +120,23 @@ static const kp_record *next_of_server(const kp_record *line) {
     return next;
 }
 
-static tick survey(const kp_record *first) {
+static tick survey(kp_clock *clock, const kp_record *first) {
     tick found = {.one_request = true};
     for (const kp_record *line = first, *next;; line = next) {
         next = next_of_server(line);
-        found.last_gap = kind_of_gap(line, next);
+        kp_record_fetch_after(next);
+        kp_line_note note = note_of(line, next);
+        if (found.lines < KP_NOTED_LINES) {
+            clock->notes[found.lines] = note;
+        }
+        found.last_gap = note.gap;
         found.lines++;
         found.working_gaps += holds_work(found.last_gap);
         found.match_gaps += found.last_gap == GAP_MATCH;
-        if (is_large(line)) {
+        if (note.is_large) {
             found.term_bytes += line->bytes;
         } else {
-            double nominal = nominal_cost(line);
+            double nominal = nominal_cost(line, note);
             found.short_bytes += line->bytes;
             found.nominal += nominal;
             found.match_nominal += found.last_gap == GAP_MATCH ? nominal : 0;
@@ -271,10 +280,10 @@ kp_clock kp_clock_start(int64_t facts[KP_FACT_COUNT]) {
 
 kp_line_time kp_clock_read(kp_clock *clock, const kp_record *line) {
     kp_tick_plan *plan = &clock->plan;
-    if (plan->lines_left == 0 || line->stamp != plan->stamp) {
-        tick now = survey(line);
+    if (plan->lines_read == plan->lines || line->stamp != plan->stamp) {
+        tick now = survey(clock, line);
         *plan = (kp_tick_plan){.stamp = line->stamp,
-                               .lines_left = now.lines,
+                               .lines = now.lines,
                                .speed = speed_of(clock),
                                .rate = clock->rate.value};
         if (now.length > 0) {
@@ -282,14 +291,16 @@ kp_line_time kp_clock_read(kp_clock *clock, const kp_record *line) {
         }
         add_to_facts(clock, &now);
     }
-    bool last = --plan->lines_left == 0;
-    bool works = holds_work(kind_of_gap(line, next_of_server(line)));
-    double logging = is_large(line) ? plan->rate * line->bytes : plan->speed * nominal_cost(line);
+    kp_line_note note = plan->lines_read < KP_NOTED_LINES ? clock->notes[plan->lines_read]
+                                                          : note_of(line, next_of_server(line));
+    bool last = ++plan->lines_read == plan->lines;
+    bool works = holds_work(note.gap);
+    double logging =
+        note.is_large ? plan->rate * line->bytes : plan->speed * nominal_cost(line, note);
     double gaps = !works ? 0 : has_word(line, 0, KP_WORD_KORE) ? KORE_GAP : 1;
     double variance = gaps * plan->variance + (last ? plan->doubt : 0);
-    kp_line_time read = {.time =
-                             line->stamp + plan->passed / 1000 * 1000, /* as coarse as stamps are */
-
+    int64_t passed = plan->passed / 1000 * 1000; /* as coarse as stamps are */
+    kp_line_time read = {.time = line->stamp + passed,
                          .logging = (int64_t)(logging + (last ? plan->pause : 0)),
                          .variance = (int64_t)(variance / 1e6)};
     plan->passed += plan->spread ? read.logging + (works ? (int64_t)plan->share : 0) : 0;

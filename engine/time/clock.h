@@ -26,7 +26,7 @@ typedef struct kp_usual {
 
 /* How the time of the lines that share the current stamp is divided. */
 typedef struct kp_tick_plan {
-    size_t lines_left;
+    size_t lines, lines_read;
     int64_t stamp, passed; /* from that to the next of them */
     bool spread;           /* they get times of their own */
     double speed, rate;    /* the logger's: for short lines, and nanoseconds a byte of a term */
@@ -36,8 +36,17 @@ typedef struct kp_tick_plan {
     double doubt;          /* more of that, for the last gap */
 } kp_tick_plan;
 
+enum { KP_NOTED_LINES = 256 };
+
+/* What the survey of a tick found of a line. */
+typedef struct kp_line_note {
+    uint8_t gap;
+    bool is_term, is_large;
+} kp_line_note;
+
 typedef struct kp_clock {
     kp_tick_plan plan;
+    kp_line_note notes[KP_NOTED_LINES]; /* of the tick's first lines */
     double idle_time, idle_nominal, idle_gaps, idle_ticks; /* see GAP_IDLE */
     double nominal, charged;                               /* of all short lines so far */
     double pause_credit;
