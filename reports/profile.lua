@@ -5,16 +5,13 @@ local format = require "kprof.format"
 local report = kprof.report {
   name = "profile",
   about = "The whole profile: a summary, and most of the other reports",
-  options = {
-    { "all", type = "boolean", about = "every section in Markdown and text too" },
-    { "brief", type = "boolean", about = "gather only what the short Markdown shows; kprof sets it for that format" },
-  },
+  options = { { "all", type = "boolean", about = "every section in Markdown and text too" } },
   preface = false,
 }
 
 local MOST_LINES = 70
-local TABS = {
-  { "KCFG", "edges" },
+-- These say nothing without a server's log, and with one the short document leaves them out.
+local LOG_TABS = {
   { "Time", "budget", "time", "flame" },
   { "Kore", "fallbacks", "savings" },
   { "Rules", "rules", "lemmas", "why", "details" },
@@ -22,14 +19,15 @@ local TABS = {
   { "Requests", "timeline", "requests" },
 }
 
--- These raise no finding, and say nothing without a server's log.
-local DETAIL = {
-  time = true, flame = true, why = true, details = true, caches = true, timeline = true, requests = true,
-}
-local brief = report.options.brief and not report.options.all
+local IS_SHORT = { md = true, text = true, lint = true, sarif = true }
 
 local function open_tab(name)
   report:on_finish(function(doc) doc:tab(name) end)
+end
+
+local function add_tab(name, ...)
+  open_tab(name)
+  for _, included in ipairs { ... } do report:include_more(included) end
 end
 
 local function shorten(doc, profile)
@@ -49,14 +47,12 @@ report:include("proofs")
 report:include("findings")
 -- Without a server's log the other tabs are the answer, so then they are cut to length in place of being left out.
 report:on_finish(function(doc, profile) return profile.requests > 0 and shorten(doc, profile) end)
-for _, tab in ipairs(TABS) do
-  open_tab(tab[1])
-  for i = 2, #tab do
-    if not (brief and DETAIL[tab[i]]) then report:include_more(tab[i]) end
-  end
+add_tab("KCFG", "edges")
+-- An option that nobody has taken yet may be one of theirs.
+if report.options.all or not IS_SHORT[kprof.only_format] or kprof.unread_option() then
+  for _, tab in ipairs(LOG_TABS) do add_tab(table.unpack(tab)) end
 end
-open_tab("Haskell")
-report:include_more("haskell")
+add_tab("Haskell", "haskell")
 report:on_finish(shorten)
 
 open_tab("Summary")

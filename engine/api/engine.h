@@ -28,7 +28,8 @@ struct kprof {
     kprof *baseline;
     size_t compared; /* by this many engines, which keep it alive past kprof_free */
     kp_host_limits limits;
-    kp_host *host; /* NULL until a script needs it */
+    const char *only_format; /* its name; NULL if any may be asked for */
+    kp_host *host;           /* NULL until a script needs it */
     kp_tracer *tracer;
     kp_input_settings input; /* its sink's `self` is the engine */
     kp_feeding *feeding;
@@ -74,9 +75,6 @@ kprof_status kp_api_status(kprof *engine);
 
 /* Ends a public call whose failure is final. */
 kprof_status kp_api_leave(kprof *engine);
-
-/* The script host, made on first use. NULL on failure. */
-kp_host *kp_api_host(kprof *engine);
 
 /* For kprof_narrow. */
 bool kp_api_narrow_to_proof(kprof *engine, const char *pattern);

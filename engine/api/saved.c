@@ -9,6 +9,13 @@ static const char gatherer[] = "local kprof = require 'kprof'\n"
                                "return report\n";
 
 kprof_status kprof_prepare_save(kprof *engine) {
+    if (engine && engine->only_format) {
+        if (kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+            kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s cannot follow kprof_set_only_format",
+                    __func__);
+        }
+        return kp_api_status(engine);
+    }
     kprof_status status = kprof_load_script_text(engine, "save", gatherer, sizeof gatherer - 1);
     if (status != KPROF_OK) {
         return status;

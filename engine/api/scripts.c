@@ -9,21 +9,32 @@
 #include "api/engine.h"
 #include "base/assets.h"
 
-kp_host *kp_api_host(kprof *engine) {
-    if (!engine->host) {
-        engine->host = kp_host_new(&engine->tallies, &engine->limits);
-    }
-    return engine->host;
-}
+static const char *const format_names[] = {"md", "html", "json", "text", "lint", "sarif"};
 
 static kprof_status call(kprof *engine, const char *function, size_t count,
                          const kp_text *arguments, const char **text) {
-    kp_host *host = kp_api_host(engine);
+    kp_host *host = engine->host =
+        engine->host ? engine->host : kp_host_new(&engine->tallies, &engine->limits);
     if (host && kp_host_call(host, function, count, arguments, text ? &engine->text : NULL) &&
         text) {
         *text = kp_buffer_text(&engine->text).at;
     }
     return kp_api_leave(engine);
+}
+
+kprof_status kprof_set_only_format(kprof *engine, kprof_format format) {
+    if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
+        return kp_api_status(engine);
+    }
+    if ((size_t)format >= KP_COUNT(format_names) || engine->host) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                "%s takes a kprof_format, and must come once, before any script and its arguments",
+                __func__);
+        return kp_api_status(engine);
+    }
+    engine->only_format = format_names[format];
+    kp_text name = kp_text_of(engine->only_format);
+    return call(engine, "set_only_format", 1, &name, NULL);
 }
 
 kprof_status kprof_set_script_arguments(kprof *engine, size_t count, const char *const *words) {
@@ -159,17 +170,22 @@ kprof_status kprof_set_project(kprof *engine, const char *folder) {
 }
 
 kprof_status kprof_render(kprof *engine, kprof_format format, const char **text, size_t *size) {
-    static const char *const names[] = {"md", "html", "json", "text", "lint", "sarif"};
     if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
-    if (engine->stage != KP_STAGE_FINISHED || (size_t)format >= KP_COUNT(names)) {
+    if (engine->stage != KP_STAGE_FINISHED || (size_t)format >= KP_COUNT(format_names)) {
         kp_fail(&engine->error, KPROF_ERROR_USAGE,
                 "kprof_render takes a kprof_format, and must come after kprof_finish");
         return kp_api_status(engine);
     }
+    if (engine->only_format && engine->only_format != format_names[format]) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                "kprof_render cannot give %s after kprof_set_only_format has chosen %s",
+                format_names[format], engine->only_format);
+        return kp_api_status(engine);
+    }
     char folder[PATH_MAX];
-    kp_text arguments[] = {kp_text_of(names[format]),
+    kp_text arguments[] = {kp_text_of(format_names[format]),
                            kp_text_of(getcwd(folder, sizeof folder) ? folder : ".")};
     kprof_status status = call(engine, "render", 2, arguments, text);
     if (size) {

@@ -34,20 +34,8 @@ kprof_status kp_apply_settings(kprof *engine, const kp_command_line *line) {
     return status;
 }
 
-/* Whether the default report's first tab is all that this run can show. */
-static bool is_brief(const kp_command_line *line, const char *usual) {
-    kprof_format format;
-    return strcmp(usual, "profile") == 0 && !kp_option_given(line, KP_OPTION_SCRIPT) &&
-           !kp_option_given(line, KP_OPTION_SAVE) && kp_output_format(line, &format) &&
-           format != KPROF_FORMAT_HTML && format != KPROF_FORMAT_JSON;
-}
-
-static kprof_status set_script_arguments(kprof *engine, const kp_command_line *line,
-                                         const char *usual) {
+static kprof_status set_script_arguments(kprof *engine, const kp_command_line *line) {
     kp_strings words = {0};
-    if (is_brief(line, usual)) {
-        kp_strings_add(&words, "--brief");
-    }
     for (size_t i = 0; i < line->count; i++) {
         if (line->given[i].option == KP_OPTION_FOR_SCRIPT) {
             kp_strings_printf(&words, "--%s", line->given[i].name);
@@ -63,7 +51,7 @@ static kprof_status set_script_arguments(kprof *engine, const kp_command_line *l
 
 static kprof_status load_scripts(kprof *engine, const kp_command_line *line, const char *usual) {
     static const char now[] = "return require('kprof').use 'now'";
-    kprof_status status = set_script_arguments(engine, line, usual);
+    kprof_status status = set_script_arguments(engine, line);
     if (status == KPROF_OK && kp_option_given(line, KP_OPTION_FOLLOW)) {
         status = kprof_load_script_text(engine, "follow", now, sizeof now - 1);
     }
@@ -94,6 +82,9 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
         return refusal;
     }
     kprof_status status = kp_apply_settings(engine, line);
+    if (status == KPROF_OK && usual_script && !save) {
+        status = kprof_set_only_format(engine, format);
+    }
     if (status == KPROF_OK && usual_script) {
         status = load_scripts(engine, line, usual_script);
     }

@@ -69,52 +69,59 @@ static void push_partial(lua_State *L, kp_text lines) {
     }
 }
 
+/* clang-format off */
+#define RULE_FIELDS(X) \
+    X(left) X(right) X(condition) /* in the order of kp_side */ \
+    X(partial) X(title) X(name) X(key) X(id) X(label) X(location) X(file) X(module) X(kind) \
+    X(head) X(attributes) X(line) X(column) X(end_line) X(defined) X(attempted)
+#define FIELD_CONSTANT(name) RULE_##name,
+#define FIELD_NAME(name) #name,
+typedef enum rule_field { RULE_FIELDS(FIELD_CONSTANT) } rule_field;
+static const char *const field_names[] = {RULE_FIELDS(FIELD_NAME)};
+/* clang-format on */
+
+static kp_value value_of(const kp_rule *rule, rule_field field) {
+    switch (field) {
+    case RULE_title: return text_value(rule->title);
+    case RULE_name: return text_value(kp_rule_name(rule));
+    case RULE_key: return text_value(rule->key);
+    case RULE_id: return text_value(rule->id);
+    case RULE_label: return text_value(rule->label);
+    case RULE_location: return text_value(rule->location);
+    case RULE_file: return text_value(rule->file);
+    case RULE_module: return text_value(rule->module);
+    case RULE_kind: return text_value(kp_text_of(kp_kind_names[rule->kind]));
+    case RULE_head: return text_value(rule->head);
+    case RULE_attributes: return text_value(rule->attributes);
+    case RULE_line: return place_value(rule->line);
+    case RULE_column: return place_value(rule->column);
+    case RULE_end_line: return place_value(rule->end_line);
+    case RULE_defined: return (kp_value){.type = KP_VALUE_BOOLEAN, .as.integer = rule->defined};
+    default: return (kp_value){.type = KP_VALUE_BOOLEAN, .as.integer = rule->attempted};
+    }
+}
+
+/* Its upvalue has each field's number by its name. */
 static int index_rule(lua_State *L) {
     kp_rule *rule = check_rule(L);
     if (lua_type(L, 2) != LUA_TSTRING) {
         return 0;
     }
-    const struct {
-        const char *name;
-        kp_value value;
-    } fields[] = {
-        {"left", {0}}, /* these three in the order of kp_side */
-        {"right", {0}},
-        {"condition", {0}},
-        {"partial", {0}},
-        {"title", text_value(rule->title)},
-        {"name", text_value(kp_rule_name(rule))},
-        {"key", text_value(rule->key)},
-        {"id", text_value(rule->id)},
-        {"label", text_value(rule->label)},
-        {"location", text_value(rule->location)},
-        {"file", text_value(rule->file)},
-        {"module", text_value(rule->module)},
-        {"kind", text_value(kp_text_of(kp_kind_names[rule->kind]))},
-        {"head", text_value(rule->head)},
-        {"attributes", text_value(rule->attributes)},
-        {"line", place_value(rule->line)},
-        {"column", place_value(rule->column)},
-        {"end_line", place_value(rule->end_line)},
-        {"defined", {.type = KP_VALUE_BOOLEAN, .as.integer = rule->defined}},
-        {"attempted", {.type = KP_VALUE_BOOLEAN, .as.integer = rule->attempted}},
-    };
-    const char *names[KP_COUNT(fields)];
-    for (size_t i = 0; i < KP_COUNT(fields); i++) {
-        names[i] = fields[i].name;
-        if (strcmp(lua_tostring(L, 2), names[i]) != 0) {
-            continue;
-        }
-        if (i < KP_SIDE_COUNT) {
-            push_side(L, rule, (kp_side)i);
-        } else if (i == KP_SIDE_COUNT) {
-            push_partial(L, rule->partial);
-        } else {
-            kp_lua_push_value(L, &fields[i].value);
-        }
-        return 1;
+    lua_pushvalue(L, 2);
+    if (lua_rawget(L, lua_upvalueindex(1)) == LUA_TNIL) {
+        return kp_lua_refuse_name(L, "a rule has no field", lua_tostring(L, 2), field_names,
+                                  KP_COUNT(field_names));
     }
-    return kp_lua_refuse_name(L, "a rule has no field", lua_tostring(L, 2), names, KP_COUNT(names));
+    rule_field field = (rule_field)lua_tointeger(L, -1);
+    if (field < RULE_partial) {
+        push_side(L, rule, (kp_side)field);
+    } else if (field == RULE_partial) {
+        push_partial(L, rule->partial);
+    } else {
+        kp_value value = value_of(rule, field);
+        kp_lua_push_value(L, &value);
+    }
+    return 1;
 }
 
 static int name_rule(lua_State *L) {
@@ -126,7 +133,11 @@ void kp_lua_open_rules(lua_State *L) {
     static const luaL_Reg methods[] = {
         {"__index", index_rule}, {"__tostring", name_rule}, {NULL, NULL}};
     luaL_newmetatable(L, RULE_TYPE);
-    luaL_setfuncs(L, methods, 0);
+    lua_newtable(L);
+    for (size_t i = 0; i < KP_COUNT(field_names); i++) {
+        kp_lua_set_integer(L, field_names[i], (int64_t)i);
+    }
+    luaL_setfuncs(L, methods, 1);
     lua_newtable(L);
     lua_setfield(L, LUA_REGISTRYINDEX, RULE_CACHE);
     lua_pop(L, 1);

@@ -73,6 +73,10 @@ KPROF_API const char *kprof_error(const kprof *engine);
 /* Changes a setting. Call it before loading any script. */
 KPROF_API kprof_status kprof_set(kprof *engine, kprof_setting setting, int64_t value);
 
+/* Says that only this format will be rendered and nothing saved, so that scripts need not gather
+ * what only the others show. Call it before loading any script. */
+KPROF_API kprof_status kprof_set_only_format(kprof *engine, kprof_format format);
+
 /* Gives the scripts their options, as they stand after `--` on the command line. Call it before
  * loading any script. The words are copied. */
 KPROF_API kprof_status kprof_set_script_arguments(kprof *engine, size_t count,

@@ -15,6 +15,7 @@ local document = {}
 ---@field lossy? boolean Whether the report that is writing has dropped rows to bound its memory.
 ---@field blocks table[] Its content, in order. One with `prepare(for_html)` needs that called first.
 ---@field for_html? boolean Whether it is a part that only HTML has.
+---@field unseen? boolean Whether it is written only for the findings that are raised meanwhile.
 ---@field root kprof.Document The whole, of which it may be a part.
 ---@field short? kprof.Inline How to get the rest, if Markdown leaves out what `more` writes.
 ---@field most_lines? integer The length to which Markdown is cut.
@@ -28,6 +29,14 @@ function document.new(whole)
   whole = whole or {}
   local doc = setmetatable({ blocks = {}, top = whole.top, lossy = whole.lossy, for_html = whole.for_html }, class)
   doc.root = whole.root or doc
+  return doc
+end
+
+---A document that no format will show. It does not build its tables, which are most of the work.
+---@return kprof.Document
+function document.unseen()
+  local doc = document.new()
+  doc.unseen = true
   return doc
 end
 
@@ -98,6 +107,7 @@ end
 
 ---@param options kprof.TableOptions
 function Document:table(options)
+  if self.root.unseen then return end
   local data, block = tables.build(options, self.top)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end

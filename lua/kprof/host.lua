@@ -25,6 +25,11 @@ function host.set_arguments(...)
   options.set_words { ... }
 end
 
+---@param format kprof.Format
+function host.set_only_format(format)
+  require("kprof").only_format = format
+end
+
 ---@param name string
 ---@param source string
 function host.load_text(name, source)

@@ -5,6 +5,8 @@ local reports = require "kprof.reports"
 ---@class kprof
 ---@field version string
 ---@field fields table<string, boolean> the names of a span's fields; true for those with few values
+---@field only_format kprof.Format? the one format that will be written, if that is known and nothing is saved
+---@field unread_option fun(): string? the first word of the command that no report so far has taken
 ---@field rules fun(): kprof.Rule[] every rule that a log or the definition names
 ---@field rule fun(key: string): kprof.Rule?
 ---@field term fun(text: string): kprof.Term
@@ -14,6 +16,7 @@ local kprof = {
   fields = core.fields,
   report = reports.new,
   use = reports.use,
+  unread_option = require("kprof.options").unread,
   rules = core.rules,
   rule = core.rule,
   term = core.term,

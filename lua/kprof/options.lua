@@ -119,11 +119,16 @@ function options.parse(declared)
   return values
 end
 
+---@return string? word the first that no script has taken
+function options.unread()
+  for at, word in ipairs(words) do
+    if not understood[at] then return word end
+  end
+end
+
 ---Once all scripts are loaded: refuses words that none took, and required options that are not there.
 function options.check()
-  for at, word in ipairs(words) do
-    if not understood[at] then refuse("no script has the option '%s'; '-- --help' lists their options", word) end
-  end
+  if options.unread() then refuse("no script has the option '%s'; '-- --help' lists their options", options.unread()) end
   if unmet[1] then refuse("the script needs an option, after the logs: -- %s", unmet[1]) end
 end
 

@@ -79,7 +79,7 @@ end
 ---@return kprof.Finding[]
 local function findings_of(report, profile)
   if report.write_now then report.write_now() end
-  reports.write(report, require("kprof.document").new(), profile, true)
+  reports.write(report, require("kprof.document").unseen(), profile, true)
   return report.raised
 end
 

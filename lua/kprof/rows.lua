@@ -15,15 +15,30 @@ local function list_of(source)
   return source.rows and source:rows() or source
 end
 
+---Like ipairs. A tally's rows are large, so they are made one at a time.
+---@param source kprof.Rows
+local function each(source)
+  if not source.rows then return ipairs(source) end
+  local next_row = source:each()
+  return function()
+    local row = next_row()
+    return row, row
+  end
+end
+
+---@type table<string, function> reports ask for the same few again and again, for lists of a row or two
+local named_getters = {}
+
 ---@param field kprof.Field
 ---@return fun(row: table): any
 function rows.getter(field)
   if type(field) == "function" then return field end
-  local outer, inner = field:match("^([%w_]+)%.([%w_]+)$")
-  return function(row)
-    if not outer then return row[field] end
-    return row[outer] and row[outer][inner]
+  if not named_getters[field] then
+    local outer, inner = field:match("^([%w_]+)%.([%w_]+)$")
+    named_getters[field] = outer and function(row) return row[outer] and row[outer][inner] end
+      or function(row) return row[field] end
   end
+  return named_getters[field]
 end
 
 ---@param fields kprof.Fields
@@ -36,18 +51,20 @@ local function getters(fields)
   return list
 end
 
-local function is_known(value)
-  return value ~= nil and value == value
-end
-
 ---What `make` gives for each row, unless that is nil or false.
 ---@param source kprof.Rows
 ---@param make kprof.Field
 ---@return table[]
 function rows.map(source, make)
-  local list, get = {}, rows.getter(make)
-  for _, row in ipairs(list_of(source)) do list[#list + 1] = get(row) or nil end
-  return list
+  local made, count, get = {}, 0, rows.getter(make)
+  for _, row in each(source) do
+    local value = get(row)
+    if value then
+      count = count + 1
+      made[count] = value
+    end
+  end
+  return made
 end
 
 ---@param source kprof.Rows
@@ -55,9 +72,15 @@ end
 ---@param value any? what the field must be; anything true unless given
 ---@return table[]
 function rows.filter(source, field, value)
-  local get = rows.getter(field)
-  if value ~= nil then return rows.map(source, function(row) return get(row) == value and row end) end
-  return rows.map(source, function(row) return get(row) and row end)
+  local kept, count, get = {}, 0, rows.getter(field)
+  for _, row in each(source) do
+    local found = get(row)
+    if row and (value == nil and found or value ~= nil and found == value) then
+      count = count + 1
+      kept[count] = row
+    end
+  end
+  return kept
 end
 
 ---@param ... kprof.Rows
@@ -84,9 +107,9 @@ end
 ---@return number? sum nil if no row has the field
 function rows.sum(source, field)
   local get, sum = rows.getter(field), nil
-  for _, row in ipairs(list_of(source)) do
+  for _, row in each(source) do
     local value = get(row)
-    if is_known(value) then sum = (sum or 0) + (value == true and 1 or value or 0) end
+    if value ~= nil and value == value then sum = (sum or 0) + (value == true and 1 or value or 0) end
   end
   return sum
 end
@@ -95,9 +118,10 @@ end
 ---@param field kprof.Field
 ---@return table? row the first with the largest value
 function rows.max(source, field)
-  local get, best = rows.getter(field), nil
-  for _, row in ipairs(list_of(source)) do
-    if is_known(get(row)) and (not best or get(row) > get(best)) then best = row end
+  local get, best, most = rows.getter(field), nil, nil
+  for _, row in each(source) do
+    local value = get(row)
+    if value ~= nil and value == value and (not best or value > most) then best, most = row, value end
   end
   return best
 end
@@ -107,30 +131,43 @@ end
 ---@param ... kprof.Field
 ---@return table[]
 function rows.sort(source, ...)
-  local list, keys, place = rows.concat(source), {}, {}
+  local list = rows.concat(source)
+  if #list < 2 then return list end
+  local columns, falls, order = {}, {}, {}
   for i, field in ipairs { ... } do
     local falling = type(field) == "string" and field:match("^%-(.+)")
-    keys[i] = { get = rows.getter(falling or field), falls = falling and true or false }
-  end
-  for i, row in ipairs(list) do place[row] = i end
-  table.sort(list, function(first, second)
-    for _, key in ipairs(keys) do
-      local a, b = key.get(first), key.get(second)
-      if is_known(a) ~= is_known(b) then return is_known(a) end
-      if is_known(a) and a ~= b then return (a > b) == key.falls end
+    local get, values = rows.getter(falling or field), {}
+    for place = 1, #list do
+      local value = get(list[place])
+      if value == value then values[place] = value end
     end
-    return place[first] < place[second]
+    columns[i], falls[i] = values, falling and true or false
+  end
+  for place = 1, #list do order[place] = place end
+  table.sort(order, function(first, second)
+    for i = 1, #columns do
+      local a, b = columns[i][first], columns[i][second]
+      if a ~= b then return b == nil or a ~= nil and (a > b) == falls[i] end
+    end
+    return first < second
   end)
-  return list
+  for place = 1, #list do order[place] = list[order[place]] end
+  return order
 end
 
 ---@param source kprof.Rows
 ---@param field kprof.Field
 ---@return table<any, table[]> lists of the rows, by their value of the field
 function rows.index(source, field)
-  local lists = {}
-  for _, group in ipairs(rows.group(source, { key = field })) do
-    if group.key ~= nil then lists[group.key] = group.parts end
+  local lists, get = {}, rows.getter(field)
+  for _, row in each(source) do
+    local key = get(row)
+    local list = lists[key]
+    if list then
+      list[#list + 1] = row
+    elseif key ~= nil and key == key then
+      lists[key] = { row }
+    end
   end
   return lists
 end
@@ -153,13 +190,17 @@ function rows.strict(list, figures, others)
 end
 
 -- Errors are independent, so they add up as squares. A sum is rough if each of its times is.
-local function summarise(group)
-  local squares = rows.sum(group.parts, function(part) return (rawget(part, "error_seconds") or NAN) ^ 2 end)
-  local firm = rows.sum(group.parts, function(part) return rawget(part, "rough") == false end)
-  group.error_seconds, group.rough = squares and math.sqrt(squares), squares and firm == 0
-  group.size = #group.parts
-  group.commonest = rows.max(group.parts, function(part) return rawget(part, "count") end)
-  group.example = group.commonest and rawget(group.commonest, "example")
+local function summarised(parts)
+  local squares, firm, commonest, most = nil, nil, nil, nil
+  for i = 1, #parts do
+    local part = parts[i]
+    local error_seconds, count = rawget(part, "error_seconds"), rawget(part, "count")
+    if error_seconds and error_seconds == error_seconds then squares = (squares or 0) + error_seconds ^ 2 end
+    firm = firm or rawget(part, "rough") == false
+    if count and count == count and (not most or count > most) then commonest, most = part, count end
+  end
+  return { parts = parts, size = #parts, error_seconds = squares and math.sqrt(squares), rough = squares and not firm,
+    commonest = commonest, example = commonest and rawget(commonest, "example") }
 end
 
 ---A row for each value of `by`, in the order they first came. It has those keys, the sums, its `parts`, their number as
@@ -169,24 +210,25 @@ end
 ---@param sums kprof.Fields?
 ---@return table[]
 function rows.group(source, by, sums)
-  local list, keys, totals, groups, tree = list_of(source), getters(by), getters(sums or {}), {}, {}
-  for _, row in ipairs(list) do
+  local keys, totals, groups, tree = getters(by), getters(sums or {}), {}, {}
+  for _, row in each(source) do
     local node = tree
-    for _, key in ipairs(keys) do
-      local value = key.get(row)
-      if not is_known(value) then value = NO_KEY end
-      node[value] = node[value] or {}
+    for i = 1, #keys do
+      local value = keys[i].get(row)
+      if value == nil or value ~= value then value = NO_KEY end
+      if not node[value] then node[value] = {} end
       node = node[value]
     end
-    if not node.parts then groups[#groups + 1], node.parts = node, {} end
-    table.insert(node.parts, row)
+    if #node == 0 then groups[#groups + 1] = node end -- the last node is the list of its parts
+    node[#node + 1] = row
   end
-  for _, group in ipairs(groups) do
-    summarise(group)
-    for _, key in ipairs(keys) do group[key.name] = key.get(group.parts[1]) end
-    for _, total in ipairs(totals) do group[total.name] = rows.sum(group.parts, total.get) end
+  for at, parts in ipairs(groups) do
+    local group = summarised(parts)
+    for _, key in ipairs(keys) do group[key.name] = key.get(parts[1]) end
+    for _, total in ipairs(totals) do group[total.name] = rows.sum(parts, total.get) end
+    groups[at] = group
   end
-  if not (getmetatable(list[1]) or {}).strict then return groups end
+  if not (groups[1] and getmetatable(groups[1].parts[1]) or {}).strict then return groups end
   local others = rows.concat(rows.map(keys, "name"), { "error_seconds", "rough", "commonest", "example" })
   return rows.strict(groups, rows.map(totals, "name"), others)
 end
