@@ -25,16 +25,25 @@ local calls = report:tally {
 local LINKED_CARDS, PLAIN_CARDS = 1000, 10
 local NEIGHBOURS = 8
 
-local function gather(profile)
+local function weight_of(profile)
+  return profile.logged.timestamps and "seconds" or "attempts"
+end
+
+-- A suite has far more pairs of rules than the cards show, so only those rules' rows are kept.
+local function gather(profile, rules, engines)
+  local is_shown = {}
+  for _, rule in ipairs(rules) do is_shown[rule] = true end
+  local function of_shown(tally) return rows.filter(tally, function(row) return is_shown[row.rule] end) end
   -- Work under a rule that has no logged start adds time, but no attempt.
-  local all_calls = rows.group(calls, { "engine", "caller", "rule" },
-    { "seconds", attempts = function(part) return part.counted and part.count or nil end })
+  local all_calls = rows.group(rows.map(calls, function(row)
+    return (is_shown[row.rule] or is_shown[row.caller]) and { engine = row.engine, caller = row.caller, rule = row.rule,
+      seconds = row.seconds, attempts = row.counted and row.count or nil, rough = row.rough,
+      error_seconds = row.error_seconds }
+  end), { "engine", "caller", "rule" }, { "seconds", "attempts" })
   return {
-    engines = rows.index(rule_rows(profile), "rule"), reasons = rows.index(reasons, "rule"),
+    engines = engines, reasons = rows.index(of_shown(reasons), "rule"), fallbacks = rows.index(fallbacks, "rule"),
     callers = rows.index(all_calls, "rule"), callees = rows.index(all_calls, "caller"),
-    fallbacks = rows.index(fallbacks, "rule"),
-    source_of = source.reader(profile), timed = profile.logged.timestamps,
-    weight = profile.logged.timestamps and "seconds" or "attempts",
+    source_of = source.reader(profile), timed = profile.logged.timestamps, weight = weight_of(profile),
   }
 end
 
@@ -105,28 +114,28 @@ local function write_card(doc, rule, data)
   write_neighbours(doc, "Callees: tried inside it", "rule", data.callees[rule], data)
 end
 
-local function heaviest_first(rules, data)
-  local weights = {}
-  for _, rule in ipairs(rules) do weights[rule] = rows.sum(data.engines[rule] or {}, data.weight) or 0 end
-  return rows.sort(rules, function(rule) return -weights[rule] end, "key")
+local function heaviest_first(rules, engines, profile)
+  return rows.sort(rules, function(rule) return -(rows.sum(engines[rule] or {}, weight_of(profile)) or 0) end, "key")
 end
 
 local function write_linked(html, named, profile)
   if not named[1] then return end
-  local data, shown = gather(profile), rows.first(named, report.options.cards or LINKED_CARDS)
+  local shown = rows.first(named, report.options.cards or LINKED_CARDS)
+  local data = gather(profile, shown, rows.index(rule_rows(profile), "rule"))
   html:heading("Rule details")
   html:text(#shown < #named and { "The most prominent ", #shown, " of the " } or "The ", format.count(#named, "rule"),
     " that the report names. A rule's name anywhere opens its details.")
-  for _, rule in ipairs(heaviest_first(shown, data)) do
+  for _, rule in ipairs(heaviest_first(shown, data.engines, profile)) do
     write_card(html:details(rule, summary(rule, data)), rule, data)
   end
 end
 
 local function write_plain(doc, profile)
-  local data = gather(profile)
-  local tried = rows.filter(kprof.rules(), function(rule) return data.engines[rule] end)
+  local engines = rows.index(rule_rows(profile), "rule")
+  local tried = rows.filter(kprof.rules(), function(rule) return engines[rule] end)
   if not tried[1] then return end
-  local shown = rows.first(heaviest_first(tried, data), report.options.cards or PLAIN_CARDS)
+  local shown = rows.first(heaviest_first(tried, engines, profile), report.options.cards or PLAIN_CARDS)
+  local data = gather(profile, shown, engines)
   doc:heading("Rule details")
   if #shown < #tried then doc:text("The heaviest ", #shown, " of ", format.count(#tried, "rule"), ".") end
   for _, rule in ipairs(shown) do

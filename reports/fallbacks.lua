@@ -34,13 +34,7 @@ local give_ups = report:tally {
   example = { "file", "line", "text" },
 }
 local halts = report:tally { of = "request", by = { "reason" } }
-local obstacles = report:tally {
-  of = "attempt",
-  where = { outcome = { "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear" },
-    counted = true },
-  by = { "engine", "rule", "outcome", "reason" },
-  example = { "file", "line", "text" },
-}
+local obstacles = require("kprof.attempts").obstacles(report)
 
 local IS_CHECK = { stuck = true, branching = true }
 

@@ -13,10 +13,7 @@ local report = require("kprof").report {
 
 local handovers = report:tally { of = "handover", by = { "name", "cause", "rule", "reason" } }
 local setups = report:tally { of = "silence", where = { phase = "setup" }, by = { "name", "cause", "rule" } }
-local verdicts = report:tally {
-  of = { "function", "simplification" }, where = { counted = true }, by = { "engine", "rule", "outcome" },
-  example = { "text" },
-}
+local verdicts = require("kprof.attempts").of_equations(report)
 local changes = report:tally {
   name = "changes", by = { "before", "after", "asked", "size", "among" }, example = { "file", "line" }, limit = 2000,
 }
@@ -123,10 +120,9 @@ end
 
 -- The equations that Kore applied where it made this change, and that Booster never applied. Given the definition,
 -- only those whose head symbol the changed term may have.
-local function lemmas_of(change, by_rule)
-  local parts = rows.filter(used, function(row)
-    local word = (row.rule.head or ""):match("[^_(),]+") or ""
-    return row.before == change.before and row.after == change.after and (row.before or ""):find(word, 1, true)
+local function lemmas_of(change, uses, by_rule)
+  local parts = rows.filter(uses, function(row)
+    return (change.before or ""):find((row.rule.head or ""):match("[^_(),]+") or "", 1, true)
   end)
   return rows.map(rows.sort(parts, "-count"), function(row)
     local in_booster = rows.filter(by_rule[row.rule] or {}, "engine", "booster")
@@ -180,12 +176,14 @@ local function share_of_pass(part)
 end
 
 local function write_changes(doc, profile)
-  local by_rule = rows.index(verdicts, "rule")
   local all = rows.group(changes:missing() and {} or changes, { "before", "after", "asked" },
     { "count", seconds = share_of_pass })
+  local function sides(row) return ("%q%q"):format(row.before, row.after) end
+  local by_rule, uses = rows.index(all[1] and verdicts or {}, "rule"), rows.index(all[1] and used or {}, sides)
   for _, change in ipairs(all) do
     change.example = change.parts[1].example
-    change.lemmas = rows.sort(lemmas_of(change, by_rule), function(lemma) return lemma.applies and 2 or 1 end)
+    change.lemmas = rows.sort(lemmas_of(change, uses[sides(change)] or {}, by_rule),
+      function(lemma) return lemma.applies and 2 or 1 end)
     raise_change(change, profile)
   end
   local function lemmas(change) return rows.map(rows.first(change.lemmas, MOST_LEMMAS), "rule") end

@@ -1,6 +1,7 @@
 -- Whether and how often each simplification applies, in Booster beside Kore, and what its failures cost.
 local kprof = require "kprof"
 local advice = require "kprof.advice"
+local attempts = require "kprof.attempts"
 local audit = require "reports.proofs.audit"
 local columns = require "kprof.columns"
 local format = require "kprof.format"
@@ -22,13 +23,8 @@ local report = kprof.report {
 }
 local options, audited = report.options, audit.of(report)
 
-local rule_rows = require("kprof.attempts").by_rule(report)
-local verdicts = report:tally {
-  of = { "function", "simplification" },
-  where = { counted = true },
-  by = { "engine", "rule", "outcome" },
-  example = { "text" },
-}
+local rule_rows = attempts.by_rule(report)
+local verdicts = attempts.of_equations(report)
 
 local STATUSES = {
   { "kore_only", "Apply only in Kore", "Whatever needs them needs a hand-over to Kore." },
@@ -61,16 +57,21 @@ local function progress_of(part)
   return not (part.engine == "kore" and part.rule.kind == "function") and advice.progress(part) or nil
 end
 
-local function add_failures(row, parts)
-  local telling = rows.sort(rows.filter(parts, progress_of), "engine")
-  local furthest, in_booster = rows.max(telling, progress_of), rows.filter(telling, "engine", "booster")
-  row.wasted_seconds = rows.sum(rows.filter(parts, advice.progress), "seconds")
-  row.failure, row.example = furthest and furthest.outcome, furthest and furthest.example.text
-  row.booster_failure = rows.max(in_booster, progress_of)
-  row.booster_condition_unclear = rows.sum(rows.filter(in_booster, "outcome", "condition_unclear"), "count")
-  for _, sum in ipairs(rows.group(telling, { "outcome" }, { "count", "seconds" })) do
-    row[sum.outcome], row[sum.outcome .. "_seconds"] = sum.count, sum.seconds
+local function add_failure(row, part)
+  local function add(name, amount) row[name] = amount and (row[name] or 0) + amount or row[name] end
+  add("wasted_seconds", advice.progress(part) and part.seconds)
+  local progress = progress_of(part)
+  if not progress then return end
+  local in_booster, furthest = part.engine == "booster", row.furthest and progress_of(row.furthest) or 0
+  if progress > furthest or progress == furthest and in_booster then
+    row.furthest, row.failure, row.example = part, part.outcome, part.example.text
   end
+  if in_booster and progress > (row.booster_failure and progress_of(row.booster_failure) or 0) then
+    row.booster_failure = part
+  end
+  add("booster_condition_unclear", in_booster and part.outcome == "condition_unclear" and part.count)
+  add(part.outcome, part.count)
+  add(part.outcome .. "_seconds", part.seconds)
 end
 
 -- A row for each equation that was attempted, with both engines' counts.
@@ -85,7 +86,7 @@ local function equations(profile)
       row[part.engine .. "_attempts"], row[part.engine .. "_applied"] = part.attempts, part.applied
       row.undecided = row.undecided or not part.applied
     end
-    add_failures(row, failures[row.rule] or {})
+    for _, part in ipairs(failures[row.rule] or {}) do add_failure(row, part) end
     row.status = status_of(row)
   end
   return found
@@ -218,7 +219,8 @@ end
 report:section("Lemmas", function(doc, profile)
   local attempted = equations(profile)
   local all_attempts, share_of = rows.sum(attempted, "attempts"), profile.share_of
-  write_lemmas(doc, profile, audited(doc, profile, lemmas(profile, attempted)))
+  local selected = audited(doc, profile, lemmas(profile, attempted))
+  if doc:is_shown() then write_lemmas(doc, profile, selected) end
   for _, row in ipairs(attempted) do
     local finding = row.status ~= "unknown"
       and (kore_only(row) or undecided(row, share_of) or too_general(row, share_of, all_attempts))

@@ -112,11 +112,11 @@ local WARNINGS = {
       "." } },
 }
 
-local function raise_loop(row)
+local function raise_loop(row, nestings_of)
   local words, under = WARNINGS[row.warning], row.under ~= format.none and row.under ~= row.rule
   report:finding {
     kind = "loop", title = "Equation loop", rule = row.rule, name = not row.rule and row.warning or nil,
-    seconds = row.rule and rows.sum(rows.filter(nestings, "rule", row.rule), "seconds"), count = row.count,
+    seconds = rows.sum(nestings_of[row.rule] or {}, "seconds"), count = row.count,
     cost = { row.rule and phrases.cite(row.rule) or "An equation that is not logged", " ", words[1], " ",
       phrases.times(row.count), under and { ", in the condition of ", row.under } or "", "." },
     cause = words[2], remedy = words[3], evidence = "loops",
@@ -151,7 +151,8 @@ report:section("Loops", function(doc, profile)
     columns = { columns.rule(), "engine", { "depth", title = "deepest", value = depth_of },
       { "attempts", value = "count" }, columns.time("seconds") },
   }
-  for _, row in ipairs(warned) do raise_loop(row) end
+  local nestings_of = rows.index(warned[1] and nestings or {}, "rule")
+  for _, row in ipairs(warned) do raise_loop(row, nestings_of) end
   for _, row in ipairs(nested) do
     if depth_of(row) >= report.options.deep then raise_recursion(row) end
   end

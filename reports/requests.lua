@@ -1,14 +1,18 @@
 -- Each request that the server got.
+local kprof = require "kprof"
 local format = require "kprof.format"
 local rows = require "kprof.rows"
 
-local report = require("kprof").report {
+local report = kprof.report {
   name = "requests", about = "Time, steps and fallbacks for each request", top = 10,
 }
 
+-- A page has at most 1,000 rows, and only JSON has them all.
+local MOST_FOR_HTML = 4000
+
+local endings = report:tally { of = "request", by = { "ending", "cut" } }
 local requests = report:tally {
-  of = "request",
-  each = true,
+  of = "request", each = true, keep = "seconds", limit = kprof.only_format == "html" and MOST_FOR_HTML or 0,
   by = { "request", "method", "start", "cut", "steps", "fallbacks", "line", "end_line", "server", "proof", "node",
     "ending", "slack_seconds" },
 }
@@ -25,20 +29,20 @@ local function at_most(row)
   return row.seconds and (row.slack_seconds or 0) > 0 and row.seconds + row.slack_seconds or nil
 end
 
-local function write_endings(doc, profile, all)
-  local by_ending = rows.index(all, function(row) return row.ending or row.cut and "cancelled" or nil end)
+local function write_endings(doc, profile)
+  local by_ending = rows.index(endings, function(row) return row.ending or row.cut and "cancelled" or nil end)
+  local function counted(ending) return format.count(rows.sum(by_ending[ending], "count"), "request") end
   if by_ending.cancelled then
-    doc:note("The server went on without finishing ", format.count(#by_ending.cancelled, "request"),
+    doc:note("The server went on without finishing ", counted "cancelled",
       ": cancelled, or failed. The work until then is counted.")
   end
   if by_ending.lost then
-    doc:note("The log ends inside ", format.count(#by_ending.lost, "request"),
-      ", with no line of a shutdown. A server ",
-      "that is killed or stopped by SIGTERM, as pyk does it, loses its last lines; ", format.code("kprof record"),
-      " keeps them. The work until then is counted.")
+    doc:note("The log ends inside ", counted "lost",
+      ", with no line of a shutdown. A server that is killed or stopped by SIGTERM, as pyk does it, loses its last ",
+      "lines; ", format.code("kprof record"), " keeps them. The work until then is counted.")
   end
   if by_ending.unlogged and profile.logged.timestamps then
-    doc:note("The log does not show when ", format.count(#by_ending.unlogged, "request"), " ended, so it gives only ",
+    doc:note("The log does not show when ", counted "unlogged", " ended, so it gives only ",
       "bounds for the time. ", profile.advice "timing")
   end
 end
@@ -66,9 +70,11 @@ report:section("Requests", function(doc, profile)
     { "server", hidden = true }, { "ending", hidden = true },
   }
   doc:table { id = "requests", hidden = true, columns = columns, rows = all }
-  local sort = bounded and "most_seconds" or "seconds"
-  doc:table { columns = columns, rows = all, sort = top > 0 and #all > top and sort or nil }
-  write_endings(doc, profile, all)
+  local rest = requests:rest()
+  local sort = bounded and not rest and "most_seconds" or "seconds"
+  doc:table { columns = columns, rows = all, sort = (rest or top > 0 and #all > top) and sort or nil,
+    total = rest and #all + rest.count }
+  write_endings(doc, profile)
 end)
 
 return report

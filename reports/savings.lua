@@ -46,33 +46,43 @@ local function call_rows()
   for _, step in ipairs(rows.filter(calls, "name", "step")) do
     if ({ match = 1, definedness = 1, constraint = 1, remainder = 1 })[step.cause] then step.reason = "changed" end
   end
+  for _, group in ipairs(rows.group(calls, { "cause", "rule" })) do
+    local steps = rows.filter(group.parts, "name", "step")
+    for _, call in ipairs(group.parts) do call.own_steps = steps end
+  end
+  for place, call in ipairs(calls) do call.place = place end
   return calls
 end
 
 -- The share of a call's fallbacks (those with its cause and rule) whose step passes the test.
-local function share_of_steps(calls, call, test)
-  local steps = rows.filter(calls, function(step)
-    return step.name == "step" and step.cause == call.cause and step.rule == call.rule
-  end)
-  if call.name == "step" or not steps[1] then return test(call) and 1 or 0 end
-  return (rows.sum(rows.filter(steps, test), "count") or 0) / rows.sum(steps, "count")
+local function share_of_steps(call, test)
+  if call.name == "step" or not call.own_steps[1] then return test(call) and 1 or 0 end
+  return (rows.sum(rows.filter(call.own_steps, test), "count") or 0) / rows.sum(call.own_steps, "count")
 end
 
-local function largest_share(changes, call)
-  local shares = rows.map(changes, function(change) return change.shares[call] end)
-  return shares[1] and math.max(table.unpack(shares))
-end
-
-local function saved_by(changes, calls)
-  local count, seconds = 0, nil
-  local of_whole_passes = rows.filter(changes, function(change) return not (change.flag or {}).keeps_booster end)
-  for _, call in ipairs(calls) do
-    local share = largest_share(changes, call)
-    count = count + call.count * (share or 0)
-    if share and call.seconds then
-      seconds = (seconds or 0) + call.seconds * share
-        + call.booster_seconds * (largest_share(of_whole_passes, call) or 0)
+-- The calls that any of the changes spares, each with its largest `share`, and that of those that spare Booster too.
+local function spared_by(changes)
+  local spared, by_call = {}, {}
+  for _, change in ipairs(changes) do
+    for call, share in pairs(change.shares) do
+      if not by_call[call] then
+        by_call[call] = { call = call, share = 0, whole_share = 0 }
+        spared[#spared + 1] = by_call[call]
+      end
+      local row = by_call[call]
+      row.share = math.max(row.share, share)
+      if not (change.flag or {}).keeps_booster then row.whole_share = math.max(row.whole_share, share) end
     end
+  end
+  return rows.sort(spared, "call.place")
+end
+
+local function saved_by(changes)
+  local count, seconds = 0, nil
+  for _, row in ipairs(spared_by(changes)) do
+    local call = row.call
+    count = count + call.count * row.share
+    if call.seconds then seconds = (seconds or 0) + call.seconds * row.share + call.booster_seconds * row.whole_share end
   end
   return math.floor(count + 0.5), seconds
 end
@@ -110,16 +120,16 @@ local function flag_row(flag, calls, profile)
   -- Where a skipped step mattered, the proof takes another course, and nothing is saved.
   local function is_needless(step) return step.reason ~= "changed" end
   for _, call in ipairs(skipped) do
-    row.shares[call] = skips_steps and call.cause and share_of_steps(calls, call, is_needless) or 1
+    row.shares[call] = skips_steps and call.cause and share_of_steps(call, is_needless) or 1
   end
   return row
 end
 
 -- Where Kore branched or stopped too, it would be asked to confirm that after the repair.
-local function rule_row(group, calls)
+local function rule_row(group)
   local row = { change = group.rule.name, rule = group.rule, typed = {}, shares = {} }
   for _, call in ipairs(group.parts) do
-    row.shares[call] = share_of_steps(calls, call, function(step) return step.steps ~= 0 end)
+    row.shares[call] = share_of_steps(call, function(step) return step.steps ~= 0 end)
   end
   local causes = rows.map(rows.group(group.parts, { "cause" }), "cause")
   row.evidence = { "If Booster takes these steps itself. Cause: ", format.series(causes), "." }
@@ -139,19 +149,19 @@ local function how_to_type(flags)
 end
 
 -- The safe flags, without those that add nothing to the ones before them.
-local function worthwhile(flags, calls)
+local function worthwhile(flags)
   local chosen = {}
   for _, row in ipairs(rows.filter(flags, "safe")) do
-    if saved_by(rows.concat(chosen, { row }), calls) > saved_by(chosen, calls) then chosen[#chosen + 1] = row end
+    if saved_by(rows.concat(chosen, { row })) > saved_by(chosen) then chosen[#chosen + 1] = row end
   end
   return chosen
 end
 
 local function raise_flags(chosen, calls, profile)
-  local count, seconds = saved_by(chosen, calls)
+  local count, seconds = saved_by(chosen)
   if not chosen[1] or seconds and profile.share_of(seconds) < report.options.flags_share then return end
   local all, setup = rows.sum(calls, "count"), rows.sum(setups, "seconds") or 0
-  local skipped = rows.filter(calls, function(call) return largest_share(chosen, call) end)
+  local skipped = rows.map(spared_by(chosen), "call")
   local steps = rows.sum(rows.filter(skipped, "name", "step"), "count")
   report:finding {
     kind = "flags", title = "Needless calls of Kore", name = table.concat(rows.map(chosen, "change"), " "),
@@ -166,9 +176,9 @@ local function raise_flags(chosen, calls, profile)
   }
 end
 
-local function write_together(doc, calls, sets)
+local function write_together(doc, sets)
   local totals = rows.map(sets, function(set)
-    local count, seconds = saved_by(set.changes, calls)
+    local count, seconds = saved_by(set.changes)
     return set.changes[1] and { changes = set.name, kore_calls = count, seconds = seconds }
   end)
   doc:table { id = "savings_together", hidden = true, rows = totals, columns = { "changes", "kore_calls", "seconds" } }
@@ -182,10 +192,8 @@ report:section("Savings", function(doc, profile)
   local calls = call_rows()
   local flags = rows.map(FLAGS, function(flag) return flag_row(flag, calls, profile) end)
   local in_fallbacks = rows.filter(calls, function(call) return call.name == "step" or call.name == "pass_before" end)
-  local rules = rows.map(rows.group(rows.filter(in_fallbacks, "rule"), { "rule" }), function(group)
-    return rule_row(group, calls)
-  end)
-  for _, row in ipairs(rows.concat(flags, rules)) do row.kore_calls, row.seconds = saved_by({ row }, calls) end
+  local rules = rows.map(rows.group(rows.filter(in_fallbacks, "rule"), { "rule" }), rule_row)
+  for _, row in ipairs(rows.concat(flags, rules)) do row.kore_calls, row.seconds = saved_by { row } end
   rules = rows.filter(rules, function(row) return row.kore_calls > 0 end)
   local function safe(row) return row.safe == nil and (row.rule and format.none or "unknown") end
   local function shown(row) return row.rule and { "repair ", row.rule } or format.code(row.change) end
@@ -205,8 +213,8 @@ report:section("Savings", function(doc, profile)
       { "kevm", hidden = true, value = way "kevm" },
     },
   }
-  local chosen = worthwhile(flags, calls)
-  write_together(doc, calls, {
+  local chosen = worthwhile(flags)
+  write_together(doc, {
     { name = "safe flags", changes = chosen },
     { name = chosen[1] and "safe flags and repairs" or "repairs",
       changes = rules[1] and rows.concat(chosen, rules) or {} },

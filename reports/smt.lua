@@ -137,13 +137,11 @@ local function find_costly(row, worst, share_of)
 end
 
 report:section("SMT", function(doc, profile)
-  local found, slow = by_rule(), slowest:rows()
+  local function rule_of(row) return row.rule or false end
+  local found, slow = by_rule(), rows.index(slowest, rule_of)
   write_totals(doc, profile, found)
-  write_queries(doc, profile, found)
-  for _, row in ipairs(found) do
-    local worst = rows.max(rows.filter(slow, function(query) return query.rule == row.rule end), "seconds")
-    find_costly(row, worst, profile.share_of)
-  end
+  if doc:is_shown() then write_queries(doc, profile, found) end
+  for _, row in ipairs(found) do find_costly(row, rows.max(slow[rule_of(row)] or {}, "seconds"), profile.share_of) end
 end)
 
 return report

@@ -62,7 +62,7 @@ end
 
 -- Counts are exact in any log, where a rule's time may be rough.
 local function write_busiest(doc)
-  local busiest = rows.first(rows.sort(rows.filter(attempts, "rule"), "-count", "rule.key"), NAMED_RULES)
+  local busiest = rows.top(attempts, NAMED_RULES, "-count", "rule.key")
   if not busiest[1] then return end
   local function counted(row) return { row.rule, " with ", format.count(row.count, "attempt") } end
   doc:text("Tried most often: ", format.series(rows.map(busiest, counted)), ". ", format.code("--script rules"),

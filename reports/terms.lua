@@ -39,31 +39,45 @@ local steps_seen = 0
 local requests = {} -- what is kept between the steps of each
 
 -- Five significant bits, so that a history has 16 points for each doubling of the steps.
+local shift = 0
 local function coarse(step)
-  local shift = 0
-  while step >> shift >= 32 do shift = shift + 1 end
+  if step >> shift >= 32 then shift = shift + 1 end
   return step >> shift << shift
 end
 
+-- A suite has millions of steps, so these callbacks make as few tables as they can.
+local spare_requests, whole_size, stepped = {}, { cell = WHOLE, growth = 0 }, {}
+local NO_HEAD = rows.map(INDEX, function(cell) return "no " .. cell end)
+
 local function request_of(span)
   local serial = span.serial
-  requests[serial] = requests[serial] or { watch = kprof.watch_cells() }
-  return requests[serial]
+  local request = requests[serial] or table.remove(spare_requests) or { watch = kprof.watch_cells() }
+  requests[serial] = request
+  return request
+end
+
+local function add_change(change, step)
+  change.step, change.grew, change.shrank = step, change.growth > 0, change.growth < 0
+  sizes:add(change)
+  history:add(change)
+end
+
+local function index_of(place, head, ...)
+  head = head or NO_HEAD[place]
+  return INDEX[place + 1] and head .. "  " .. index_of(place + 1, ...) or head
 end
 
 -- Takes what a watch gives, and returns the configuration's index.
 local function note_changes(request, changes, size, ...)
   if not changes then return nil end
   steps_seen = steps_seen + 1
-  if size ~= request.size then changes[#changes + 1], request.size = { cell = WHOLE, size = size, growth = 0 }, size end
-  local step, index = coarse(steps_seen), { ... }
-  for _, change in ipairs(changes) do
-    change.step, change.grew, change.shrank = step, change.growth > 0, change.growth < 0
-    sizes:add(change)
-    history:add(change)
+  local step = coarse(steps_seen)
+  for i = 1, #changes do add_change(changes[i], step) end
+  if size ~= request.size then
+    whole_size.size, request.size = size, size
+    add_change(whole_size, step)
   end
-  for position, cell in ipairs(INDEX) do index[position] = index[position] or "no " .. cell end
-  return table.concat(index, "  ")
+  return index_of(1, ...)
 end
 
 local function note(request, subject)
@@ -86,10 +100,19 @@ report:on_span("step", function(span)
     head, request.next_head = request.next_head, request.result and note(request, request.result)
   end
   request.result = nil
-  if head then heads:add({ head = head, rewrites = span.rewrites, attempts = span.attempts }, span) end
+  if not head then return end
+  stepped.head, stepped.rewrites, stepped.attempts = head, span.rewrites, span.attempts
+  heads:add(stepped, span)
 end)
 
-report:on_span("request", function(span) requests[span.serial] = nil end)
+report:on_span("request", function(span)
+  local serial = span.serial
+  local request = requests[serial]
+  if not request then return end
+  request.watch:forget()
+  requests[serial], request.size, request.result, request.next_head = nil, nil, nil, nil
+  spare_requests[#spare_requests + 1] = request
+end)
 
 local function chosen_cells(doc, all)
   if not options.cell[1] then return all end

@@ -2,6 +2,7 @@
 -- Without a rule: the commonest reasons for which rules fail after they have matched.
 local kprof = require "kprof"
 local advice = require "kprof.advice"
+local attempts = require "kprof.attempts"
 local columns = require "kprof.columns"
 local format = require "kprof.format"
 local phrases = require "kprof.phrases"
@@ -18,15 +19,9 @@ local report = kprof.report {
 }
 local wanted = report.options.rule
 
-local rule_rows = require("kprof.attempts").by_rule(report)
+local rule_rows = attempts.by_rule(report)
 local successes = report:tally { of = "attempt", where = { outcome = "applied" }, by = { "rule" } }
-local obstacles = report:tally {
-  of = "attempt",
-  where = { outcome = { "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear" },
-    counted = true },
-  by = { "engine", "rule", "outcome", "reason" },
-  example = { "file", "line", "text" },
-}
+local obstacles = attempts.obstacles(report)
 
 local function ends_with(text, ending)
   return text ~= nil and text:sub(-#ending) == ending

@@ -147,9 +147,17 @@ static int update(lua_State *L) {
     return arguments;
 }
 
+static int forget(lua_State *L) {
+    watch *w = luaL_checkudata(L, 1, WATCH);
+    for (size_t i = 0; i < w->names.count; i++) {
+        w->watched[i].now = (cell_state){0};
+    }
+    return 0;
+}
+
 int kp_lua_new_watch(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", free_watch}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"update", update}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"update", update}, {"forget", forget}, {NULL, NULL}};
     *(watch *)lua_newuserdatauv(L, sizeof(watch), 0) = (watch){0};
     kp_lua_set_metatable(L, WATCH, metamethods, methods);
     return 1;

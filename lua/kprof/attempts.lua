@@ -86,9 +86,11 @@ local function add_up(times, verdicts, logged)
     row.attempts, row.matched, row.inferred, row.count = 0, 0, 0, nil
     row.class = row.engine .. (row.kind == "rewrite" and " rewrite" or " equation")
     for _, outcome in ipairs(outcomes) do row[outcome] = 0 end
-    by_rule[row.engine .. row.kind .. row.rule.key] = row
+    local sort = row.engine .. row.kind
+    by_rule[sort] = by_rule[sort] or {}
+    by_rule[sort][row.rule] = row
   end
-  for part in verdicts:each() do count(by_rule[part.engine .. part.kind .. part.rule.key], part, seen) end
+  for part in verdicts:each() do count(by_rule[part.engine .. part.kind][part.rule], part, seen) end
   for _, row in ipairs(list) do
     blank_counts(row, seen, logged)
     blank_times(row, logged)
@@ -108,7 +110,30 @@ function attempts.by_rule(report)
   return function(profile) return add_up(times, verdicts, profile.logged) end
 end
 
----The same as strict rows, each with its rule's fields.
+---Declares the tally of what stopped attempts other than a plain mismatch, by engine, rule, outcome and reason.
+---@param report kprof.Report
+---@return kprof.Tally
+function attempts.obstacles(report)
+  return report:tally {
+    of = "attempt",
+    where = { outcome = { "match_unclear", "concreteness", "definedness", "condition_false", "condition_unclear" },
+      counted = true },
+    by = { "engine", "rule", "outcome", "reason" },
+    example = { "file", "line", "text" },
+  }
+end
+
+---Declares the tally of equations' attempts by engine, rule and outcome, each with a message as its example.
+---@param report kprof.Report
+---@return kprof.Tally
+function attempts.of_equations(report)
+  return report:tally {
+    of = { "function", "simplification" }, where = { counted = true }, by = { "engine", "rule", "outcome" },
+    example = { "text" },
+  }
+end
+
+---As `attempts.by_rule`, but strict rows, each with its rule's fields.
 ---@param report kprof.Report
 ---@return fun(profile: kprof.Profile): kprof.RuleRow[]
 function attempts.rows(report)

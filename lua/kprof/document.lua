@@ -107,7 +107,7 @@ end
 
 ---@param options kprof.TableOptions
 function Document:table(options)
-  if self.root.unseen then return end
+  if not self:is_shown() then return end
   local data, block = tables.build(options, self.top)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end
@@ -142,6 +142,12 @@ function Document:reserve()
     write()
     table.move(below, 1, #below, #self.blocks + 1, self.blocks)
   end
+end
+
+---False where a report runs only for its findings, so that it can leave out the work for tables.
+---@return boolean
+function Document:is_shown()
+  return not self.root.unseen
 end
 
 ---Whether no report has written a section yet.

@@ -18,6 +18,7 @@ local surroundings = { version = core.version }
 
 -- The same input gives the same bytes, also from a script that samples.
 math.randomseed(0)
+collectgarbage("generational")
 
 ---@param ... string
 function host.set_arguments(...)

@@ -155,6 +155,25 @@ function rows.sort(source, ...)
   return order
 end
 
+---The first `count` rows in the order of `rows.sort`, without holding or sorting them all.
+---@param source kprof.Rows
+---@param count integer
+---@param field string the first to sort by, which must be a falling number, as "-count"
+---@param ... kprof.Field
+---@return table[]
+function rows.top(source, count, field, ...)
+  local get, kept, least = rows.getter(field:sub(2)), {}, nil
+  for _, row in each(source) do
+    if not least or (get(row) or NAN) >= least then kept[#kept + 1] = row end
+    if #kept > 4 * count + 100 then
+      kept = table.move(rows.sort(kept, field, ...), 1, count, 1, {})
+      least = kept[count] and get(kept[count])
+      least = least == least and least or nil
+    end
+  end
+  return table.move(rows.sort(kept, field, ...), 1, count, 1, {})
+end
+
 ---@param source kprof.Rows
 ---@param field kprof.Field
 ---@return table<any, table[]> lists of the rows, by their value of the field

@@ -107,7 +107,7 @@ end
 ---@param field string? "count" unless given
 ---@return kprof.Row[] rows those with the largest `field`, largest first
 function Tally:top(count, field)
-  return table.move(rows.sort(self, "-" .. (field or "count")), 1, count, 1, {})
+  return rows.top(self, count, "-" .. (field or "count"))
 end
 
 ---@return kprof.Row? rest the sum of the rows that were folded away to stay within the limit

@@ -48,3 +48,6 @@ local CellWatch = {}
 ---@return integer? size of the whole term
 ---@return string? ... the head of each cell asked for
 function CellWatch:update(subject, ...) end
+
+---Makes the next update a first one again.
+function CellWatch:forget() end

@@ -13,8 +13,9 @@ local STAYS = { heading = true, headline = true, findings = true }
 -- Each block as it is with at most so many rows, or findings in full.
 local function limited(blocks, most)
   return rows.map(blocks, function(block)
-    if block.kind ~= "table" and block.kind ~= "findings" then return block end
-    return setmetatable({ most = block.kind == "table" and math.max(most, LEAST_ROWS) or most }, { __index = block })
+    local items = block.kind == "table" and block.top or block.kind == "findings" and #block.findings or 0
+    local limit = block.kind == "table" and math.max(most, LEAST_ROWS) or most
+    return items > limit and setmetatable({ most = limit }, { __index = block }) or block
   end)
 end
 
@@ -26,10 +27,6 @@ local function last_of_longest_section(blocks, lines_of)
     if section.lines > longest.lines then longest = section end
   end
   return longest.last
-end
-
-local function is_limited(block)
-  return block.most and block.most < (block.findings and #block.findings or block.top)
 end
 
 ---@param blocks table[]
@@ -48,7 +45,7 @@ return function(blocks, most_lines, measure, advice)
   for most = MOST_ITEMS, LEAST_FINDINGS, -1 do
     if fits(kept) then break end
     kept = limited(blocks, most)
-    cut = rows.filter(kept, is_limited)[1] ~= nil
+    cut = rows.filter(kept, "most")[1] ~= nil
   end
   while not fits(kept) do
     local last = last_of_longest_section(kept, lines_of)

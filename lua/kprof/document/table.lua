@@ -21,6 +21,7 @@ local SHORT_CELL, WIDEST_CELL = 40, 400
 ---@field sort? string
 ---@field prose_sort? string A column that prose is sorted by, before `sort`.
 ---@field top? integer|false
+---@field total? integer The rows that there are, if `rows` has only the first of them.
 ---@field hidden? boolean
 ---@field empty? kprof.Part|false
 ---@field heading? kprof.Part Of level 3, above a table that has rows; one that has none is then left out.
@@ -93,7 +94,7 @@ local function prose_block(options, data, usual_top)
   for _, column in ipairs(data.columns) do
     if column.names_rule and not column.hidden then html_rows = MOST_HTML_RULES end
   end
-  local block = { kind = "table", id = options.id, total = count, top = top }
+  local block = { kind = "table", id = options.id, total = options.total or count, top = top }
   local given_rows = table.move(options.rows, 1, count, 1, {})
   function block.prepare(for_html, most)
     local wanted = for_html and math.min(html_rows, count) or math.min(top, most or top)
@@ -107,7 +108,7 @@ end
 ---@return kprof.TableData data For JSON.
 ---@return table? block For prose, once its `prepare` has been called.
 function tables.build(options, usual_top)
-  misuse.check_options(options, "id columns rows sort prose_sort top hidden empty heading about")
+  misuse.check_options(options, "id columns rows sort prose_sort top total hidden empty heading about")
   misuse.check(not options.id or type(options.id) == "string", "the id must be a string")
   local given_rows = options.rows
   misuse.check(type(given_rows) == "table" and (given_rows[1] or next(given_rows) == nil), "rows must be a list")

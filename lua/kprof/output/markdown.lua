@@ -172,6 +172,10 @@ function markdown.block(block, link_of)
 end
 
 local function lines_of(block)
+  if block.kind == "findings" then -- writing their sentences again for each length would be most of a small run
+    local in_full = rows.first(block.findings, block.most or 0)
+    return #block.findings + rows.sum(in_full, function(finding) return #finding.points end) + 1
+  end
   local written = markdown.block(block)
   return written == "" and 0 or select(2, written:gsub("\n", "")) + 2
 end
