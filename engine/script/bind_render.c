@@ -27,6 +27,16 @@ static int render_html(lua_State *L) {
     return status == LUA_OK ? 1 : lua_error(L);
 }
 
+/* render.replace(text, old, new): far faster than a pattern, on a table of megabytes. */
+static int replace(lua_State *L) {
+    kp_text text = kp_lua_check_text(L, 1);
+    const char *old = luaL_checkstring(L, 2);
+    luaL_argcheck(L, *old, 2, "it is empty");
+    kp_lua_spend(L, (double)text.size / KP_BYTES_AN_INSTRUCTION);
+    luaL_gsub(L, text.at, old, luaL_checkstring(L, 3));
+    return 1;
+}
+
 static int render_asset(lua_State *L) {
     const char *path = lua_pushfstring(L, "engine/render/assets/%s", luaL_checkstring(L, 1));
     const kp_asset *asset = kp_asset_find(path);
@@ -37,7 +47,7 @@ static int render_asset(lua_State *L) {
 
 int kp_lua_open_render(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"html", render_html}, {"asset", render_asset}, {NULL, NULL}};
+        {"html", render_html}, {"replace", replace}, {"asset", render_asset}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -38,6 +38,10 @@ function format.is_inline(value)
   return getmetatable(value) == Inline
 end
 
+-- The rules whose names can change no more, each with how it is shown, or false until it is.
+---@type table<any, kprof.Inline|false>
+local settled = {}
+
 local function has_rule_fields(value)
   return value.key ~= nil and type(value.name) == "string"
 end
@@ -45,6 +49,7 @@ end
 ---@param value any
 ---@return boolean
 function format.is_rule(value)
+  if settled[value] ~= nil then return true end
   local kind = type(value)
   if kind ~= "table" and kind ~= "userdata" then return false end
   if not getmetatable(value) then return has_rule_fields(value) end
@@ -69,7 +74,7 @@ end
 
 local function fixed(value, decimals)
   if decimals == 0 then return grouped(("%.0f"):format(value)) end
-  return ("%." .. decimals .. "f"):format(value)
+  return (decimals == 1 and "%.1f" or "%.2f"):format(value)
 end
 
 local function three_digits(value)
@@ -167,14 +172,15 @@ end
 ---@type fun(name: string): boolean
 local function is_shared() return false end
 
----Has rules that would read the same as another of these shown with their ids.
----@param list_rules fun(): table[] called once, when a rule is first shown
-function format.tell_apart(list_rules)
+---Takes the rules that were tried, once all is read. One that would read the same as another is shown with its id.
+---@param rules table[]
+function format.tell_apart(rules)
+  for _, rule in ipairs(rules) do settled[rule] = false end
   local counts
   function is_shared(name)
     if not counts then
       counts = {}
-      for _, known in ipairs(rows.map(list_rules(), plain_name)) do counts[known] = (counts[known] or 0) + 1 end
+      for _, known in ipairs(rows.map(rules, plain_name)) do counts[known] = (counts[known] or 0) + 1 end
     end
     return (counts[name] or 0) > 1
   end
@@ -192,11 +198,7 @@ function format.rule_word(rule)
   return short_id(rule, name) or name
 end
 
----A rule's label, else its title with its file and line. In HTML it links to the rule's details.
----@param rule table|string|nil
----@return kprof.Inline
-function format.rule(rule)
-  if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
+local function rule_as_inline(rule)
   local name = plain_name(rule)
   local title = (rule.name == rule.location or not (rule.label or rule.location)) and rule.title
   local shown, aside = name, short_id(rule, name)
@@ -206,11 +208,22 @@ function format.rule(rule)
   return inline_of({ text = aside and ("%s (%s)"):format(shown, aside) or shown, code = true, rule = rule }, rule.name)
 end
 
+---A rule's label, else its title with its file and line. In HTML it links to the rule's details.
+---@param rule table|string|nil
+---@return kprof.Inline
+function format.rule(rule)
+  if settled[rule] then return settled[rule] end
+  if not format.is_rule(rule) then return format.is_inline(rule) and rule or format.code(rule) end
+  local inline = rule_as_inline(rule)
+  if settled[rule] == false then settled[rule] = inline end
+  return inline
+end
+
 local function append(inline, part)
   if type(part) == "string" then
     inline[#inline + 1] = { text = text.line(part) }
-  elseif format.is_inline(part) then
-    table.move(part, 1, #part, #inline + 1, inline)
+  elseif getmetatable(part) == Inline then
+    for i = 1, #part do inline[#inline + 1] = part[i] end
   elseif format.is_rule(part) then
     inline[#inline + 1] = format.rule(part)[1]
   elseif type(part) == "table" and not (getmetatable(part) or {}).__tostring then

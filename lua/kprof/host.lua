@@ -18,6 +18,7 @@ local surroundings = { version = core.version }
 
 -- The same input gives the same bytes, also from a script that samples.
 math.randomseed(0)
+-- Callbacks make much garbage beside data that stays, and in this mode only what is new is searched.
 collectgarbage("generational")
 
 ---@param ... string
@@ -59,7 +60,7 @@ function host.finish()
   local profile = require("kprof.profile").get()
   local busy = rows.sum(requests, "seconds") or 0
   function profile.share_of(seconds) return seconds and busy > 0 and seconds / busy or 0 end
-  require("kprof.format").tell_apart(function() return rows.filter(core.rules(), "attempted") end)
+  require("kprof.format").tell_apart(rows.filter(core.rules(), "attempted"))
   surroundings.log = profile.inputs[1] and profile.inputs[1].name
   doc = require("kprof.document").new()
   if not (asked[1] and asked[1].spec.preface == false) then

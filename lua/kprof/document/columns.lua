@@ -56,7 +56,8 @@ function columns.check_spelling(name, rows, listed)
 end
 
 local function guess_title(name)
-  return (name:gsub("^seconds$", "time"):gsub("_seconds$", " time"):gsub("_", " "))
+  if not name:find("_", 1, true) then return name == "seconds" and "time" or name end
+  return (name:gsub("_seconds$", " time"):gsub("_", " "))
 end
 
 ---The names in the rows, for a table that lists no columns.
@@ -76,9 +77,11 @@ end
 -- Also gives the first value that says what the column holds.
 local function values_of(given, rows)
   local values, sample = {}, nil
-  local value_of = given.value and getter(given.value) or function(row) return row[given[1]] end
+  local value_of = given.value and getter(given.value)
+  local name = given[1]
   for r = 1, #rows do
-    local value = value_of(rows[r])
+    local value
+    if value_of then value = value_of(rows[r]) else value = rows[r][name] end
     if value == value then values[r] = value end
     if sample == nil and not rawequal(value, format.none) then sample = values[r] end
   end

@@ -12,16 +12,21 @@ function misuse.check(holds, message, ...)
   return holds or error(setmetatable({ message = message:format(...) }, Misuse))
 end
 
+local word_sets = setmetatable({}, { __index = function(sets, words)
+  local set = {}
+  for word in words:gmatch("%S+") do set[word] = true end
+  sets[words] = set
+  return set
+end })
+
 ---Fails on a key that is not among the words of `known`: most likely it is mistyped.
 ---@param options any
 ---@param known string
 function misuse.check_options(options, known)
   misuse.check(type(options) == "table", "expected a table of options (%s), got %s", known, type(options))
-  local words, unknown = " " .. known .. " ", nil
+  local is_known, unknown = word_sets[known], nil
   for key in pairs(options) do
-    if type(key) == "string" and not words:find(" " .. key .. " ", 1, true) then
-      unknown = unknown and unknown < key and unknown or key
-    end
+    if not is_known[key] and type(key) == "string" then unknown = unknown and unknown < key and unknown or key end
   end
   if unknown then misuse.check(false, "unknown option '%s' (known: %s)", unknown, known) end
 end

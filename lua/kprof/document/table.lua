@@ -43,10 +43,10 @@ local function cell_of(column, value, row)
 end
 
 local function prose_column(column, given_rows, order, count)
-  local cells, values = {}, {}
+  local cells, values, all_values = {}, {}, column.values
   for place = 1, count do
     local r = order[place]
-    cells[place], values[place] = cell_of(column, column.values[r], given_rows[r]), column.values[r]
+    cells[place], values[place] = cell_of(column, all_values[r], given_rows[r]), all_values[r]
   end
   return { title = format.join(column.title), right = column.right, missing = column.missing, cells = cells,
     values = values }

@@ -156,7 +156,8 @@ function gfm.cell(part, link_of)
     local unit = part:match("^~?%d[%d,.]* (.+)")
     if unit == "µs" or (unit or part):find("^[%w,]+$") then return part end
   end
-  return (gfm.inline(format.is_inline(part) and part or format.join(part), link_of):gsub("|", "\\|"))
+  local written = gfm.inline(format.is_inline(part) and part or format.join(part), link_of)
+  return written:find("|", 1, true) and written:gsub("|", "\\|") or written
 end
 
 return gfm

@@ -85,8 +85,10 @@ end
 
 -- Markdown as HTML, where the links that stand for tones become colours, and a titled rule's location is set back.
 local function converted(written)
-  return (render.html(written):gsub('<a href="#:(%l+)">(.-)</a>', '<span class="%1">%2</span>')
-    :gsub(" (%([^()<]+:%d[%w, ]*%))</code></a>", " <i>%1</i></code></a>"))
+  local made = render.html(written)
+  if written:find("](#:", 1, true) then made = made:gsub('<a href="#:(%l+)">(.-)</a>', '<span class="%1">%2</span>') end
+  if not made:find(")</code></a>", 1, true) then return made end
+  return (made:gsub(" (%([^()<]+:%d[%w, ]*%))</code></a>", " <i>%1</i></code></a>"))
 end
 
 local function inline_html(page, part)

@@ -1,5 +1,6 @@
 -- Gives a table's HTML what the page needs to sort and filter it.
 local format = require "kprof.format"
+local render = require "kprof.render"
 local text = require "kprof.output.text"
 
 -- Each row's place among a column's figures, since the page only has them rounded. Words sort as they read.
@@ -42,12 +43,14 @@ end
 
 -- Most cells are figures, and a page has tens of thousands: so they lose the attribute and the end tag.
 local function compact(grid, block)
-  local r = -1
-  return (grid:gsub("<td>", '<td align="left">'):gsub('<td align="right">', "<td>"):gsub("</td>\n", "")
-    :gsub("<tr>\n", function()
-      r = r + 1
-      return row_tag(block, r)
-    end))
+  grid = render.replace(render.replace(grid, "<td>", '<td align="left">'), '<td align="right">', "<td>")
+  grid = render.replace(grid, "</td>\n", "")
+  local out, from = {}, 1
+  for r = 0, block.count do
+    local start, stop = grid:find("<tr>\n", from, true)
+    out[r + 1], from = grid:sub(from, start - 1) .. row_tag(block, r), stop + 1
+  end
+  return table.concat(out) .. grid:sub(from)
 end
 
 ---@param block table

@@ -53,12 +53,22 @@ function text.lines(bytes)
   return text.replace_unsafe((bytes:gsub("\r\n", "\n")), spell_byte, spell_code)
 end
 
+-- Most texts are a script's own words or a rule's name, and come again and again.
+local LONGEST_REMEMBERED, MOST_REMEMBERED = 120, 20000
+local remembered, remembered_count = {}, 0
+
 ---The same on one line, with each run of white space as one space.
 ---@param bytes string
 ---@return string
 function text.line(bytes)
-  if (is_ascii(bytes) or is_ascii(simplified(bytes))) and not bytes:find("  ", 1, true) then return bytes end
-  return (text.lines(bytes):gsub("[\t\n ]+", " "))
+  local line = remembered[bytes]
+  if line then return line end
+  local is_plain = (is_ascii(bytes) or is_ascii(simplified(bytes))) and not bytes:find("  ", 1, true)
+  line = is_plain and bytes or text.lines(bytes):gsub("[\t\n ]+", " ")
+  if #bytes > LONGEST_REMEMBERED then return line end
+  if remembered_count == MOST_REMEMBERED then remembered, remembered_count = {}, 0 end
+  remembered[bytes], remembered_count = line, remembered_count + 1
+  return line
 end
 
 ---The columns that a printable line takes in a terminal.
