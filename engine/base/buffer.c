@@ -29,16 +29,18 @@ bool kp_buffer_reserve(kp_buffer *buffer, size_t extra) {
     return true;
 }
 
-void kp_buffer_add(kp_buffer *buffer, kp_text text) {
-    if (kp_buffer_reserve(buffer, text.size) && text.size > 0) {
-        memcpy(buffer->at + buffer->size, text.at, text.size);
-        buffer->size += text.size;
-        buffer->at[buffer->size] = '\0';
+/* A saved profile has millions, and printf would take most of the time to write it. */
+void kp_buffer_add_integer(kp_buffer *buffer, int64_t integer) {
+    char digits[sizeof "-9223372036854775808"];
+    char *first = digits + sizeof digits;
+    uint64_t rest = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+    do {
+        *--first = (char)('0' + rest % 10);
+    } while ((rest /= 10) > 0);
+    if (integer < 0) {
+        *--first = '-';
     }
-}
-
-void kp_buffer_add_byte(kp_buffer *buffer, char byte) {
-    kp_buffer_add(buffer, (kp_text){&byte, 1});
+    kp_buffer_add(buffer, kp_text_between(first, digits + sizeof digits));
 }
 
 void kp_buffer_add_character(kp_buffer *buffer, uint32_t code) {

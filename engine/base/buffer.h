@@ -16,8 +16,21 @@ typedef struct kp_buffer {
 
 /* Makes room for `extra` more bytes and the NUL. */
 bool kp_buffer_reserve(kp_buffer *buffer, size_t extra);
-void kp_buffer_add(kp_buffer *buffer, kp_text text);
-void kp_buffer_add_byte(kp_buffer *buffer, char byte);
+
+static inline void kp_buffer_add(kp_buffer *buffer, kp_text text) {
+    bool has_room = text.size < buffer->capacity - buffer->size && !buffer->failed;
+    if ((has_room || kp_buffer_reserve(buffer, text.size)) && text.size > 0) {
+        memcpy(buffer->at + buffer->size, text.at, text.size);
+        buffer->size += text.size;
+        buffer->at[buffer->size] = '\0';
+    }
+}
+
+static inline void kp_buffer_add_byte(kp_buffer *buffer, char byte) {
+    kp_buffer_add(buffer, (kp_text){&byte, 1});
+}
+
+void kp_buffer_add_integer(kp_buffer *buffer, int64_t integer);
 void kp_buffer_add_character(kp_buffer *buffer, uint32_t code); /* as UTF-8 */
 void kp_buffer_printf(kp_buffer *buffer, const char *format, ...) KP_PRINTF(2, 3);
 

@@ -153,13 +153,26 @@ void kp_json_unescape(kp_buffer *out, kp_text body) {
     }
 }
 
+/* The bytes at the start that stand for themselves. */
+static size_t count_plain(kp_text text) {
+    size_t count = 0;
+    while (count < text.size && text.at[count] >= ' ' && text.at[count] <= '~' &&
+           text.at[count] != '"' && text.at[count] != '\\') {
+        count++;
+    }
+    return count;
+}
+
 void kp_json_quote(kp_buffer *out, kp_text text) {
     kp_buffer_add_byte(out, '"');
     while (text.size > 0) {
-        size_t size = kp_text_character_size(text);
+        size_t plain = count_plain(text);
+        size_t size = plain > 0 ? plain : kp_text_character_size(text);
         unsigned char first = (unsigned char)text.at[0];
         if (size == 0) {
             kp_buffer_add_character(out, REPLACEMENT);
+        } else if (first == '\n') {
+            kp_buffer_add(out, KP_TEXT("\\u000a")); /* as below, but a stack has many */
         } else if (first < ' ' || first == 0x7F) {
             kp_buffer_printf(out, "\\u%04x", first);
         } else {

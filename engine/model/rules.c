@@ -203,8 +203,10 @@ bool kp_rules_note_detail(kp_rules *rules, kp_rule *rule, kp_text detail, kp_nam
 kp_rule *kp_rules_get_twin(kp_rules *rules, kp_rule *first, kp_kind kind, kp_text detail,
                            kp_naming naming, kp_error *error) {
     for (kp_rule *rule = first; rule; rule = rule->twin) {
-        if (rule->kind == kind && rule->named_in[naming.by] == naming.round &&
+        /* Without twins, a name from an earlier round means the same rule again. */
+        if (rule->kind == kind && (rule->named_in[naming.by] == naming.round || !first->twin) &&
             kp_text_equal(rule->detail[naming.by], detail)) {
+            rule->named_in[naming.by] = naming.round;
             return rule;
         }
     }

@@ -30,6 +30,7 @@ struct kp_rule {
     uint32_t named_in[KP_NAMER_COUNT];   /* the round in which each named it last, */
     kp_text detail[KP_NAMER_DEFINITION]; /* and what it called it */
     uint64_t hash;                       /* of the key */
+    kp_rule *twin;                       /* the next rule with the same id */
 
     kp_text key; /* unique, and never changes */
     kp_text id;
@@ -46,7 +47,6 @@ struct kp_rule {
     uint32_t line, column, end_line;
     bool defined;           /* the definition has it */
     struct kp_rules *table; /* that holds it */
-    kp_rule *twin;          /* the next rule with the same id */
 };
 
 /* Zero-initialised is empty. */

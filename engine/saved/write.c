@@ -20,11 +20,14 @@ static void add(kp_buffer *out, const char *text) {
 
 /* Begins an element, or a member if it has a name. */
 static void begin(kp_buffer *out, const char *name) {
-    if (out->size > 0 && !strchr("{[\n", out->at[out->size - 1])) {
+    const char *last = out->size > 0 ? &out->at[out->size - 1] : "\n";
+    if (*last != '{' && *last != '[' && *last != '\n') {
         add(out, ",");
     }
     if (name) {
-        kp_buffer_printf(out, "\"%s\":", name);
+        add(out, "\"");
+        add(out, name);
+        add(out, "\":");
     }
 }
 
@@ -33,11 +36,20 @@ static void open_member(kp_buffer *out, const char *name, const char *bracket) {
     add(out, bracket);
 }
 
+static void add_integers(kp_buffer *out, const char *name, const int64_t *integers, size_t count) {
+    open_member(out, name, "[");
+    for (size_t i = 0; i < count; i++) {
+        begin(out, NULL);
+        kp_buffer_add_integer(out, integers[i]);
+    }
+    add(out, "]");
+}
+
 /* A member that is zero, false or empty is left out. */
 static void add_count(kp_buffer *out, const char *name, int64_t count) {
     if (count != 0) {
         begin(out, name);
-        kp_buffer_printf(out, "%" PRId64, count);
+        kp_buffer_add_integer(out, count);
     }
 }
 
@@ -66,14 +78,15 @@ static void add_value(kp_buffer *out, const kp_value *value) {
     switch (value->type) {
     case KP_VALUE_NIL: add(out, "null"); return;
     case KP_VALUE_BOOLEAN: add(out, value->as.integer ? "true" : "false"); return;
-    case KP_VALUE_INTEGER: kp_buffer_printf(out, "%" PRId64, value->as.integer); return;
+    case KP_VALUE_INTEGER: kp_buffer_add_integer(out, value->as.integer); return;
     case KP_VALUE_NUMBER: add_number(out, value->as.number, false); return;
     case KP_VALUE_TEXT: kp_json_quote(out, value->as.text); return;
     case KP_VALUE_TERM:
     case KP_VALUE_RULE: break;
     }
     bool is_rule = value->type == KP_VALUE_RULE;
-    kp_buffer_printf(out, "{\"%s\":", is_rule ? "rule" : kp_saved_term_names[value->form]);
+    add(out, "{");
+    begin(out, is_rule ? "rule" : kp_saved_term_names[value->form]);
     kp_json_quote(out, is_rule ? value->as.rule->key : value->as.text);
     add(out, "}");
 }
@@ -103,9 +116,8 @@ static void add_measure(kp_buffer *out, const kp_measure *measure) {
     if (measure->bucket_count > 0) {
         open_member(out, "buckets", "[");
         for (size_t i = 0; i < measure->bucket_count; i++) {
-            begin(out, NULL);
-            kp_buffer_printf(out, "[%" PRId32 ",%" PRId64 "]", measure->buckets[i].index,
-                             measure->buckets[i].count);
+            const kp_bucket *bucket = &measure->buckets[i];
+            add_integers(out, NULL, (int64_t[]){bucket->index, bucket->count}, 2);
         }
         add(out, "]");
     }
@@ -114,7 +126,8 @@ static void add_measure(kp_buffer *out, const kp_measure *measure) {
 
 static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spec,
                       const kp_row *row, size_t keys) {
-    kp_buffer_printf(out, "{\"%s\":{", kind);
+    add(out, "{");
+    open_member(out, kind, "{");
     add_values(out, "by", row->keys, keys);
     add_count(out, "count", row->count);
     add_count(out, "spans", row->spans);
@@ -122,9 +135,8 @@ static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spe
     for (int part = 0; part < KP_PART_COUNT; part++) {
         const kp_cost *cost = &row->cost[part];
         if (cost->raw != 0 || cost->variance != 0) {
-            begin(out, kp_saved_part_names[part]);
-            kp_buffer_printf(out, "[%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "]", cost->raw,
-                             cost->logging, cost->ticks, cost->variance);
+            const int64_t amounts[] = {cost->raw, cost->logging, cost->ticks, cost->variance};
+            add_integers(out, kp_saved_part_names[part], amounts, KP_COUNT(amounts));
         }
     }
     if (spec->measures.count > 0) {

@@ -69,10 +69,11 @@ static bool call_back(kp_host *host, const kp_subscription *subscription, const 
 }
 
 static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) {
-    for (size_t i = 0; i < host->subscription_count; i++) {
-        const kp_subscription *subscription = &host->subscriptions[i];
-        if (subscription->event == event &&
-            (subscription->selector.kinds & KP_KIND_BIT(span->kind)) &&
+    const kp_subscription *end = host->subscriptions + host->subscription_count;
+    for (const kp_subscription *subscription = host->subscriptions; subscription < end;
+         subscription++) {
+        if ((subscription->selector.kinds & KP_KIND_BIT(span->kind)) &&
+            subscription->event == event &&
             kp_selector_admits(&subscription->selector, span) &&
             !call_back(host, subscription, NULL, span)) {
             return false;

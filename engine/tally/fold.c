@@ -70,6 +70,15 @@ static bool keep(kp_tally *tally, kp_row *row) {
                                 kp_index_put(&tally->index, row->key, at));
 }
 
+/* Rows lie all over the memory, so those to come are fetched early. */
+static kp_row *row_at(const kp_tally *tally, size_t place, size_t count) {
+    enum { AHEAD = 8, CACHE_LINE = 64 };
+    for (size_t at = 0; place + AHEAD < count && at < sizeof(kp_row); at += CACHE_LINE) {
+        __builtin_prefetch((const char *)tally->rows[place + AHEAD] + at);
+    }
+    return tally->rows[place];
+}
+
 bool kp_tally_fold(kp_tally *tally) {
     const kp_tally_spec *spec = &tally->spec;
     size_t count = tally->count, dropped = count - spec->limit / 2;
@@ -81,7 +90,7 @@ bool kp_tally_fold(kp_tally *tally) {
         kp_bins_empty(tally->bins);
     }
     for (size_t i = 0; i < count; i++) {
-        const kp_row *row = tally->rows[i];
+        const kp_row *row = row_at(tally, i, count);
         weights[i] = (weight){spec->by_time ? seconds_of(spec, row->cost) : 0, row->count, i};
     }
     weight *chosen = memcpy(weights + count, weights, count * sizeof *weights);
@@ -92,7 +101,7 @@ bool kp_tally_fold(kp_tally *tally) {
     bool folded = true;
     for (size_t i = 0; i < count; i++) {
         bool stays = dropped < count && !is_lighter(&weights[i], &chosen[dropped]);
-        folded &= (stays ? keep : move_to_rest)(tally, tally->rows[i]);
+        folded &= (stays ? keep : move_to_rest)(tally, row_at(tally, i, count));
     }
     free(weights);
     return folded;
