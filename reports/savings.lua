@@ -82,7 +82,9 @@ local function saved_by(changes)
   for _, row in ipairs(spared_by(changes)) do
     local call = row.call
     count = count + call.count * row.share
-    if call.seconds then seconds = (seconds or 0) + call.seconds * row.share + call.booster_seconds * row.whole_share end
+    if call.seconds then
+      seconds = (seconds or 0) + call.seconds * row.share + call.booster_seconds * row.whole_share
+    end
   end
   return math.floor(count + 0.5), seconds
 end

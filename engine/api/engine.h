@@ -76,6 +76,9 @@ kprof_status kp_api_status(kprof *engine);
 /* Ends a public call whose failure is final. */
 kprof_status kp_api_leave(kprof *engine);
 
+/* Adds to the options that the report names as narrowing it. */
+bool kp_api_note_narrowing(kprof *engine, const char *option, const char *value);
+
 /* For kprof_narrow. */
 bool kp_api_narrow_to_proof(kprof *engine, const char *pattern);
 

@@ -44,6 +44,12 @@ static bool add_criterion(kprof *engine, kprof_criterion criterion, const char *
     return false;
 }
 
+bool kp_api_note_narrowing(kprof *engine, const char *option, const char *value) {
+    kp_buffer *narrowed = &engine->profile.narrowed;
+    kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", option, value);
+    return !narrowed->failed || kp_fail_memory(&engine->error);
+}
+
 kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *value) {
     static const char *const options[] = {"--context", "--request", "--from", "--to", "--proof"};
     kp_selection *selection =
@@ -53,12 +59,7 @@ kprof_status kprof_narrow(kprof *engine, kprof_criterion criterion, const char *
     if (selection && add_criterion(engine, criterion, value)) {
         engine->input.from = selection->from;
         engine->input.to = selection->to;
-        kp_buffer *narrowed = &engine->profile.narrowed;
-        kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", options[criterion],
-                         value);
-        if (narrowed->failed) {
-            kp_fail_memory(&engine->error);
-        }
+        kp_api_note_narrowing(engine, options[criterion], value);
     }
     return kp_api_status(engine);
 }
@@ -110,7 +111,6 @@ static bool goes_on(void *self, uint64_t done, uint64_t total) {
 
 kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
                           kprof_line_callback callback, void *user) {
-    static const kp_format *const logs[] = {&kp_log_array_format, &kp_log_format, NULL};
     printer lines = {.callback = callback, .user = user};
     if (!kp_api_enter(engine, KP_STAGE_SET_UP, __func__) || !KP_GIVEN_TEXTS(engine, paths, count) ||
         !KP_GIVEN(engine, callback) || !(lines.selection = selection_of(engine))) {
@@ -122,7 +122,8 @@ kprof_status kprof_filter(kprof *engine, size_t count, const char *const *paths,
                     .end = end_source,
                     .account = check_whole,
                     .progress = goes_on};
-    kp_input_settings settings = {.sink = sink, .profile = &engine->profile, .formats = logs};
+    kp_input_settings settings = {
+        .sink = sink, .profile = &engine->profile, .formats = kp_log_formats};
     kp_input_read(&settings, count, paths);
     return kp_api_status(engine);
 }

@@ -28,11 +28,10 @@ static bool is_droppable(kp_text list) {
 
 static bool add_choice(kprof *engine, kprof_sample_choice choice, kp_text value) {
     static const char *const options[] = {"--event", "--command", "--thread", "--without"};
-    kp_buffer *narrowed = &engine->profile.narrowed;
-    if (choice != KPROF_SAMPLES_ANNOTATE) {
-        kp_buffer_printf(narrowed, "%s%s %s", narrowed->size > 0 ? " " : "", options[choice],
-                         value.at);
-        engine->chooses_samples = true;
+    bool narrows = choice != KPROF_SAMPLES_ANNOTATE;
+    engine->chooses_samples |= narrows;
+    if (narrows && !kp_api_note_narrowing(engine, options[choice], value.at)) {
+        return false;
     }
     while (value.size > 0) {
         kp_text one = kp_take_field(&value, choice == KPROF_SAMPLES_WITHOUT ? ',' : '\0');
@@ -40,7 +39,7 @@ static bool add_choice(kprof *engine, kprof_sample_choice choice, kp_text value)
             return false;
         }
     }
-    return !narrowed->failed;
+    return true;
 }
 
 kprof_status kprof_choose_samples(kprof *engine, kprof_sample_choice choice, const char *value) {

@@ -21,8 +21,6 @@ const kp_format *const kp_formats[] = {&kp_proof_format,
                                        &kp_log_format,
                                        NULL};
 
-static const kp_format *const log_formats[] = {&kp_log_array_format, &kp_log_format, NULL};
-
 static kp_proofs *proofs_of(kprof *engine) {
     return engine->proofs = engine->proofs ? engine->proofs : kp_proofs_new(&engine->profile);
 }
@@ -127,7 +125,7 @@ bool kp_api_start_reading(kprof *engine) {
     if (!proofs_of(engine)) {
         return false;
     }
-    kp_proofs_attach(engine->proofs, &engine->input, log_formats);
+    kp_proofs_attach(engine->proofs, &engine->input, kp_log_formats);
     engine->tracer = kp_tracer_new(&engine->profile, kp_api_definition_named, engine);
     return engine->tracer || kp_fail_memory(&engine->error);
 }

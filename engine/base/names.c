@@ -22,6 +22,14 @@ uint32_t kp_names_intern(kp_names *names, kp_text text) {
     return number;
 }
 
+bool kp_names_keep(kp_names *names, kp_text *text) {
+    uint32_t number = kp_names_intern(names, *text);
+    if (number != KP_ABSENT) {
+        *text = kp_names_text(names, number);
+    }
+    return number != KP_ABSENT;
+}
+
 uint32_t kp_names_find(const kp_names *names, kp_text text) {
     return kp_index_get(&names->index, kp_text_hash(text));
 }

@@ -17,6 +17,9 @@ typedef struct kp_names {
 /* The number of `text`, added if it is new. KP_ABSENT when out of memory. */
 uint32_t kp_names_intern(kp_names *names, kp_text text);
 
+/* The same, and points `text` at the kept copy. False when out of memory. */
+bool kp_names_keep(kp_names *names, kp_text *text);
+
 /* The number of `text`, or KP_ABSENT. */
 uint32_t kp_names_find(const kp_names *names, kp_text text);
 void kp_names_free(kp_names *names);

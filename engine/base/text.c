@@ -14,12 +14,17 @@ const char *kp_text_find(kp_text text, kp_text needle) {
     return memmem(text.at, text.size, needle.at, needle.size);
 }
 
-static bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
+bool kp_take_through(kp_text *text, kp_text mark) {
+    /* The mark mostly comes first, and a comparison is far cheaper than a search. */
+    const char *found = kp_text_starts(*text, mark) ? text->at : kp_text_find(*text, mark);
+    if (found) {
+        *text = kp_text_from(*text, (size_t)(found - text->at) + mark.size);
+    }
+    return found != NULL;
 }
 
-static bool starts_with_digit(kp_text text) {
-    return text.size > 0 && text.at[0] >= '0' && text.at[0] <= '9';
+static bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
 kp_text kp_text_trim(kp_text text) {
@@ -87,11 +92,11 @@ uint64_t kp_text_hash(kp_text text) {
 bool kp_text_take_integer(kp_text *text, int64_t *value) {
     kp_text rest = *text;
     bool minus = !kp_take_literal(&rest, KP_TEXT("+")) && kp_take_literal(&rest, KP_TEXT("-"));
-    if (!starts_with_digit(rest)) {
+    if (!kp_text_starts_with_digit(rest)) {
         return false;
     }
     int64_t sum = 0;
-    for (; starts_with_digit(rest); rest = kp_text_from(rest, 1)) {
+    for (; kp_text_starts_with_digit(rest); rest = kp_text_from(rest, 1)) {
         int digit = rest.at[0] - '0';
         if (sum > (INT64_MAX - digit) / 10) {
             return false;

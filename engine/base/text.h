@@ -39,6 +39,10 @@ static inline bool kp_text_starts(kp_text text, kp_text prefix) {
            (prefix.size == 0 || memcmp(text.at, prefix.at, prefix.size) == 0);
 }
 
+static inline bool kp_text_starts_with_digit(kp_text text) {
+    return text.size > 0 && text.at[0] >= '0' && text.at[0] <= '9';
+}
+
 static inline bool kp_text_ends(kp_text text, kp_text suffix) {
     return text.size >= suffix.size &&
            kp_text_starts(kp_text_from(text, text.size - suffix.size), suffix);
@@ -70,6 +74,9 @@ static inline kp_text kp_take_line(kp_text *text) {
 
 /* The first place where `needle` stands in `text`, or NULL. */
 const char *kp_text_find(kp_text text, kp_text needle);
+
+/* Takes off all up to the end of the first `mark`. False if that is not there. */
+bool kp_take_through(kp_text *text, kp_text mark);
 
 /* The text without white space at either end. */
 kp_text kp_text_trim(kp_text text);

@@ -184,16 +184,6 @@ bool kp_vocabulary_seed(kp_names *names) {
     return true;
 }
 
-/* What follows the first `mark` in `text`; false if it is not there. */
-static bool skip_past(kp_text *text, kp_text mark) {
-    /* The mark mostly comes first, and a comparison is far cheaper than a search. */
-    const char *found = kp_text_starts(*text, mark) ? text->at : kp_text_find(*text, mark);
-    if (found) {
-        *text = kp_text_from(*text, (size_t)(found - text->at) + mark.size);
-    }
-    return found != NULL;
-}
-
 kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message) {
     while (message.size > 0 && message.at[0] == ' ') {
         message = kp_text_from(message, 1);
@@ -205,7 +195,7 @@ kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message) {
         }
         kp_text rest = kp_text_from(message, next->prefix.size);
         kp_text after = rest;
-        if (next->within.size == 0 || skip_past(&after, next->within)) {
+        if (next->within.size == 0 || kp_take_through(&after, next->within)) {
             bool wants_after =
                 next->meaning == KP_SAYS_QUERY_RESULT || next->meaning == KP_SAYS_QUERY_INTERPRETED;
             return (kp_message_match){next->meaning, next->reason, wants_after ? after : rest};
@@ -214,15 +204,15 @@ kp_message_match kp_vocabulary_match(kp_speaker speaker, kp_text message) {
 }
 
 int64_t kp_vocabulary_steps(kp_text message) {
-    if (!skip_past(&message, KP_TEXT("getNat = "))) {
-        skip_past(&message, KP_TEXT("after "));
+    if (!kp_take_through(&message, KP_TEXT("getNat = "))) {
+        kp_take_through(&message, KP_TEXT("after "));
     }
     int64_t steps = -1;
     return kp_text_take_integer(&message, &steps) && steps >= 0 && steps <= INT32_MAX ? steps : -1;
 }
 
 kp_halt kp_vocabulary_halt(kp_text rest, kp_text *name) {
-    skip_past(&rest, KP_TEXT(",")); /* "(Booster's,Kore's)" */
+    kp_take_through(&rest, KP_TEXT(",")); /* "(Booster's,Kore's)" */
     *name = (kp_text){rest.at, 0};
     while (name->size < rest.size && (rest.at[name->size] | 0x20) >= 'a' &&
            (rest.at[name->size] | 0x20) <= 'z') {
@@ -262,7 +252,7 @@ bool kp_vocabulary_premises_hold(kp_text answer) {
 }
 
 bool kp_vocabulary_requirement_is_false(kp_text rest) {
-    if (!skip_past(&rest, KP_TEXT("The negated implication is:"))) {
+    if (!kp_take_through(&rest, KP_TEXT("The negated implication is:"))) {
         return false;
     }
     rest = kp_text_trim(rest);
@@ -312,12 +302,12 @@ static bool take_duration(kp_text *text, double *seconds) {
 static bool read_spoken_timing(kp_text text, kp_timing *timing, kp_text *method) {
     kp_message_match said = kp_vocabulary_match(KP_SPEAKER_PROXY, text);
     *method = said.meaning == KP_SAYS_KORE_TIMING ? KP_TEXT("ExecuteM") : said.rest;
-    if (!skip_past(&text, KP_TEXT(" in ")) || !take_duration(&text, &timing->time)) {
+    if (!kp_take_through(&text, KP_TEXT(" in ")) || !take_duration(&text, &timing->time)) {
         return false;
     }
     if (said.meaning == KP_SAYS_KORE_TIMING) {
         timing->kore_time = timing->time;
-    } else if (skip_past(&text, KP_TEXT("("))) {
+    } else if (kp_take_through(&text, KP_TEXT("("))) {
         take_duration(&text, &timing->kore_time);
     }
     return true;
@@ -377,7 +367,7 @@ static bool read_position(kp_text text, kp_rule_detail *detail) {
 kp_rule_detail kp_vocabulary_detail(kp_text text) {
     text = kp_text_trim(text);
     if (kp_take_literal(&text, KP_TEXT("applying equation ")) &&
-        !skip_past(&text, KP_TEXT(" at "))) {
+        !kp_take_through(&text, KP_TEXT(" at "))) {
         return (kp_rule_detail){0};
     }
     for (size_t colon = 1; colon < text.size; colon++) {

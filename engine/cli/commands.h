@@ -51,8 +51,4 @@ double kp_now(void);
 void kp_catch_interrupts(void);
 bool kp_interrupted(void);
 
-/* Between these two, the engine shows how far it has read, and stops reading at an interrupt. */
-void kp_progress_begin(kprof *engine);
-void kp_progress_end(void);
-
 #endif

@@ -5,6 +5,9 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
+/* Past this, the smaller file is not worth seconds of waiting. */
+enum { LARGE_BYTES = 8 * 1024 * 1024 };
+
 int kp_save_profile(kprof *engine, const char *path) {
     const char *text = NULL;
     size_t size = 0;
@@ -16,7 +19,8 @@ int kp_save_profile(kprof *engine, const char *path) {
         return kp_output_whole(path, text, size);
     }
     FILE *plain = kp_allocated(fmemopen((char *)text, size, "r"));
-    bool written = kp_output_compressed(path, plain, KPROF_ZSTD_SMALL);
+    bool written =
+        kp_output_compressed(path, plain, size > LARGE_BYTES ? KPROF_ZSTD : KPROF_ZSTD_SMALL);
     fclose(plain);
     return written ? KP_EXIT_OK : KP_EXIT_FAILURE;
 }

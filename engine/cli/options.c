@@ -233,7 +233,9 @@ bool kp_options_parse(kp_command_line *line, int argc, char **argv) {
         if (rows[i].commands & line->command) {
             bool has_value = rows[i].value != NULL;
             known[count++] = (struct option){rows[i].name, has_value, NULL, FIRST_ROW + (int)i};
-            strncat(letters, (char[]){rows[i].letter, has_value ? ':' : '\0', '\0'}, 2);
+            size_t end = strlen(letters);
+            letters[end] = rows[i].letter;
+            letters[end + 1] = has_value ? ':' : '\0';
         }
     }
     for (int at = 1, found; (found = getopt_long(argc, argv, letters, known, NULL)) != -1;

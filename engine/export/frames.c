@@ -5,16 +5,8 @@
 #include "model/fields.h"
 #include "model/rules.h"
 
-static bool keep_text(kp_export_frames *frames, kp_text text, kp_text *kept) {
-    uint32_t number = kp_names_intern(&frames->texts, text);
-    if (number != KP_ABSENT) {
-        *kept = kp_names_text(&frames->texts, number);
-    }
-    return number != KP_ABSENT;
-}
-
 static uint32_t add_frame(kp_export_frames *frames, uint64_t key, kp_export_frame frame) {
-    if (!keep_text(frames, frame.name, &frame.name) ||
+    if (!kp_names_keep(&frames->texts, &frame.name) ||
         !KP_GROW(&frames->items, &frames->capacity, frames->count + 1) ||
         !kp_index_put(&frames->index, key, (uint32_t)frames->count)) {
         return KP_ABSENT;
@@ -30,9 +22,11 @@ uint32_t kp_export_frames_named(kp_export_frames *frames, kp_kind kind, kp_text 
     if (number == KP_ABSENT) {
         number = add_frame(frames, key, (kp_export_frame){.name = name, .kind = (uint8_t)kind});
     }
-    if (number != KP_ABSENT && location.size && !frames->items[number].location.size &&
-        !keep_text(frames, location, &frames->items[number].location)) {
-        return KP_ABSENT;
+    if (number != KP_ABSENT && location.size && !frames->items[number].location.size) {
+        if (!kp_names_keep(&frames->texts, &location)) {
+            return KP_ABSENT;
+        }
+        frames->items[number].location = location;
     }
     return number;
 }

@@ -74,7 +74,8 @@ static void take_back(kp_ahead *ahead) {
     ahead->lender = NULL;
 }
 
-/* Passes over the turns that are done. Gives the worker whose turn it then is, or NULL at the end. */
+/* Passes over the turns that are done. Gives the worker whose turn it then is, or NULL at the end.
+ */
 static kp_worker *worker_in_turn(kp_ahead *ahead) {
     const kp_crew *crew = &ahead->crew;
     for (; ahead->turn < KP_PASS_COUNT * crew->listing->count; ahead->turn++) {

@@ -289,6 +289,9 @@ bool kp_intake_finish(kp_intake *intake, bool stopped, kp_input *input) {
     if (account->records == 0 && intake->names_proof) {
         account->format = KP_TEXT(KP_CLIENT_FORMAT_NAME);
         account->records = intake->client_lines;
+        if (!kp_reader_check_strictly(intake->reader)) {
+            return false;
+        }
     }
     if (account->files == 0) {
         kp_content content = kp_diagnose(&intake->source);

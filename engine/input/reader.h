@@ -24,7 +24,7 @@ typedef struct kp_reader kp_reader;
 
 /* The part of reading a line that needs no earlier line, and so is done on a worker's thread. */
 typedef struct kp_line_parser {
-    void *(*open)(kp_lexicon *lexicon); /* NULL when out of memory */
+    void *(*open)(kp_lexicon *lexicon);                          /* NULL when out of memory */
     bool (*parse)(void *state, kp_text line, kp_record *record); /* false leaves it to `line` */
     void (*release)(void *state);
     /* On the caller's thread, in place of the format's `line`, and with the same result. */

@@ -144,7 +144,8 @@ static kp_value make_stack(const kprof_span *span) {
 }
 
 static kp_value make_term_hash(const kprof_span *span) {
-    kp_buffer_add(fresh_scratch(span->profile), kp_term_digits(span->term_hash - 1, (char[KP_SHORT_ID]){0}));
+    kp_buffer_add(fresh_scratch(span->profile),
+                  kp_term_digits(span->term_hash - 1, (char[KP_SHORT_ID]){0}));
     return span->term_hash > 0 ? scratch_text(span->profile) : nil();
 }
 

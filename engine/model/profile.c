@@ -106,12 +106,7 @@ bool kp_profile_note(kp_profile *profile, const char *format, ...) {
 }
 
 bool kp_profile_text(kp_profile *profile, kp_text *text) {
-    uint32_t number = kp_names_intern(&profile->texts, *text);
-    if (number == KP_ABSENT) {
-        return kp_fail_memory(profile->error);
-    }
-    *text = kp_names_text(&profile->texts, number);
-    return true;
+    return kp_names_keep(&profile->texts, text) || kp_fail_memory(profile->error);
 }
 
 bool kp_profile_add_input(kp_profile *profile, const kp_input_row *row) {

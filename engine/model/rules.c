@@ -40,11 +40,10 @@ static bool keep(kp_rules *rules, kp_text *field, kp_text text, kp_error *error)
         return kp_fail(error, KPROF_ERROR_LIMIT, "rules' ids and labels take more than %d bytes",
                        MAX_TEXT_BYTES);
     }
-    uint32_t number = kp_names_intern(&rules->texts, text);
-    if (number == KP_ABSENT) {
+    if (!kp_names_keep(&rules->texts, &text)) {
         return kp_fail_memory(error);
     }
-    *field = kp_names_text(&rules->texts, number);
+    *field = text;
     return true;
 }
 
@@ -54,7 +53,8 @@ kp_rule *kp_rules_find(const kp_rules *rules, kp_text key) {
         return rules->all[at];
     }
     at = is_id(key) ? kp_index_get(&rules->by_short_id, kp_text_hash(short_id(key))) : KP_ABSENT;
-    bool found = at < AMBIGUOUS && (key.size == KP_SHORT_ID || rules->all[at]->id.size == KP_SHORT_ID);
+    bool found =
+        at < AMBIGUOUS && (key.size == KP_SHORT_ID || rules->all[at]->id.size == KP_SHORT_ID);
     return found ? rules->all[at] : NULL;
 }
 

@@ -18,14 +18,6 @@ typedef struct client_line {
     kp_text rest; /* of the message, after the words that were recognised */
 } client_line;
 
-static bool skip_past(kp_text *text, kp_text mark) {
-    const char *found = kp_text_find(*text, mark);
-    if (found) {
-        *text = kp_text_from(*text, (size_t)(found - text->at) + mark.size);
-    }
-    return found != NULL;
-}
-
 /* The proof that stands before ": ". An id has no such pair. */
 static kp_graph *take_proof(client_line *line) {
     const char *end = kp_text_find(line->rest, KP_TEXT(": "));
@@ -49,7 +41,7 @@ static uint32_t take_number(kp_text *text) {
 /* Takes "HOST:PORT". A port that is used again is another server's. */
 static kp_proof_session *server_at(client_line *line, bool is_new) {
     kp_proofs *proofs = line->proofs;
-    skip_past(&line->rest, KP_TEXT(":"));
+    kp_take_through(&line->rest, KP_TEXT(":"));
     uint64_t key = kp_hash_mix(kp_text_hash(line->file), take_number(&line->rest));
     uint32_t at = is_new ? KP_ABSENT : kp_index_get(&proofs->client.by_port, key);
     if (at == KP_ABSENT) {
@@ -275,7 +267,7 @@ static bool parse(kp_text text, client_line *line) {
     stamp[19] = '.';
     line->rest = head;
     return kp_stamp_from_string((kp_text){stamp, sizeof stamp}, &line->stamp) &&
-           skip_past(&line->rest, KP_TEXT(" - "));
+           kp_take_through(&line->rest, KP_TEXT(" - "));
 }
 
 /* A server logs to standard error. Its standard output has only what `--version` prints. */

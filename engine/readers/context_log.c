@@ -335,7 +335,8 @@ static bool read_line(kp_reader *reader, kp_text line) {
     return read_any_line(log, line);
 }
 
-/* A worker leaves most of the lexicon to the reader, which so meets its limits at the right line. */
+/* A worker leaves most of the lexicon to the reader, which so meets its limits at the right line.
+ */
 static void *open_parser(kp_lexicon *lexicon) {
     kp_json_reader *json = calloc(1, sizeof *json);
     if (json) {
@@ -435,3 +436,5 @@ const kp_format kp_log_format = {.size = sizeof(context_log),
                                  .open = open_log,
                                  .finish = finish,
                                  .release = release_log};
+
+const kp_format *const kp_log_formats[] = {&kp_log_array_format, &kp_log_format, NULL};

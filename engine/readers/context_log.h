@@ -10,4 +10,7 @@ extern const kp_format kp_log_array_format;
 /* Every other form, JSON or text. It recognises nothing, and so stands last. */
 extern const kp_format kp_log_format;
 
+/* Those two, for a reading that wants nothing else. It ends in NULL. */
+extern const kp_format *const kp_log_formats[];
+
 #endif

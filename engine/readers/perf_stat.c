@@ -40,13 +40,9 @@ static bool parse_json(kp_text line, counter *parsed) {
            parse_value(kp_json_string_body(kp_json_member(line, KP_TEXT("counter-value"))), parsed);
 }
 
-static bool starts_with_digit(kp_text word) {
-    return word.size > 0 && isdigit((unsigned char)word.at[0]);
-}
-
 /* The seconds that -I puts first have nine decimals. */
 static bool is_interval(kp_text word) {
-    return word.size > 10 && starts_with_digit(word) && word.at[word.size - 10] == '.';
+    return word.size > 10 && kp_text_starts_with_digit(word) && word.at[word.size - 10] == '.';
 }
 
 /* How many fields say where a value was counted: "CPU3" or "COMMAND-PID" alone, or a socket, die,
@@ -55,7 +51,8 @@ static int place_fields(kp_text word) {
     if (word.size < 2 || !isdigit((unsigned char)word.at[word.size - 1])) {
         return 0;
     }
-    if ((word.at[0] == 'S' || word.at[0] == 'N') && starts_with_digit(kp_text_from(word, 1))) {
+    if ((word.at[0] == 'S' || word.at[0] == 'N') &&
+        kp_text_starts_with_digit(kp_text_from(word, 1))) {
         return 2;
     }
     return kp_text_starts(word, KP_TEXT("CPU")) || kp_text_find(word, KP_TEXT("-"));
@@ -135,7 +132,7 @@ static bool parse_row(kp_text line, bool by_interval, counter *parsed) {
     }
     parsed->missing = kp_text_equal(value, KP_TEXT("<not"));
     kp_text word = kp_take_word(&line);
-    for (; word.size >= 3 && starts_with_digit(word) && starts_with_digit(value) &&
+    for (; word.size >= 3 && kp_text_starts_with_digit(word) && kp_text_starts_with_digit(value) &&
            word.at == value.at + value.size + 1;
          word = kp_take_word(&line)) {
         value.size += word.size + 1;
@@ -150,7 +147,7 @@ static bool parse_row(kp_text line, bool by_interval, counter *parsed) {
     parsed->unit = line.size > 0 ? word : KP_NO_TEXT;
     parsed->name = line.size > 0 ? line : word;
     parsed->value = grouped_number(value, kp_text_equal(parsed->unit, KP_TEXT("seconds")));
-    return parsed->name.size > 0 && (parsed->missing || starts_with_digit(value));
+    return parsed->name.size > 0 && (parsed->missing || kp_text_starts_with_digit(value));
 }
 
 static bool parse_record(kp_text line, counter *parsed) {

@@ -6,14 +6,6 @@
 
 enum { MAX_TEXT_BYTES = 256 * 1024 * 1024 };
 
-static bool keep(kp_names *texts, kp_text *text) {
-    uint32_t number = kp_names_intern(texts, *text);
-    if (number != KP_ABSENT) {
-        *text = kp_names_text(texts, number);
-    }
-    return number != KP_ABSENT;
-}
-
 /* The runtime's own cost centres, such as MAIN and GC, stand in a module of their own name. */
 static bool qualify(kp_buffer *name, const kp_cost_centre *centre) {
     kp_buffer_truncate(name, 0);
@@ -38,7 +30,7 @@ static bool add_location(kp_cost_centres *centres, kp_cost_centre *centre) {
     kp_buffer_add_byte(name, ')');
     centre->name = kp_buffer_text(name);
     centre->shares_name = true;
-    return !name->failed && keep(&centres->texts, &centre->name);
+    return !name->failed && kp_names_keep(&centres->texts, &centre->name);
 }
 
 /* Local functions of one module may have one name. Their locations then tell them apart. */
@@ -71,8 +63,9 @@ bool kp_cost_centres_add(kp_cost_centres *centres, const kp_reader *reader, uint
     kp_cost_centre kept = *centre;
     bool qualified = qualify(&centres->scratch, centre);
     kept.name = kp_buffer_text(&centres->scratch);
-    if (!qualified || !keep(&centres->texts, &kept.name) || !keep(&centres->texts, &kept.module) ||
-        !keep(&centres->texts, &kept.location) || !tell_apart(centres, &kept) ||
+    if (!qualified || !kp_names_keep(&centres->texts, &kept.name) ||
+        !kp_names_keep(&centres->texts, &kept.module) ||
+        !kp_names_keep(&centres->texts, &kept.location) || !tell_apart(centres, &kept) ||
         !KP_GROW(&centres->items, &centres->capacity, centres->count + 1) ||
         !kp_index_put(&centres->by_id, kp_hash_mix(0, id), (uint32_t)centres->count)) {
         return kp_fail_memory(reader->error);

@@ -73,8 +73,7 @@ static bool offer_span(kp_host *host, kp_trigger event, const kprof_span *span) 
     for (const kp_subscription *subscription = host->subscriptions; subscription < end;
          subscription++) {
         if ((subscription->selector.kinds & KP_KIND_BIT(span->kind)) &&
-            subscription->event == event &&
-            kp_selector_admits(&subscription->selector, span) &&
+            subscription->event == event && kp_selector_admits(&subscription->selector, span) &&
             !call_back(host, subscription, NULL, span)) {
             return false;
         }

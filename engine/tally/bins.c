@@ -1,6 +1,6 @@
 /* Most spans differ only in their times, so those that agree in every field that a tally tells
- * apart are added up in one bin, with one look-up. Such a tally gets the bins' sums when it is read.
- * Only tallies with measures, or with a field that few spans share, see each span. */
+ * apart are added up in one bin, with one look-up. Such a tally gets the bins' sums when it is
+ * read. Only tallies with measures, or with a field that few spans share, see each span. */
 #include "tally/tally.h"
 
 #include <stdlib.h>

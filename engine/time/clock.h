@@ -46,7 +46,7 @@ typedef struct kp_line_note {
 
 typedef struct kp_clock {
     kp_tick_plan plan;
-    kp_line_note notes[KP_NOTED_LINES]; /* of the tick's first lines */
+    kp_line_note notes[KP_NOTED_LINES];                    /* of the tick's first lines */
     double idle_time, idle_nominal, idle_gaps, idle_ticks; /* see GAP_IDLE */
     double nominal, charged;                               /* of all short lines so far */
     double pause_credit;

@@ -128,7 +128,8 @@ end
 
 ---Once all scripts are loaded: refuses words that none took, and required options that are not there.
 function options.check()
-  if options.unread() then refuse("no script has the option '%s'; '-- --help' lists their options", options.unread()) end
+  local word = options.unread()
+  if word then refuse("no script has the option '%s'; '-- --help' lists their options", word) end
   if unmet[1] then refuse("the script needs an option, after the logs: -- %s", unmet[1]) end
 end
 

@@ -109,6 +109,19 @@ describe("the page", function()
     assert.is_true(longer < 1.05 * long and long < 2e6, long .. " bytes, then " .. longer)
   end)
 
+  it("has the longest of many requests and their number, although it does not keep them all", function()
+    local server = require("support.server").new()
+    for i = 1, 9000 do
+      server:begin("r" .. i)
+      server:work("other", 0.001 + i * 7919 % 9000 / 1e5)
+      server:log("proxy timing", { method = "ImpliesM", time = 0.001 + i * 7919 % 9000 / 1e5, ["kore-time"] = 0 })
+    end
+    local log = command.write(command.scratch("many.jsonl"), table.concat(server.lines, "\n"))
+    local limited = page("--script", "requests", log)
+    assert.matches("Top 200 of 9,000 rows", limited, 1, true)
+    assert.equal(page("--script", "requests", "--save", "/dev/null", log), limited)
+  end)
+
   corpus.it("is under 2 MB for KEVM", function()
     assert.is_true(#page("--definition", corpus.path("kevm/definition.kore.zst"), corpus.path("kevm/full.jsonl.zst"))
       < 2e6)

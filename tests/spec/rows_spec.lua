@@ -24,6 +24,17 @@ describe("kprof.rows", function()
     assert.same({ 5, 1, 2, 2 }, rows.map(rows.sort(LIST, "k", "-count"), "count"))
   end)
 
+  it("gives as its top what sorting all would give", function()
+    math.randomseed(19)
+    for _, count in ipairs { 0, 1, 7, 300, 2000 } do
+      local list = {}
+      for i = 1, 1500 do list[i] = { n = math.random(9) > 1 and math.random(40) or nil, k = math.random(3) } end
+      local sorted, top = rows.sort(list, "-n", "k"), rows.top(list, count, "-n", "k")
+      assert.equal(math.min(count, #list), #top)
+      for i, row in ipairs(top) do assert.equal(sorted[i], row) end
+    end
+  end)
+
   it("filters by truth or by a value, false too", function()
     assert.same({ LIST[1] }, rows.filter(LIST, "rough"))
     assert.same({ LIST[3] }, rows.filter(LIST, "rough", false))

@@ -30,7 +30,8 @@ describe("the default Markdown", function()
     end)
 
     it("is the same for " .. name .. " whether or not the other tabs are gathered", function()
-      assert.equal(command.output("--script", "profile", table.unpack(case)), command.output(table.unpack(case)))
+      local gathered = command.output("--save", "/dev/null", table.unpack(case))
+      assert.equal(gathered, command.output(table.unpack(case)))
     end)
   end
 
@@ -44,6 +45,17 @@ describe("the default Markdown", function()
   it("has every section with --all, and JSON is the same either way", function()
     assert.matches("## Findings.*## Budget.*## Rules.*## Requests.*## About", command.output(TALLY, "--", "--all"))
     assert.same(command.tables(TALLY, "--", "--all"), command.tables(TALLY))
+  end)
+
+  it("takes the options of the tabs that it leaves out, and lists them", function()
+    assert.equal(command.output(TALLY), command.output(TALLY, "--", "--weight", "attempts"))
+    assert.matches("--weight", command.output("--", "--help"), 1, true)
+  end)
+
+  it("is refused under --strict if pyk's output has a stray line", function()
+    local strict = command.run("--strict", "examples/suite/parallel")
+    assert.equal(1, strict.status)
+    assert.matches("verbose.log.zst:273: not a log record", strict.err, 1, true)
   end)
 
   it("does not cut a script that is asked for beside it", function()

@@ -57,6 +57,17 @@ describe("a term in a script", function()
       return #changes, changes[2].cell, changes[2].growth, changes[2].growth - changes[1].growth, head
     end)()]])
   end)
+
+  it("is new again to a watch that forgets", function()
+    assert.same({ 0, 2, 0 }, evaluate [[(function()
+      local watch, term = kprof.watch_cells(), kprof.term '<t>(<a>(x()))'
+      watch:update(term)
+      local unchanged = watch:update(term)
+      watch:forget()
+      local changes = watch:update(kprof.term '<t>(<a>(f(x())))')
+      return #unchanged, #changes, changes[2].growth
+    end)()]])
+  end)
 end)
 
 describe("a rule of a definition", function()

@@ -73,7 +73,6 @@ static bool note_account(void *user, const kp_input_row *account) {
 }
 
 static bool set_up(transcript *self, kp_input_settings *settings) {
-    static const kp_format *const logs[] = {&kp_log_array_format, &kp_log_format, NULL};
     *settings = (kp_input_settings){.sink = {.self = self,
                                              .begin = note_begin,
                                              .record = note_record,
@@ -81,7 +80,8 @@ static bool set_up(transcript *self, kp_input_settings *settings) {
                                              .account = note_account,
                                              .progress = self->progress},
                                     .profile = &self->profile,
-                                    .formats = self->formats ? self->formats : logs};
+                                    .workers = self->workers,
+                                    .formats = self->formats ? self->formats : kp_log_formats};
     bool ready = kp_profile_init(&self->profile, &self->error);
     self->profile.strict = self->strict;
     return ready;

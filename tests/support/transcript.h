@@ -8,6 +8,7 @@
 /* Zero-initialise it, set the options, then feed or read once. */
 typedef struct transcript {
     bool strict;
+    size_t workers;
     const kp_format *const *formats;  /* their sink's `self` is the transcript */
     kprof_progress_callback progress; /* its `user` is the transcript */
 

@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <kprof/saved.h>
 #include <kprof/span.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -177,12 +178,32 @@ static void only_requests_that_are_at_work_count_as_open(void **state) {
     kprof_free(engine);
 }
 
+static void one_format_that_was_named_is_the_only_one(void **state) {
+    (void)state;
+    static const char script[] = "local kprof = require 'kprof'\n"
+                                 "assert(kprof.only_format == 'json')\n"
+                                 "return kprof.report { name = 'format' }\n";
+    const char *path = "examples/tally/before/full.jsonl.zst", *text = NULL;
+    kprof *engine = kprof_new();
+    assert_int_equal(kprof_set_only_format(engine, (kprof_format)99), KPROF_ERROR_USAGE);
+    assert_int_equal(kprof_set_only_format(engine, KPROF_FORMAT_JSON), KPROF_OK);
+    assert_int_equal(kprof_load_script_text(engine, "format", script, sizeof script - 1), KPROF_OK);
+    assert_int_equal(kprof_set_only_format(engine, KPROF_FORMAT_HTML), KPROF_ERROR_USAGE);
+    assert_int_equal(kprof_prepare_save(engine), KPROF_ERROR_USAGE);
+    assert_int_equal(kprof_read(engine, 1, &path), KPROF_OK);
+    assert_int_equal(kprof_finish(engine), KPROF_OK);
+    assert_int_equal(kprof_render(engine, KPROF_FORMAT_HTML, &text, NULL), KPROF_ERROR_USAGE);
+    assert_int_equal(kprof_render(engine, KPROF_FORMAT_JSON, &text, NULL), KPROF_OK);
+    kprof_free(engine);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunks_of_any_size_give_the_same_report),
         cmocka_unit_test(spans_reach_c_without_a_script),
         cmocka_unit_test(a_failure_in_reading_is_final),
         cmocka_unit_test(a_wrong_call_leaves_the_engine_usable),
+        cmocka_unit_test(one_format_that_was_named_is_the_only_one),
         cmocka_unit_test(depth_needs_no_recursion),
         cmocka_unit_test(only_requests_that_are_at_work_count_as_open),
     };

@@ -213,6 +213,58 @@ static void a_folder_is_read_in_natural_order_without_its_other_files(void **sta
     transcript_free(&result);
 }
 
+/* Each oddity stands deep in a log, where a worker has parsed the lines around it. */
+static void save_odd_log(const char *path, const char *oddity, unsigned seed) {
+    kp_buffer log = {0};
+    for (unsigned i = 0; i < 9000; i++) {
+        kp_buffer_printf(&log,
+                         "%s{\"timestamp\":\"%u\",\"context\":[{\"request\":\"%u\"},\"w%u\","
+                         "{\"rewrite\":\"%u\"}],\"message\":\"%*u\"%s}%s\n",
+                         i == 4000 ? oddity : "", i / 9, i / 500, seed, i * seed % 70,
+                         i % 7 == 0 ? 400 : 1, i, i == 8000 ? ",\"later\":\"x\"" : "",
+                         seed % 2 == 0 ? "\r" : "");
+    }
+    save(path, "wb", kp_buffer_text(&log));
+    kp_buffer_free(&log);
+}
+
+static void any_number_of_workers_gives_what_feeding_gives(void **state) {
+    (void)state;
+    static const char *const oddities[] = {"",
+                                           "no record\n",
+                                           "[proxy] a text entry\n",
+                                           "{\n  \"context\": [],\n",
+                                           "{\"context\":[],\"message\":\"a\",\"more\":\"b\"}\n",
+                                           "{\"context\":[\"\033[1mproxy\"],\"message\":1}\n",
+                                           "{\"timestamp\":\"1\",\"context\":[\"cut"};
+    assert_int_equal(mkdir("logs", 0700), 0);
+    kp_buffer records = {0}, places = {0}, sizes = {0};
+    for (unsigned i = 0; i < KP_COUNT(oddities); i++) {
+        char path[] = {'l', 'o', 'g', 's', '/', (char)('0' + i), '\0'};
+        save_odd_log(path, oddities[i], i + 1);
+        transcript fed = feed_file(path, SIZE_MAX);
+        kp_buffer_add(&records, kp_buffer_text(&fed.records));
+        kp_buffer_add(&places, kp_buffer_text(&fed.places));
+        kp_buffer_add(&sizes, kp_buffer_text(&fed.sizes));
+        transcript_free(&fed);
+    }
+    transcript alone = {.workers = 1};
+    assert_true(transcript_read(&alone, PATHS("logs")));
+    assert_true(kp_text_equal(kp_buffer_text(&alone.records), kp_buffer_text(&records)));
+    assert_true(kp_text_equal(kp_buffer_text(&alone.places), kp_buffer_text(&places)));
+    assert_true(kp_text_equal(kp_buffer_text(&alone.sizes), kp_buffer_text(&sizes)));
+    for (size_t workers = 2; workers < 20; workers += workers / 2 + 2) {
+        transcript together = {.workers = workers};
+        assert_true(transcript_read(&together, PATHS("logs")));
+        assert_true(transcript_equal(&alone, &together));
+        transcript_free(&together);
+    }
+    transcript_free(&alone);
+    kp_buffer_free(&records);
+    kp_buffer_free(&places);
+    kp_buffer_free(&sizes);
+}
+
 static void a_zip_keeps_names_that_are_not_ascii(void **state) {
     (void)state;
     save("\xCE\xBC-1.jsonl", "wb", KP_TEXT(LINE));
@@ -288,7 +340,8 @@ static void some_formats_are_read_before_the_logs(void **state) {
     save("run/b", "wb", KP_TEXT("EVENTS"));
     compress_file("c", compressions[0], "run/b");
     pack("d", archive_write_set_format_pax, compressions[1], PATHS("run/a", "run/b"));
-    transcript result = {.formats = (const kp_format *[]){&events, &kp_log_format, NULL}};
+    transcript result = {.workers = 3,
+                         .formats = (const kp_format *[]){&events, &kp_log_format, NULL}};
     assert_true(transcript_read(&result, PATHS("run", "c", "d")));
     assert_text(kp_buffer_text(&result.sources), "{run/b EVENTS}{c EVENTS}{d:run/b EVENTS}(a)(a)");
     assert_text(kp_buffer_text(&result.summaries), "events files=2 lines=1 records=11 skipped=0\n"
@@ -307,7 +360,7 @@ static void stopping_keeps_what_was_read(void **state) {
     (void)state;
     save_long_log("a");
     save("b", "wb", KP_TEXT(LINE));
-    transcript result = {.strict = true, .progress = stop_at_once};
+    transcript result = {.strict = true, .workers = 2, .progress = stop_at_once};
     assert_true(transcript_read(&result, PATHS("a", "b")));
     assert_int_equal(result.progress_calls, 1);
     assert_text(kp_buffer_text(&result.sources), "(a)");
@@ -378,6 +431,7 @@ int main(void) {
         IN_SCRATCH_FOLDER(joined_compressed_files_are_read_to_the_end),
         IN_SCRATCH_FOLDER(a_cut_archive_gives_its_start_marked_partial),
         IN_SCRATCH_FOLDER(a_folder_is_read_in_natural_order_without_its_other_files),
+        IN_SCRATCH_FOLDER(any_number_of_workers_gives_what_feeding_gives),
         IN_SCRATCH_FOLDER(a_zip_keeps_names_that_are_not_ascii),
         IN_SCRATCH_FOLDER(wrong_paths_are_named),
         IN_SCRATCH_FOLDER(some_formats_are_read_before_the_logs),

@@ -42,8 +42,8 @@ static void two_engines_at_once_give_what_each_gives_alone(void **state) {
     (void)state;
     task alone[] = {{.log = "examples/tally/before/full.jsonl.zst",
                      .definition = "examples/tally/before/definition.kore"},
-                    {.log = "examples/tally/after/full.jsonl.zst",
-                     .definition = "examples/tally/after/definition.kore"}};
+                    {.log = "examples/suite/parallel", /* a folder, for several workers */
+                     .definition = "examples/suite/parallel/proofs.tar.zst"}};
     task together[] = {alone[0], alone[1]};
     /* The threads go first, so that they also race for anything a library sets up on first use. */
     pthread_t threads[KP_COUNT(together)];

@@ -40,6 +40,7 @@ static void refuses_every_call(kprof *engine) {
     size_t size = 0;
     kprof *other = kprof_new();
     REFUSED(kprof_set, engine, KPROF_STRICT, 1);
+    REFUSED(kprof_set_only_format, engine, KPROF_FORMAT_HTML);
     REFUSED(kprof_set_script_arguments, engine, 0, NULL);
     REFUSED(kprof_load_script, engine, "rules");
     REFUSED(kprof_load_script_text, engine, "empty", "", 0);
