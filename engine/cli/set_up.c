@@ -82,7 +82,7 @@ int kp_set_up(kprof *engine, const kp_command_line *line, const char *usual_scri
         return refusal;
     }
     kprof_status status = kp_apply_settings(engine, line);
-    if (status == KPROF_OK && usual_script && !save) {
+    if (status == KPROF_OK && usual_script && !save && !kp_option_given(line, KP_OPTION_HELP)) {
         status = kprof_set_only_format(engine, format);
     }
     if (status == KPROF_OK && usual_script) {

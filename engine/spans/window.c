@@ -12,11 +12,12 @@ enum {
     CHUNK_BYTES = 1024 * 1024,
     MOST_BYTES = 12 * 1024 * 1024,
     STEPS_FOR_EACH_LINE = 200,
-    MOST_STEPS = 1000000
+    MOST_STEPS = 1000000,
+    /* After a silence many lines are due at once. They leave a few for each that comes, so that
+     * the workers are not left waiting meanwhile. */
+    PACE = 3
 };
 static const int64_t HELD_FOR = 1500000000;
-/* Lines leave in batches, so that parsing and building spans do not share the caches. */
-static const int64_t BATCH = 500000000;
 static const int64_t ANOTHER_RUN = 10000000000;
 
 struct kp_held {
@@ -151,10 +152,9 @@ bool kp_window_add(kp_window *window, const kp_record *record) {
     }
     insert(window, held);
     int64_t due = record->stamp - HELD_FOR;
-    if (window->bytes <= MOST_BYTES && window->first->record.stamp >= due - BATCH) {
-        return true;
-    }
-    while (window->first && (window->bytes > MOST_BYTES || window->first->record.stamp < due)) {
+    for (size_t left = 0; window->first && (window->bytes > MOST_BYTES ||
+                                            (window->first->record.stamp < due && left < PACE));
+         left++) {
         if (!deliver_first(window)) {
             return false;
         }

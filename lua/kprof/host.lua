@@ -68,7 +68,7 @@ function host.finish()
   end
   for _, report in ipairs(asked) do reports.write(report, doc, profile) end
   reports.write_findings()
-  if asked[2] then doc.most_lines = nil end -- one report's limit must not cut another
+  if rows.filter(asked, reports.writes)[2] then doc.most_lines = nil end -- one report's limit must not cut another
   surroundings.raised = rows.concat({}, table.unpack(rows.map(asked, "raised")))
 end
 
@@ -100,7 +100,7 @@ end
 ---@return string
 function host.help()
   local is_asked = rows.index(asked, "spec")
-  local function has_help(report) return is_asked[report.spec] or next(report.options) end
+  local function has_help(report) return is_asked[report.spec] or report.declared[1] end
   local texts = rows.map(rows.filter(reports.all, has_help), reports.help)
   return "Script options stand after `--`, at the end of the command.\n\n" .. table.concat(texts, "\n")
 end

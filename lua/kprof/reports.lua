@@ -282,6 +282,12 @@ function reports.write_findings()
 end
 
 ---@param report kprof.Report
+---@return boolean writes false for one that only gathers, as for saving
+function reports.writes(report)
+  return report.sections[1] ~= nil
+end
+
+---@param report kprof.Report
 ---@return boolean
 function reports.needs_spans(report)
   return report.has_callbacks == true and not report.spec.from_tallies
