@@ -20,9 +20,7 @@ local censuses = report:tally {
 
 -- Unlike the mean, it ignores a short spike that is freed again.
 local function median(values, first, last)
-  local sorted = table.move(values, first, last, 1, {})
-  table.sort(sorted)
-  return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
+  return rows.median(table.move(values, first, last, 1, {}))
 end
 
 -- A band has a value for each of `times`, which is 0 where a census does not list it.

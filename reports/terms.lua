@@ -176,7 +176,7 @@ local function write_cells(doc, profile)
       { "shrank", title = "steps it shrank" },
     },
   }
-  write_history(doc, chosen)
+  if doc:is_shown() then write_history(doc, chosen) end
   for _, row in ipairs(cells) do find_growth(row) end
 end
 
@@ -217,6 +217,7 @@ local function write_heads(doc, profile)
 end
 
 local function write_equation_heads(doc, profile)
+  if not doc:is_shown() then return end
   local function is_equation(part) return part.kind ~= "rewrite" and part.rule.head and part.attempts end
   local equations = rows.filter(profile.definition and rule_rows(profile) or {}, is_equation)
   doc:table {

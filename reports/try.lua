@@ -18,11 +18,6 @@ local report = require("kprof").report {
 
 local PROVER_FLAGS = { ["--assume-defined"] = true, ["--booster-only-simplify"] = true }
 
-local function median(values)
-  table.sort(values)
-  return values[1] and (values[(#values + 1) // 2] + values[#values // 2 + 1]) / 2
-end
-
 -- A row for each trial, and one for each answer that differed. Those of the first trial are unstable.
 local function gather(options)
   local trials, answers = {}, {}
@@ -50,7 +45,8 @@ end
 
 local function summarise(trial, plain, requests)
   trial.replays = #trial.times
-  trial.seconds = median(trial.times)
+  table.sort(trial.times)
+  trial.seconds = rows.median(trial.times)
   trial.least_seconds, trial.most_seconds = trial.times[1], trial.times[#trial.times]
   table.sort(trial.calls)
   trial.kore_calls = trial.calls[(#trial.calls + 1) // 2]

@@ -126,6 +126,14 @@ function rows.max(source, field)
   return best
 end
 
+---@param numbers number[]
+---@return number? median nil if there are none
+function rows.median(numbers)
+  local sorted = rows.concat(numbers)
+  table.sort(sorted)
+  return sorted[1] and (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
+end
+
 ---Sorts by each field in turn: rising, or falling for "-name". Unknown values come last, and ties keep their order.
 ---@param source kprof.Rows
 ---@param ... kprof.Field

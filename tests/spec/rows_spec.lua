@@ -35,6 +35,14 @@ describe("kprof.rows", function()
     end
   end)
 
+  it("finds the median of an odd, an even and an empty list, and leaves the list alone", function()
+    local numbers = { 9, 1, 4, 2 }
+    assert.equal(3, rows.median(numbers))
+    assert.same({ 9, 1, 4, 2 }, numbers)
+    assert.equal(4, rows.median { 9, 1, 4 })
+    assert.is_nil(rows.median {})
+  end)
+
   it("filters by truth or by a value, false too", function()
     assert.same({ LIST[1] }, rows.filter(LIST, "rough"))
     assert.same({ LIST[3] }, rows.filter(LIST, "rough", false))

@@ -50,8 +50,9 @@ end
 ---@param listed table<string, table> the table's columns
 function columns.check_spelling(name, rows, listed)
   for _, field in ipairs(columns.names_in { type(rows[1]) == "table" and rows[1] or nil }) do
-    misuse.check(listed[field] or suggest.distance(name, field) > 1, "no row has the column '%s'%s", name,
-      suggest.hint(name, { field }))
+    if not listed[field] and math.abs(#name - #field) <= 1 and suggest.distance(name, field) <= 1 then
+      misuse.check(false, "no row has the column '%s'%s", name, suggest.hint(name, { field }))
+    end
   end
 end
 
