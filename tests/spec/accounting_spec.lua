@@ -186,8 +186,9 @@ describe("lines out of order", function()
     local server = steps()
     server.now = server.now + 3
     server:begin(2)
+    for number = 60, 119 do step(server, number, 3000) end
     table.insert(server.lines, table.remove(server.lines, 4))
-    assert.equal(60 * 7, command.sum(server:tables().rules, "attempts"))
+    assert.equal(120 * 7, command.sum(server:tables().rules, "attempts"))
     assert.matches("1 line came too late", command.output("-s", "time", server:file()))
   end)
 end)
