@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <kprof/saved.h>
 
 #include "api/engine.h"
+#include "base/compress.h"
 
 static const char gatherer[] = "local kprof = require 'kprof'\n"
                                "local report = kprof.report { name = 'save' }\n"
@@ -25,15 +27,25 @@ kprof_status kprof_prepare_save(kprof *engine) {
     return kp_api_leave(engine);
 }
 
+static bool can_save(kprof *engine, const char *function) {
+    return (engine->stage == KP_STAGE_FINISHED && engine->saved.to_be_saved) ||
+           kp_fail(&engine->error, KPROF_ERROR_USAGE,
+                   "%s must come after kprof_prepare_save and kprof_finish", function);
+}
+
+static bool add_to_text(void *self, kp_text lines) {
+    kp_buffer *text = self;
+    kp_buffer_add(text, lines);
+    return !text->failed;
+}
+
 kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
     if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, text)) {
         return kp_api_status(engine);
     }
     kp_buffer_truncate(&engine->text, 0);
-    if (engine->stage != KP_STAGE_FINISHED || !engine->saved.to_be_saved) {
-        kp_fail(&engine->error, KPROF_ERROR_USAGE,
-                "kprof_save must come after kprof_prepare_save and kprof_finish");
-    } else if (!kp_saved_write(&engine->tallies, &engine->saved, &engine->text)) {
+    if (can_save(engine, __func__) &&
+        !kp_saved_write(&engine->tallies, &engine->saved, add_to_text, &engine->text)) {
         kp_buffer_free(&engine->text);
         kp_fail_memory(&engine->error);
     }
@@ -41,6 +53,42 @@ kprof_status kprof_save(kprof *engine, const char **text, size_t *size) {
     if (size) {
         *size = engine->text.size;
     }
+    return kp_api_status(engine);
+}
+
+static bool write_plain(void *self, kp_text lines) {
+    return fwrite(lines.at, 1, lines.size, self) == lines.size;
+}
+
+static bool add_to_compressor(void *self, kp_text lines) {
+    return kp_compressor_add(self, lines);
+}
+
+static bool write_compressed(const kprof *engine, FILE *to) {
+    enum { MANY_ROWS = 25000 }; /* past this, the smaller file is not worth seconds of waiting */
+    size_t rows = 0;
+    for (size_t i = 0; i < engine->tallies.list.count; i++) {
+        rows += engine->tallies.list.all[i]->count;
+    }
+    kp_compressor compressor =
+        kp_compressor_begin(rows > MANY_ROWS ? KPROF_ZSTD : KPROF_ZSTD_SMALL, to);
+    bool written = kp_saved_write(&engine->tallies, &engine->saved, add_to_compressor, &compressor);
+    return kp_compressor_end(&compressor) && written;
+}
+
+kprof_status kprof_save_to(kprof *engine, FILE *to, bool compressed) {
+    if (!kp_api_enter(engine, KP_STAGE_FINISHED, __func__) || !KP_GIVEN(engine, to) ||
+        !can_save(engine, __func__)) {
+        return kp_api_status(engine);
+    }
+    bool written = compressed ? write_compressed(engine, to)
+                              : kp_saved_write(&engine->tallies, &engine->saved, write_plain, to) &&
+                                    fflush(to) == 0;
+    int cause = errno;
+    if (!written) {
+        kp_fail(&engine->error, KPROF_ERROR_IO, "cannot write the profile: %s", strerror(cause));
+    }
+    errno = cause;
     return kp_api_status(engine);
 }
 

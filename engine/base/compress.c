@@ -1,7 +1,7 @@
-/* The one compressor. It is public, so that the command and the exports share it. */
+#include "base/compress.h"
+
 #include <archive.h>
 #include <archive_entry.h>
-#include <kprof/files.h>
 
 static bool begin(struct archive *writer, struct archive_entry *entry,
                   kprof_compression compression, FILE *to) {
@@ -20,19 +20,36 @@ static bool begin(struct archive *writer, struct archive_entry *entry,
            archive_write_header(writer, entry) == ARCHIVE_OK;
 }
 
+kp_compressor kp_compressor_begin(kprof_compression compression, FILE *to) {
+    struct archive *writer = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    bool begun = writer && entry && begin(writer, entry, compression, to);
+    archive_entry_free(entry);
+    return (kp_compressor){writer, to, !begun};
+}
+
+bool kp_compressor_add(kp_compressor *compressor, kp_text bytes) {
+    compressor->failed =
+        compressor->failed || archive_write_data(compressor->writer, bytes.at, bytes.size) < 0;
+    return !compressor->failed;
+}
+
+bool kp_compressor_end(kp_compressor *compressor) {
+    bool ended = !compressor->failed && archive_write_close(compressor->writer) == ARCHIVE_OK &&
+                 fflush(compressor->to) == 0;
+    archive_write_free(compressor->writer);
+    return ended;
+}
+
 kprof_status kprof_compress(kprof_compression compression, FILE *from, FILE *to) {
     if (!from || !to || (unsigned)compression > KPROF_GZIP) {
         return KPROF_ERROR_USAGE;
     }
-    struct archive *writer = archive_write_new();
-    struct archive_entry *entry = archive_entry_new();
-    bool going = writer && entry && begin(writer, entry, compression, to);
+    kp_compressor compressor = kp_compressor_begin(compression, to);
     char block[64 * 1024];
-    for (size_t size; going && (size = fread(block, 1, sizeof block, from)) > 0;) {
-        going = archive_write_data(writer, block, size) >= 0;
+    for (size_t size; !compressor.failed && (size = fread(block, 1, sizeof block, from)) > 0;) {
+        kp_compressor_add(&compressor, (kp_text){block, size});
     }
-    going = going && !ferror(from) && archive_write_close(writer) == ARCHIVE_OK && fflush(to) == 0;
-    archive_entry_free(entry);
-    archive_write_free(writer);
-    return going ? KPROF_OK : KPROF_ERROR_IO;
+    compressor.failed |= ferror(from) != 0;
+    return kp_compressor_end(&compressor) ? KPROF_OK : KPROF_ERROR_IO;
 }

@@ -1,28 +1,24 @@
 /* `kprof merge`, and the saving of a profile. */
-#include <kprof/files.h>
+#include <errno.h>
 #include <kprof/saved.h>
 
 #include "cli/commands.h"
 #include "cli/output.h"
 
-/* Past this, the smaller file is not worth seconds of waiting. */
-enum { LARGE_BYTES = 8 * 1024 * 1024 };
-
 int kp_save_profile(kprof *engine, const char *path) {
-    const char *text = NULL;
-    size_t size = 0;
-    kprof_status status = kprof_save(engine, &text, &size);
-    if (status != KPROF_OK) {
-        return kp_exit_status(engine, status);
+    kp_output output;
+    if (!kp_output_open(&output, path)) {
+        return KP_EXIT_FAILURE;
     }
-    if (kp_is_standard_stream(path) || kp_ends(path, ".json") || kp_ends(path, ".jsonl")) {
-        return kp_output_whole(path, text, size);
+    bool plain = kp_is_standard_stream(path) || kp_ends(path, ".json") || kp_ends(path, ".jsonl");
+    kprof_status status = kprof_save_to(engine, output.file, !plain);
+    if (status == KPROF_ERROR_IO) {
+        output.failure = errno ? errno : EIO;
     }
-    FILE *plain = kp_allocated(fmemopen((char *)text, size, "r"));
-    bool written =
-        kp_output_compressed(path, plain, size > LARGE_BYTES ? KPROF_ZSTD : KPROF_ZSTD_SMALL);
-    fclose(plain);
-    return written ? KP_EXIT_OK : KP_EXIT_FAILURE;
+    bool closed = kp_output_close(&output, status == KPROF_OK);
+    return !closed                    ? KP_EXIT_FAILURE
+           : status == KPROF_ERROR_IO ? KP_EXIT_OK /* the reader has closed the pipe */
+                                      : kp_exit_status(engine, status);
 }
 
 int kp_command_merge(kprof *engine, kp_command_line *line) {

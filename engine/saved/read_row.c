@@ -132,7 +132,7 @@ kp_row *kp_saved_add_row(kp_saved_line *line, kp_tally *tally, bool is_rest, int
     bool made = !tally->rest;
     kp_row *row = is_rest ? kp_tally_rest(tally) : kp_tally_row(tally, keys, &made);
     for (size_t i = 0; row && i < spec->examples.count; i++) {
-        line->failed |= !kp_value_keep(&row->examples[i], &examples[i]);
+        line->failed |= !kp_value_keep(&kp_row_examples(spec, row)[i], &examples[i]);
     }
     line->wrong |= !made;
     if (row && made) {

@@ -26,8 +26,12 @@ extern const char *const kp_saved_term_names[KP_MESSAGE_JSON + 1];
 /* The checksum of the lines so far, with one more. */
 uint64_t kp_saved_checksum(uint64_t before, kp_text line);
 
-/* False when out of memory. */
-bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_buffer *out);
+/* Takes the next lines of a saved profile. False stops the writing. */
+typedef bool (*kp_saved_sink)(void *self, kp_text lines);
+
+/* False if the sink stopped it, or, with the profile's error set, when out of memory. */
+bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_saved_sink sink,
+                    void *self);
 
 typedef struct kp_saved_reader kp_saved_reader;
 

@@ -128,11 +128,13 @@ static bool is_plausible(const kp_tally_spec *spec, const kp_row *row) {
         plausible &=
             row->measures[i].count <= row->count && row->measures[i].min <= row->measures[i].max;
     }
+    kp_value keys[KP_MOST_COLUMNS];
+    kp_row_keys(spec, row, keys);
     for (size_t i = 0; i < spec->by.count && spec->selector.kinds != 0; i++) {
         size_t count = 0;
-        bool is_text = spec->by.fields[i] != KP_FIELD_COUNT && row->keys[i].type == KP_VALUE_TEXT;
+        bool is_text = spec->by.fields[i] != KP_FIELD_COUNT && keys[i].type == KP_VALUE_TEXT;
         const char *const *choices = is_text ? kp_field_choices(spec->by.fields[i], &count) : NULL;
-        while (count > 0 && !kp_text_equal(row->keys[i].as.text, kp_text_of(choices[count - 1]))) {
+        while (count > 0 && !kp_text_equal(keys[i].as.text, kp_text_of(choices[count - 1]))) {
             count--;
         }
         plausible &= !choices || count > 0;
@@ -174,12 +176,12 @@ static void meet_total(const kp_tally *tally, int64_t total) {
                          (tally->rest ? (double)tally->rest->cost[KP_PART_OWN].logging : 0),
                room = 0;
         for (size_t i = 0; i < tally->count; i++) {
-            const kp_cost *own = &tally->rows[i]->cost[KP_PART_OWN];
+            const kp_cost *own = &kp_tally_row_at(tally, i)->cost[KP_PART_OWN];
             missing -= (double)own->logging;
             room += (double)kp_least(own->logging, work_of(own));
         }
         for (size_t i = 0; i < tally->count && room > 0; i++) {
-            kp_cost *own = &tally->rows[i]->cost[KP_PART_OWN];
+            kp_cost *own = &kp_tally_row_at(tally, i)->cost[KP_PART_OWN];
             own->logging += (int64_t)(fmax(-1, fmin(1, missing / room)) *
                                       (double)kp_least(own->logging, work_of(own)));
         }
@@ -190,7 +192,7 @@ void kp_version1_finish(kp_profile *profile, kp_tally_list *tallies) {
     /* The first tally has a row for each request. */
     int64_t logging = 0;
     for (size_t i = 0; tallies->count > 0 && i < tallies->all[0]->count; i++) {
-        kp_sum_add(&logging, tallies->all[0]->rows[i]->cost[KP_PART_TOTAL].logging);
+        kp_sum_add(&logging, kp_tally_row_at(tallies->all[0], i)->cost[KP_PART_TOTAL].logging);
     }
     kp_sum_add(&profile->facts[KP_FACT_LOGGING], logging);
     for (size_t i = 0; i < tallies->count; i++) {

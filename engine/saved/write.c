@@ -125,10 +125,12 @@ static void add_measure(kp_buffer *out, const kp_measure *measure) {
 }
 
 static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spec,
-                      const kp_row *row, size_t keys) {
+                      const kp_row *row, size_t key_count) {
+    kp_value keys[KP_MOST_COLUMNS];
+    kp_row_keys(spec, row, keys);
     add(out, "{");
     open_member(out, kind, "{");
-    add_values(out, "by", row->keys, keys);
+    add_values(out, "by", keys, key_count);
     add_count(out, "count", row->count);
     add_count(out, "spans", row->spans);
     add_count(out, "timed", row->timed);
@@ -146,7 +148,7 @@ static void write_row(kp_buffer *out, const char *kind, const kp_tally_spec *spe
         }
         add(out, "]");
     }
-    add_values(out, "example", row->examples, spec->examples.count);
+    add_values(out, "example", kp_row_examples(spec, row), spec->examples.count);
     add(out, "}}\n");
 }
 
@@ -165,7 +167,7 @@ static void add_kinds(kp_buffer *out, const char *name, kp_kinds kinds) {
     add(out, "\"");
 }
 
-static void write_tally(kp_buffer *out, const kp_tally *tally) {
+static void write_declaration(kp_buffer *out, const kp_tally *tally) {
     const kp_tally_spec *spec = &tally->spec;
     add(out, "{\"tally\":{");
     add_text(out, "fed", spec->fed);
@@ -188,12 +190,6 @@ static void write_tally(kp_buffer *out, const kp_tally *tally) {
     add_flag(out, "base", spec->base);
     add_count(out, "unsaved", tally->unsaved);
     add(out, "}}\n");
-    for (size_t i = 0; i < tally->count; i++) {
-        write_row(out, "row", spec, tally->rows[i], spec->by.count);
-    }
-    if (tally->rest) {
-        write_row(out, "rest", spec, tally->rest, 0);
-    }
 }
 
 static void write_rule(kp_buffer *out, const kp_rule *rule) {
@@ -253,7 +249,43 @@ static void write_profile(kp_buffer *out, const kp_profile *profile) {
     add_facts(out, profile->facts);
 }
 
-bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_buffer *out) {
+/* Whole lines gather in `lines`, and are passed on a batch at a time. */
+typedef struct writer {
+    kp_buffer lines;
+    uint64_t checksum;
+    kp_saved_sink sink;
+    void *self;
+    bool refused;
+} writer;
+
+static void pass_on(writer *to) {
+    for (kp_text lines = kp_buffer_text(&to->lines); lines.size > 0;) {
+        to->checksum = kp_saved_checksum(to->checksum, kp_take_line(&lines));
+    }
+    to->refused =
+        to->refused || to->lines.failed || !to->sink(to->self, kp_buffer_text(&to->lines));
+    kp_buffer_truncate(&to->lines, 0);
+}
+
+static void write_tally(writer *to, const kp_tally *tally) {
+    enum { BATCH_BYTES = 64 * 1024 };
+    const kp_tally_spec *spec = &tally->spec;
+    write_declaration(&to->lines, tally);
+    for (size_t i = 0; i < tally->count && !to->refused; i++) {
+        write_row(&to->lines, "row", spec, kp_tally_row_at(tally, i), spec->by.count);
+        if (to->lines.size >= BATCH_BYTES) {
+            pass_on(to);
+        }
+    }
+    if (tally->rest) {
+        write_row(&to->lines, "rest", spec, tally->rest, 0);
+    }
+}
+
+bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_saved_sink sink,
+                    void *self) {
+    writer to = {.sink = sink, .self = self};
+    kp_buffer *out = &to.lines;
     const kp_profile *profile = tallies->profile;
     kp_buffer_printf(out, "{\"" KP_SAVED_MARK "\":%d,\"written_by\":\"%s\"}\n", KP_SAVED_VERSION,
                      KP_VERSION);
@@ -273,13 +305,15 @@ bool kp_saved_write(const kp_tallies *tallies, const kp_saved_state *state, kp_b
     bool read_logs = profile->input_count > state->inputs;
     for (size_t i = 0; i < tallies->list.count - (read_logs ? state->undeclared : 0); i++) {
         if (!tallies->list.all[i]->missing) {
-            write_tally(out, tallies->list.all[i]);
+            write_tally(&to, tallies->list.all[i]);
         }
     }
-    uint64_t checksum = 0;
-    for (kp_text lines = kp_buffer_text(out); lines.size > 0;) {
-        checksum = kp_saved_checksum(checksum, kp_take_line(&lines));
+    pass_on(&to);
+    kp_buffer_printf(out, "{\"checksum\":\"%016" PRIx64 "\"}\n{\"end\":true}\n", to.checksum);
+    pass_on(&to);
+    if (out->failed) {
+        kp_fail_memory(profile->error);
     }
-    kp_buffer_printf(out, "{\"checksum\":\"%016" PRIx64 "\"}\n{\"end\":true}\n", checksum);
-    return !out->failed;
+    kp_buffer_free(out);
+    return !to.refused;
 }

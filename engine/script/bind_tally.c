@@ -118,7 +118,7 @@ static int add(lua_State *L) {
     bool added = true;
     bool numbers = true;
     for (size_t i = 0; i < spec->examples.count && made; i++) {
-        added &= kp_value_keep(&row->examples[i], &examples[i]);
+        added &= kp_value_keep(&kp_row_examples(spec, row)[i], &examples[i]);
     }
     for (size_t i = 0; i < spec->measures.count; i++) {
         double number = 0;
@@ -208,7 +208,9 @@ static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
     lua_createtable(L, 0, (int)spec->by.count + (spec->own_time ? 7 : 16));
     kp_lua_set_integer(L, "count", row->count);
     set_times(L, tally, row);
-    set_values(L, &spec->by, row->keys);
+    kp_value keys[KP_MOST_COLUMNS];
+    kp_row_keys(spec, row, keys);
+    set_values(L, &spec->by, keys);
     for (size_t i = 0; i < spec->measures.count; i++) {
         if (row->measures[i].count > 0) {
             set_measure(L, spec->measures.names[i].at, &row->measures[i],
@@ -217,7 +219,7 @@ static void push_row(lua_State *L, const kp_tally *tally, const kp_row *row) {
     }
     if (spec->examples.count > 0) {
         lua_newtable(L);
-        set_values(L, &spec->examples, row->examples);
+        set_values(L, &spec->examples, kp_row_examples(spec, row));
         lua_setfield(L, -2, "example");
     }
 }
@@ -228,7 +230,7 @@ static int get_row(lua_State *L) {
     kp_bins_empty(&check_handle(L)->owner->bins);
     lua_Unsigned position = (lua_Unsigned)luaL_checkinteger(L, 2);
     const kp_row *row = position == 0              ? tally->rest
-                        : position <= tally->count ? tally->rows[position - 1]
+                        : position <= tally->count ? kp_tally_row_at(tally, position - 1)
                                                    : NULL;
     if (!row) {
         return 0;

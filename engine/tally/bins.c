@@ -12,13 +12,13 @@ enum { MOST_BINS = 32768, CACHE_LINE = 64, USUAL_LINES = 4 };
 /* With a row, the bin's sum goes there. Without, the tally has to see each span. */
 typedef struct target {
     kp_tally *tally;
-    kp_row *row;
+    size_t row_start;
     bool nested;
 } target;
 
 struct kp_bin {
-    uint64_t hash;
-    kp_bin *next;  /* that was used after this one, last time */
+    kp_bin *next; /* that was used after this one, last time */
+    uint64_t next_hash;
     size_t singly; /* the first targets: those without a row */
     size_t target_count;
     bool timed;
@@ -63,11 +63,12 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
     bool counted = bin != NULL;
     for (size_t i = 0; i < count && counted; i++) {
         interest wanted = interest_of(tallies[i], span);
-        target to = {tallies[i], NULL, kp_tally_nests(tallies[i], span)};
+        target to = {tallies[i], 0, kp_tally_nests(tallies[i], span)};
         if (wanted == IN_SUM) {
             tallies[i]->bins = bins;
-            to.row = kp_tally_count(tallies[i], span);
-            counted = to.row != NULL;
+            const kp_row *row = kp_tally_count(tallies[i], span);
+            counted = row != NULL;
+            to.row_start = counted ? (size_t)((const char *)row - tallies[i]->store.at) : 0;
             bin->targets[bin->target_count++] = to;
         } else if (wanted == IN_EACH) {
             bin->targets[bin->target_count++] = bin->targets[bin->singly];
@@ -83,30 +84,35 @@ static bool open_bin(kp_bins *bins, uint64_t hash, const kprof_span *span, kp_ta
         return false;
     }
     bins->all[bins->count++] = bin;
-    bin->hash = hash;
     bin->timed = kp_span_is_timed(span);
     return show_singly(bin, span);
+}
+
+static void fetch(const kp_bin *bin) {
+    for (size_t line = 0; bin && line < USUAL_LINES; line++) {
+        __builtin_prefetch((const char *)bin + line * CACHE_LINE);
+    }
 }
 
 /* Rules are tried in the same order again and again, and the log streaming by has pushed their bins
  * out of the cache each time. So the bins to come are guessed, and fetched early. */
 static kp_bin *find(kp_bins *bins, uint64_t hash) {
-    kp_bin *bin = bins->last ? bins->last->next : NULL;
-    if (!bin || bin->hash != hash) {
-        uint32_t at = kp_index_get(&bins->index, hash);
-        if (at == KP_ABSENT) {
-            return NULL;
-        }
-        bin = bins->all[at];
-        if (bins->last) {
-            bins->last->next = bin;
-        }
+    kp_bin *last = bins->last;
+    if (last && last->next && last->next_hash == hash) {
+        const kp_bin *after = last->next->next;
+        fetch(after ? after->next : NULL);
+        return bins->last = last->next;
     }
-    const kp_bin *soon = bin->next ? bin->next->next : NULL;
-    for (size_t line = 0; soon && line < USUAL_LINES; line++) {
-        __builtin_prefetch((const char *)soon + line * CACHE_LINE);
+    uint32_t at = kp_index_get(&bins->index, hash);
+    if (at == KP_ABSENT) {
+        return NULL;
     }
-    return bins->last = bin;
+    fetch(bins->all[at]);
+    if (last) {
+        last->next = bins->all[at];
+        last->next_hash = hash;
+    }
+    return bins->last = bins->all[at];
 }
 
 bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies, size_t count) {
@@ -125,8 +131,9 @@ bool kp_bins_add(kp_bins *bins, const kprof_span *span, kp_tally *const *tallies
 static void pour(kp_bin *bin) {
     for (size_t i = bin->singly; i < bin->target_count; i++) {
         const target *to = &bin->targets[i];
-        kp_sum_add(&to->row->count, bin->spans);
-        kp_row_add_times(to->row, bin->cost, bin->spans, bin->timed ? bin->spans : 0, to->nested);
+        kp_row *row = kp_tally_row_from(to->tally, to->row_start);
+        kp_sum_add(&row->count, bin->spans);
+        kp_row_add_times(row, bin->cost, bin->spans, bin->timed ? bin->spans : 0, to->nested);
     }
 }
 

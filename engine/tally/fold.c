@@ -59,24 +59,17 @@ static bool move_to_rest(kp_tally *tally, kp_row *row) {
     if (tally->allowance) {
         tally->allowance->used -= row->bytes;
     }
-    kp_row_free(&tally->spec, row);
+    kp_row_release(&tally->spec, row);
     return merged;
 }
 
 static bool keep(kp_tally *tally, kp_row *row) {
     uint32_t at = (uint32_t)tally->count++;
-    tally->rows[at] = row;
-    return tally->spec.each || (kp_index_put(&tally->index, row->hash, at) &&
-                                kp_index_put(&tally->index, row->key, at));
-}
-
-/* Rows lie all over the memory, so those to come are fetched early. */
-static kp_row *row_at(const kp_tally *tally, size_t place, size_t count) {
-    enum { AHEAD = 8, CACHE_LINE = 64 };
-    for (size_t at = 0; place + AHEAD < count && at < sizeof(kp_row); at += CACHE_LINE) {
-        __builtin_prefetch((const char *)tally->rows[place + AHEAD] + at);
-    }
-    return tally->rows[place];
+    tally->starts[at] = tally->store.size;
+    tally->store.size += row->size;
+    const kp_row *moved = memmove(kp_tally_row_at(tally, at), row, row->size);
+    return tally->spec.each || (kp_index_put(&tally->index, moved->hash, at) &&
+                                kp_index_put(&tally->index, moved->key, at));
 }
 
 bool kp_tally_fold(kp_tally *tally) {
@@ -90,23 +83,39 @@ bool kp_tally_fold(kp_tally *tally) {
         kp_bins_empty(tally->bins);
     }
     for (size_t i = 0; i < count; i++) {
-        const kp_row *row = row_at(tally, i, count);
+        const kp_row *row = kp_tally_row_at(tally, i);
         weights[i] = (weight){spec->by_time ? seconds_of(spec, row->cost) : 0, row->count, i};
     }
     weight *chosen = memcpy(weights + count, weights, count * sizeof *weights);
     select_lightest(chosen, count, dropped);
     tally->least_seconds = dropped < count ? chosen[dropped].seconds : 0;
     kp_index_clear(&tally->index);
-    tally->count = 0;
+    tally->count = tally->store.size = 0;
     bool folded = true;
     for (size_t i = 0; i < count; i++) {
         bool stays = dropped < count && !is_lighter(&weights[i], &chosen[dropped]);
-        folded &= (stays ? keep : move_to_rest)(tally, row_at(tally, i, count));
+        folded &= (stays ? keep : move_to_rest)(tally, kp_tally_row_at(tally, i));
     }
     free(weights);
     return folded;
 }
 
-bool kp_tally_would_fold(const kp_tally *tally, const kprof_span *span) {
-    return tally->least_seconds > 0 && seconds_of(&tally->spec, span->cost) <= tally->least_seconds;
+/* Most new rows of a full tally would be folded away again, and making them is dear. So a key waits
+ * until it has had more time than the lightest row that the last folding kept. A bin must have its
+ * row at once. */
+bool kp_tally_turns_away(kp_tally *tally, const kprof_span *span, uint64_t key) {
+    if (tally->least_seconds == 0 || tally->bins) {
+        return false;
+    }
+    double seconds = seconds_of(&tally->spec, span->cost);
+    if (tally->spec.each) {
+        return seconds <= tally->least_seconds;
+    }
+    if (tally->waiting.count >= tally->spec.limit) {
+        kp_index_clear(&tally->waiting);
+    }
+    uint32_t before = kp_index_get(&tally->waiting, key);
+    double microseconds = 1e6 * seconds + (before == KP_ABSENT ? 0 : before);
+    return microseconds <= fmin(1e6 * tally->least_seconds, KP_ABSENT - 1) &&
+           kp_index_put(&tally->waiting, key, (uint32_t)microseconds);
 }

@@ -2,6 +2,7 @@
 #ifndef KP_TALLY_SPEC_H
 #define KP_TALLY_SPEC_H
 
+#include "base/buffer.h"
 #include "tally/selector.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -74,21 +75,32 @@ static inline bool kp_is_nested(kp_kinds nests_in, kp_kinds inside, bool recursi
 
 /* row.c: one row of a tally. All that it holds can be added to a row of another run. */
 
+/* Its measures are followed by its examples, whose texts it owns, and by its keys, packed. It holds
+ * no pointer to itself, so it may be moved. */
 typedef struct kp_row {
     int64_t count;
     int64_t spans; /* that gave it their time */
     int64_t timed; /* those of them with timestamps or a measured duration */
     kp_cost cost[KP_PART_COUNT];
-    kp_value *keys; /* these three have as many as the spec says; the row owns their texts */
-    kp_value *examples;
-    kp_measure *measures;
     size_t bytes;       /* as last weighed */
     uint64_t hash, key; /* by which its tally's index finds it; see tally.c */
+    size_t size;        /* with all that follows */
+    kp_measure measures[];
 } kp_row;
 
-/* It copies the keys, which are nil if that is NULL. NULL when out of memory. */
-kp_row *kp_row_new(const kp_tally_spec *spec, const kp_value *keys);
-void kp_row_free(const kp_tally_spec *spec, kp_row *row);
+/* Makes a row at the end of `store`, which may move. It copies the keys, which are nil if that is
+ * NULL. NULL when out of memory. */
+kp_row *kp_row_append(kp_buffer *store, const kp_tally_spec *spec, const kp_value *keys);
+
+/* Frees what the row owns. */
+void kp_row_release(const kp_tally_spec *spec, kp_row *row);
+
+static inline kp_value *kp_row_examples(const kp_tally_spec *spec, const kp_row *row) {
+    return (kp_value *)(void *)(row->measures + spec->measures.count);
+}
+
+/* Unpacks the keys. Their texts stay in the row. */
+void kp_row_keys(const kp_tally_spec *spec, const kp_row *row, kp_value keys[KP_MOST_COLUMNS]);
 
 /* About what it takes of memory, with its places in a list and an index. */
 size_t kp_row_bytes(const kp_tally_spec *spec, const kp_row *row);

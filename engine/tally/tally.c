@@ -33,10 +33,15 @@ void kp_tally_list_free(kp_tally_list *list) {
     while (list->count > 0) {
         kp_tally *tally = list->all[--list->count];
         for (size_t i = 0; i < tally->count; i++) {
-            kp_row_free(&tally->spec, tally->rows[i]);
+            kp_row_release(&tally->spec, kp_tally_row_at(tally, i));
         }
-        kp_row_free(&tally->spec, tally->rest);
-        free(tally->rows);
+        if (tally->rest) {
+            kp_row_release(&tally->spec, tally->rest);
+        }
+        free(tally->rest);
+        kp_buffer_free(&tally->store);
+        free(tally->starts);
+        kp_index_free(&tally->waiting);
         kp_index_free(&tally->index);
         kp_buffer_free(&tally->made_keys);
         free(tally);
@@ -46,7 +51,8 @@ void kp_tally_list_free(kp_tally_list *list) {
 }
 
 kp_row *kp_tally_rest(kp_tally *tally) {
-    return tally->rest = tally->rest ? tally->rest : kp_row_new(&tally->spec, NULL);
+    kp_buffer its_own = {0};
+    return tally->rest = tally->rest ? tally->rest : kp_row_append(&its_own, &tally->spec, NULL);
 }
 
 bool kp_tally_weigh(kp_tally *tally, kp_row *row) {
@@ -70,23 +76,23 @@ static uint32_t place_of(kp_tally *tally, const kp_value *keys, bool *made) {
     }
     bool full = tally->spec.limit > 0 && !tally->as_saved && tally->count >= tally->spec.limit;
     if ((full && !kp_tally_fold(tally)) ||
-        !KP_GROW(&tally->rows, &tally->capacity, tally->count + 1)) {
+        !KP_GROW(&tally->starts, &tally->capacity, tally->count + 1)) {
         return KP_ABSENT;
     }
-    kp_row *row = kp_row_new(&tally->spec, keys);
     at = (uint32_t)tally->count;
+    tally->starts[at] = tally->store.size;
+    kp_row *row = kp_row_append(&tally->store, &tally->spec, keys);
     if (!row || (is_indexed && !kp_index_put(&tally->index, hash, at))) {
-        kp_row_free(&tally->spec, row);
         return KP_ABSENT;
     }
     row->key = row->hash = hash;
-    tally->rows[tally->count++] = row;
+    tally->count++;
     return at;
 }
 
 kp_row *kp_tally_row(kp_tally *tally, const kp_value *keys, bool *made) {
     uint32_t at = place_of(tally, keys, made);
-    return at == KP_ABSENT ? NULL : tally->rows[at];
+    return at == KP_ABSENT ? NULL : kp_tally_row_at(tally, at);
 }
 
 static kp_value value_to_keep(const kprof_span *span, kp_field field) {
@@ -125,11 +131,11 @@ static kp_row *meet_keys(kp_tally *tally, const kprof_span *span, uint64_t key) 
     if (at == KP_ABSENT || (!spec->each && !kp_index_put(&tally->index, key, at))) {
         return NULL;
     }
-    kp_row *row = tally->rows[at];
+    kp_row *row = kp_tally_row_at(tally, at);
     row->key = key;
     for (size_t i = 0; i < spec->examples.count && made; i++) {
         kp_value example = value_to_keep(span, spec->examples.fields[i]);
-        if (!kp_value_keep(&row->examples[i], &example)) {
+        if (!kp_value_keep(&kp_row_examples(spec, row)[i], &example)) {
             return NULL;
         }
     }
@@ -148,12 +154,11 @@ static uint64_t key_of(const kp_tally *tally, const kprof_span *span) {
 }
 
 static kp_row *row_for(kp_tally *tally, const kprof_span *span) {
-    if (tally->spec.each) {
-        return kp_tally_would_fold(tally, span) ? tally->rest : meet_keys(tally, span, 0);
-    }
-    uint64_t key = key_of(tally, span);
+    uint64_t key = tally->spec.each ? 0 : key_of(tally, span);
     uint32_t at = kp_index_get(&tally->index, key);
-    return at == KP_ABSENT ? meet_keys(tally, span, key) : tally->rows[at];
+    return at != KP_ABSENT                         ? kp_tally_row_at(tally, at)
+           : kp_tally_turns_away(tally, span, key) ? tally->rest
+                                                   : meet_keys(tally, span, key);
 }
 
 kp_row *kp_tally_count(kp_tally *tally, const kprof_span *span) {

@@ -42,7 +42,8 @@ uint64_t kp_likeness_of(const kp_likeness *likeness, const kprof_span *span);
 
 typedef struct kp_tally {
     kp_tally_spec spec;
-    kp_row **rows;
+    kp_buffer store; /* its rows, one behind the other, in the order they came */
+    size_t *starts;  /* of those */
     size_t count, capacity;
     kp_row *rest;     /* what was folded away, with nil keys; NULL if nothing was */
     bool missing;     /* a saved profile that was read cannot give its rows, */
@@ -54,8 +55,9 @@ typedef struct kp_tally {
     bool has_bounded_keys;
     kp_likeness likeness; /* of those */
     double least_seconds; /* of the rows that the last folding kept */
+    kp_index waiting;     /* microseconds, by the keys that have too few for a row */
     kp_kinds nests_in[KP_KIND_COUNT];
-    struct kp_bins *bins;    /* that point to its rows, if any do */
+    struct kp_bins *bins;    /* that add to its rows, if any do */
     kp_allowance *allowance; /* NULL in a saved profile that is being read */
 } kp_tally;
 
@@ -67,6 +69,14 @@ typedef struct kp_tally_list {
 /* Makes a tally at the end of the list, which owns it. NULL when out of memory. */
 kp_tally *kp_tally_new(kp_tally_list *list, const kp_tally_spec *spec);
 void kp_tally_list_free(kp_tally_list *list);
+
+static inline kp_row *kp_tally_row_from(const kp_tally *tally, size_t start) {
+    return (kp_row *)(void *)(tally->store.at + start);
+}
+
+static inline kp_row *kp_tally_row_at(const kp_tally *tally, size_t position) {
+    return kp_tally_row_from(tally, tally->starts[position]);
+}
 
 /* The row with these keys, made if it is new; `made` says which. It is valid until the next call.
  * NULL when out of memory. */
@@ -90,8 +100,8 @@ kp_row *kp_tally_count(kp_tally *tally, const kprof_span *span);
 /* fold.c: moves the lighter half of the rows into the rest. False when out of memory. */
 bool kp_tally_fold(kp_tally *tally);
 
-/* Whether a row for this span alone would be no heavier than all that the last folding kept. */
-bool kp_tally_would_fold(const kp_tally *tally, const kprof_span *span);
+/* Whether a span whose key has no row goes to the rest at once. False when out of memory too. */
+bool kp_tally_turns_away(kp_tally *tally, const kprof_span *span, uint64_t key);
 
 static inline bool kp_tally_nests(const kp_tally *tally, const kprof_span *span) {
     return kp_is_nested(tally->nests_in[span->kind], span->inside, span->recursion > 0);

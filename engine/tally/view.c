@@ -22,11 +22,11 @@ typedef struct plan {
 } plan;
 
 /* The source row's value of a field; NULL if it is no key. */
-static const kp_value *key_of(const kp_tally *source, const kp_row *row, kp_field field) {
+static const kp_value *key_of(const kp_tally *source, const kp_value *keys, kp_field field) {
     const kp_columns *by = &source->spec.by;
     for (size_t i = 0; i < by->count; i++) {
         if (by->fields[i] == field) {
-            return &row->keys[i];
+            return &keys[i];
         }
     }
     static const kp_value nil = {0};
@@ -110,27 +110,27 @@ static plan plan_for(const kp_tally *view, const kp_tally *source, kp_kinds want
     return made;
 }
 
-static bool is_selected(const kp_tally_spec *view, const plan *from, const kp_row *row) {
-    const kp_value *kind = key_of(from->source, row, KP_FIELD_KIND);
-    const kp_value *inside = key_of(from->source, row, KP_FIELD_INSIDE);
-    const kp_value *source = key_of(from->source, row, KP_FIELD_SOURCE);
+static bool is_selected(const kp_tally_spec *view, const plan *from, const kp_value *keys) {
+    const kp_value *kind = key_of(from->source, keys, KP_FIELD_KIND);
+    const kp_value *inside = key_of(from->source, keys, KP_FIELD_INSIDE);
+    const kp_value *source = key_of(from->source, keys, KP_FIELD_SOURCE);
     bool selected =
         view->fed.size > 0 ||
         ((!kind || (kinds_in(kind) & from->kinds)) &&
          (!inside || view->selector.inside == 0 || (kinds_in(inside) & view->selector.inside)) &&
          !(view->own_time && source && kp_value_is_set(source)));
     for (size_t i = 0; i < view->selector.count && selected; i++) {
-        const kp_value *key = key_of(from->source, row, view->selector.conditions[i].field);
+        const kp_value *key = key_of(from->source, keys, view->selector.conditions[i].field);
         selected = !key || kp_condition_allows(&view->selector.conditions[i], key);
     }
     return selected;
 }
 
-static bool is_nested(const kp_tally *view, const kp_tally *source, const kp_row *row) {
-    kp_kinds kind = source->spec.base ? kinds_in(key_of(source, row, KP_FIELD_KIND)) : 0;
-    const kp_value *recursive = key_of(source, row, KP_FIELD_RECURSIVE);
+static bool is_nested(const kp_tally *view, const kp_tally *source, const kp_value *keys) {
+    kp_kinds kind = source->spec.base ? kinds_in(key_of(source, keys, KP_FIELD_KIND)) : 0;
+    const kp_value *recursive = key_of(source, keys, KP_FIELD_RECURSIVE);
     return kind != 0 && kp_is_nested(view->nests_in[__builtin_ctzll(kind)],
-                                     kinds_in(key_of(source, row, KP_FIELD_INSIDE)),
+                                     kinds_in(key_of(source, keys, KP_FIELD_INSIDE)),
                                      recursive && kp_value_is_set(recursive));
 }
 
@@ -147,9 +147,13 @@ static bool owns_rest(const kp_tally *view, const plan *from) {
 static bool add_row(kp_tally *view, const plan *from, const kp_row *more, bool is_rest) {
     const kp_tally_spec *spec = &view->spec;
     const kp_tally_spec *held = &from->source->spec;
-    kp_value keys[KP_MOST_COLUMNS];
+    kp_value held_keys[KP_MOST_COLUMNS], keys[KP_MOST_COLUMNS];
+    kp_row_keys(held, more, held_keys);
+    if (!is_rest && !is_selected(spec, from, held_keys)) {
+        return true;
+    }
     for (size_t i = 0; i < spec->by.count; i++) {
-        keys[i] = from->keys[i] < held->by.count ? more->keys[from->keys[i]] : (kp_value){0};
+        keys[i] = from->keys[i] < held->by.count ? held_keys[from->keys[i]] : (kp_value){0};
     }
     bool made = false;
     kp_row *row = is_rest ? kp_tally_rest(view) : kp_tally_row(view, keys, &made);
@@ -158,7 +162,7 @@ static bool add_row(kp_tally *view, const plan *from, const kp_row *more, bool i
     }
     kp_sum_add(&row->count, more->count);
     kp_row_add_times(row, more->cost, more->spans, more->timed,
-                     is_nested(view, from->source, more));
+                     is_nested(view, from->source, held_keys));
     bool added = true;
     for (size_t i = 0; i < spec->measures.count; i++) {
         added &= from->measures[i] == held->measures.count ||
@@ -166,7 +170,8 @@ static bool add_row(kp_tally *view, const plan *from, const kp_row *more, bool i
     }
     for (size_t i = 0; i < spec->examples.count && made; i++) {
         added &= from->examples[i] == held->examples.count ||
-                 kp_value_keep(&row->examples[i], &more->examples[from->examples[i]]);
+                 kp_value_keep(&kp_row_examples(spec, row)[i],
+                               &kp_row_examples(held, more)[from->examples[i]]);
     }
     return added;
 }
@@ -184,8 +189,7 @@ bool kp_view_fill(kp_tally *view, const kp_tally_list *sources) {
         }
         const kp_tally *source = best.source;
         for (size_t i = 0; i < source->count; i++) {
-            if (is_selected(&view->spec, &best, source->rows[i]) &&
-                !add_row(view, &best, source->rows[i], false)) {
+            if (!add_row(view, &best, kp_tally_row_at(source, i), false)) {
                 return false;
             }
         }

@@ -4,6 +4,7 @@
 #define KPROF_SAVED_H
 
 #include <kprof/kprof.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +16,10 @@ KPROF_API kprof_status kprof_prepare_save(kprof *engine);
 
 /* The saved profile, after kprof_finish. The text ends in a NUL and lives until the next call. */
 KPROF_API kprof_status kprof_save(kprof *engine, const char **text, size_t *size);
+
+/* Writes the same to a file, as it is or with zstd, and never holds all of it in memory. After
+ * KPROF_ERROR_IO, errno says why. */
+KPROF_API kprof_status kprof_save_to(kprof *engine, FILE *to, bool compressed);
 
 /* Lets the engine's scripts see a second profile, as `kprof diff` does. Call it before loading
  * scripts or their arguments; then read and finish `baseline` before finishing `engine`. They may
