@@ -112,6 +112,7 @@ function Document:table(options)
   if block and data.count > 0 and options.heading then self:heading(options.heading, 3) end
   if block and data.count > 0 and options.about then self:text(options.about) end
   if block then block.whole_in_json = options.id and not (self.lossy or self.for_html) end
+  if block and self.for_html then outline.settle(block) end
   if options.id then add(self, { kind = "data", data = data, says_nothing = true }) end
   add(self, block)
 end

@@ -41,6 +41,13 @@ function outline.without_empty_sections(blocks)
   return any_heading and kept or blocks
 end
 
+---Prepares a block for HTML for good, which frees the rows that it was given.
+---@param block table
+function outline.settle(block)
+  if block.prepare then block.prepare(true) end
+  block.prepare = nil
+end
+
 -- What is for HTML alone comes last, because it may ask what the rest names.
 local function prepare_page(blocks)
   local last = {}
@@ -50,7 +57,7 @@ local function prepare_page(blocks)
       return false
     end
     if block.fill then block.fill() end
-    if block.prepare then block.prepare(true) end
+    if require("kprof").only_format then outline.settle(block) elseif block.prepare then block.prepare(true) end
   end)
   for _, block in ipairs(last) do
     block.fill()

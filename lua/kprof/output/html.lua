@@ -155,8 +155,8 @@ end
 function writers.table(page, block)
   local remarks = remark(page, markdown.table_remarks(block))
   if not block.columns[1] then return remarks end
-  local grid = converted(markdown.grid(block.columns, block.count, page.link_of))
-  return html_table(block, page.anchors[block], grid, remarks)
+  local function convert(first, last) return converted(markdown.bare_grid(block.columns, first, last, page.cells)) end
+  return html_table(block, page.anchors[block], convert, remarks)
 end
 
 function writers.picture(page, block)
@@ -203,6 +203,11 @@ function html.render(doc)
     if type(target) ~= "string" then return page.links[target.key] end
     return page.tables[target] and page.tables[target] .. (words and "?" .. text.url(tostring(words)) or "")
   end
+  -- Cells repeat, so each distinct one is written once.
+  page.cells = setmetatable({}, { __index = function(cells, part)
+    cells[part] = gfm.cell(part, page.link_of)
+    return cells[part]
+  end })
   local blocks = outline.prose(doc, true)
   local tabs = tabs_of(blocks)
   for _, tab in ipairs(tabs) do tab.anchor = new_anchor(page, "tab " .. (tab.name or "")) end

@@ -3,19 +3,19 @@ local format = require "kprof.format"
 local render = require "kprof.render"
 local text = require "kprof.output.text"
 
+local SLICE_ROWS = 100
+
 -- Each row's place among a column's figures, since the page only has them rounded. Words sort as they read.
 local function ranks(column, count)
-  local figures, places, out = {}, {}, {}
+  local values, figures, places, out = column.values, {}, {}, {}
   for r = 1, count do
-    if type(column.values[r]) == "number" then figures[#figures + 1] = column.values[r] end
+    local value = values[r]
+    if type(value) == "number" and not places[value] then figures[#figures + 1], places[value] = value, true end
   end
   if not figures[1] then return "null" end
   table.sort(figures)
-  local place = 0
-  for _, figure in ipairs(figures) do
-    if not places[figure] then places[figure], place = place + 1, place + 1 end
-  end
-  for r = 1, count do out[r] = places[column.values[r]] or 0 end
+  for place = 1, #figures do places[figures[place]] = place end
+  for r = 1, count do out[r] = places[values[r]] or 0 end
   return "[" .. table.concat(out, ",") .. "]"
 end
 
@@ -42,23 +42,34 @@ local function row_tag(block, r)
 end
 
 -- Most cells are figures, and a page has tens of thousands: so they lose the attribute and the end tag.
-local function compact(grid, block)
+local function compact(grid)
   grid = render.replace(render.replace(grid, "<td>", '<td align="left">'), '<td align="right">', "<td>")
-  grid = render.replace(grid, "</td>\n", "")
-  local out, from = {}, 1
-  for r = 0, block.count do
-    local start, stop = grid:find("<tr>\n", from, true)
-    out[r + 1], from = grid:sub(from, start - 1) .. row_tag(block, r), stop + 1
+  return render.replace(grid, "</td>\n", "")
+end
+
+-- cmark-gfm takes about 500 bytes for a cell, so it gets a long table in slices.
+local function grid_of(block, convert)
+  local out, ending = {}, nil
+  for first = 1, block.count, SLICE_ROWS do
+    local last = math.min(first + SLICE_ROWS - 1, block.count)
+    local slice = compact(convert(first, last))
+    local from = select(2, slice:find("<tbody>\n", 1, true)) + 1
+    out[1] = out[1] or slice:sub(1, from - 1):gsub("<tr>\n", "<tr>")
+    for r = first, last do
+      local stop = select(2, slice:find("</tr>\n", from, true))
+      out[r + 1], from = row_tag(block, r) .. slice:sub(from + #"<tr>\n", stop), stop + 1
+    end
+    ending = slice:sub(from)
   end
-  return table.concat(out) .. grid:sub(from)
+  return table.concat(out) .. ending
 end
 
 ---@param block table
 ---@param anchor string?
----@param grid string what cmark-gfm made of it
+---@param convert fun(first: integer, last: integer): string what cmark-gfm makes of a table of those rows
 ---@param remarks string
 ---@return string
-return function(block, anchor, grid, remarks)
+return function(block, anchor, convert, remarks)
   local all_ranks, sorted = {}, ""
   for i, column in ipairs(block.columns) do
     all_ranks[i] = ranks(column, block.count)
@@ -67,6 +78,6 @@ return function(block, anchor, grid, remarks)
     end
   end
   return ('<div class="table"%s data-top="%d"%s data-ranks="[%s]"><div class="scroll">%s</div>%s</div>\n'):format(
-    anchor and (' id="%s"'):format(anchor) or "", block.top, sorted, table.concat(all_ranks, ","), compact(grid, block),
-    remarks)
+    anchor and (' id="%s"'):format(anchor) or "", block.top, sorted, table.concat(all_ranks, ","),
+    grid_of(block, convert), remarks)
 end

@@ -15,18 +15,11 @@ local UNLOGGED_MARK = "?"
 local GAPS = {}
 for width = 1, WIDEST_COLUMN do GAPS[width] = (" "):rep(width) end
 
--- Cells repeat, so each distinct one is written and measured once.
-local function write_column(column, count, link_of)
-  local cells, widths, first_at = {}, {}, {}
+local function write_column(column, count)
+  local cells, widths = {}, {}
   for r = 0, count do
-    local part = r == 0 and column.title or column.cells[r] or UNLOGGED_MARK
-    local same = first_at[part]
-    if same then
-      cells[r], widths[r] = cells[same], widths[same]
-    else
-      cells[r], first_at[part] = gfm.cell(part, r > 0 and link_of or nil), r
-      widths[r] = text.width(cells[r])
-    end
+    cells[r] = gfm.cell(r == 0 and column.title or column.cells[r] or UNLOGGED_MARK)
+    widths[r] = text.width(cells[r])
   end
   return cells, widths
 end
@@ -34,13 +27,12 @@ end
 ---The first `count` rows of these columns, aligned.
 ---@param columns { title: kprof.Part, right: boolean?, cells: kprof.Part[] }[]
 ---@param count integer
----@param link_of? fun(rule: table): string?
 ---@return string
-function markdown.grid(columns, count, link_of)
+function markdown.grid(columns, count)
   local lines, dashes = {}, {}
   for r = 0, count do lines[r] = {} end
   for i, column in ipairs(columns) do
-    local cells, widths = write_column(column, count, link_of)
+    local cells, widths = write_column(column, count)
     local width, right = 3, column.right
     for r = 0, count do
       local needed = widths[r]
@@ -55,6 +47,23 @@ function markdown.grid(columns, count, link_of)
   local out = { table.concat(lines[0], " | "), table.concat(dashes, " | ") }
   for r = 1, count do out[r + 2] = table.concat(lines[r], " | ") end
   return "| " .. table.concat(out, " |\n| ") .. " |"
+end
+
+---Some rows as a table that is only there to be converted, and so is not aligned.
+---@param columns { title: kprof.Part, right: boolean?, cells: kprof.Part[] }[]
+---@param first integer
+---@param last integer
+---@param written table<kprof.Part, string> each cell's Markdown
+---@return string
+function markdown.bare_grid(columns, first, last, written)
+  local cells, dashes, width = {}, {}, #columns
+  for i, column in ipairs(columns) do cells[i], dashes[i] = gfm.cell(column.title), column.right and "-:" or "-" end
+  local lines = { table.concat(cells, " | "), table.concat(dashes, " | ") }
+  for r = first, last do
+    for i = 1, width do cells[i] = written[columns[i].cells[r] or UNLOGGED_MARK] end
+    lines[r - first + 3] = table.concat(cells, " | ")
+  end
+  return "| " .. table.concat(lines, " |\n| ") .. " |"
 end
 
 local function left_out(block, count)
