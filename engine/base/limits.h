@@ -12,7 +12,7 @@ enum {
     KP_MAX_OPEN_REQUESTS = 10000,
     KP_MAX_SERVERS = 10000, /* in one file */
     KP_MAX_PROOFS = 20000,
-    KP_MAX_PROOF_FILE_BYTES = 1024 * 1024 * 1024,
+    KP_MAX_WHOLE_FILE_BYTES = 1024 * 1024 * 1024,
     KP_MAX_PROOF_TEXT_BYTES = 256 * 1024 * 1024, /* ids and rules' names, each once */
     KP_MAX_PROOF_STEPS = 100000000,              /* with nodes and edges, in all proofs */
     KP_MAX_PAIRED_REQUESTS = 5000000,

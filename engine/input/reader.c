@@ -115,3 +115,12 @@ bool kp_reader_over_limit(const kp_reader *reader, uint64_t line, const char *wh
 bool kp_reader_line_too_long(const kp_reader *reader, uint64_t line) {
     return kp_reader_over_limit(reader, line, "MiB in one line or record", KP_MAX_LINE_BYTES >> 20);
 }
+
+bool kp_reader_gather(kp_reader *reader, kp_text bytes) {
+    if (reader->pending.size + bytes.size > KP_MAX_WHOLE_FILE_BYTES) {
+        return kp_reader_over_limit(reader, 0, "MiB in a file that is read whole",
+                                    KP_MAX_WHOLE_FILE_BYTES >> 20);
+    }
+    kp_buffer_add(&reader->pending, bytes);
+    return !reader->pending.failed || kp_fail_memory(reader->error);
+}

@@ -136,4 +136,7 @@ bool kp_reader_give_up(kp_reader *reader, uint64_t line, const char *cause);
 bool kp_reader_over_limit(const kp_reader *reader, uint64_t line, const char *what, size_t limit);
 bool kp_reader_line_too_long(const kp_reader *reader, uint64_t line);
 
+/* Adds to `pending`, for a format that is read whole. */
+bool kp_reader_gather(kp_reader *reader, kp_text bytes);
+
 #endif

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/json.h"
-#include "base/limits.h"
 #include "input/listing.h"
 #include "proofs/known.h"
 
@@ -30,15 +29,6 @@ static bool is_proof(const kp_source *source) {
 
 static bool is_kcfg(const kp_source *source) {
     return is_named(source, KCFG_FILE);
-}
-
-static bool gather(kp_reader *reader, kp_text bytes) {
-    if (reader->pending.size + bytes.size > KP_MAX_PROOF_FILE_BYTES) {
-        return kp_reader_over_limit(reader, 0, "MiB in one file of a proof",
-                                    KP_MAX_PROOF_FILE_BYTES >> 20);
-    }
-    kp_buffer_add(&reader->pending, bytes);
-    return !reader->pending.failed || kp_fail_memory(reader->error);
 }
 
 static uint32_t number_of(parsing *state, kp_text value) {
@@ -295,7 +285,7 @@ const kp_format kp_proof_format = {.name = KP_PROOFS_FORMAT_NAME,
                                    .source = KP_SOURCE_PROOF,
                                    .before_logs = true,
                                    .recognises = is_proof,
-                                   .bytes = gather,
+                                   .bytes = kp_reader_gather,
                                    .finish = finish_proof};
 
 const kp_format kp_kcfg_format = {.name = KP_PROOFS_FORMAT_NAME,
@@ -303,5 +293,5 @@ const kp_format kp_kcfg_format = {.name = KP_PROOFS_FORMAT_NAME,
                                   .source = KP_SOURCE_PROOF,
                                   .before_logs = true,
                                   .recognises = is_kcfg,
-                                  .bytes = gather,
+                                  .bytes = kp_reader_gather,
                                   .finish = finish_kcfg};

@@ -2,8 +2,6 @@
 #include "base/json.h"
 #include "readers/prof_tree.h"
 
-enum { MAX_FILE_BYTES = 1024 * 1024 * 1024 };
-
 typedef struct json_profile {
     kp_reader reader;
     kp_cost_tree tree;
@@ -22,14 +20,6 @@ static bool recognises(const kp_source *source) {
             kp_text_find(rest, KP_TEXT("\"arguments\""))) ||
            (kp_text_equal(key, KP_TEXT("\"arguments\"")) &&
             kp_text_find(rest, KP_TEXT("\"cost_centres\"")));
-}
-
-static bool feed(kp_reader *reader, kp_text bytes) {
-    if (reader->pending.size + bytes.size > MAX_FILE_BYTES) {
-        return kp_reader_over_limit(reader, 0, "bytes in a JSON profile", MAX_FILE_BYTES);
-    }
-    kp_buffer_add(&reader->pending, bytes);
-    return !reader->pending.failed || kp_fail_memory(reader->error);
 }
 
 static bool fail_syntax(const kp_reader *reader, const char *cause) {
@@ -156,6 +146,6 @@ const kp_format kp_prof_json_format = {.name = "prof",
                                        .source = KP_SOURCE_PROF,
                                        .size = sizeof(json_profile),
                                        .recognises = recognises,
-                                       .bytes = feed,
+                                       .bytes = kp_reader_gather,
                                        .finish = finish,
                                        .release = release};

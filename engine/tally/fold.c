@@ -111,10 +111,10 @@ bool kp_tally_turns_away(kp_tally *tally, const kprof_span *span, uint64_t key) 
     if (tally->spec.each) {
         return seconds <= tally->least_seconds;
     }
-    if (tally->waiting.count >= tally->spec.limit) {
+    uint32_t before = kp_index_get(&tally->waiting, key);
+    if (before == KP_ABSENT && tally->waiting.count >= tally->spec.limit) {
         kp_index_clear(&tally->waiting);
     }
-    uint32_t before = kp_index_get(&tally->waiting, key);
     double microseconds = 1e6 * seconds + (before == KP_ABSENT ? 0 : before);
     return microseconds <= fmin(1e6 * tally->least_seconds, KP_ABSENT - 1) &&
            kp_index_put(&tally->waiting, key, (uint32_t)microseconds);

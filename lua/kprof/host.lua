@@ -19,7 +19,7 @@ local surroundings = { version = core.version }
 -- The same input gives the same bytes, also from a script that samples.
 math.randomseed(0)
 -- Callbacks make much garbage beside data that stays, and in this mode only what is new is searched.
-collectgarbage("generational")
+collectgarbage("generational", 20, 50)
 
 ---@param ... string
 function host.set_arguments(...)

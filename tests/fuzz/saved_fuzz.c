@@ -16,19 +16,22 @@ static bool add(kp_tallies *tallies, kp_saved_state *state, kp_text text) {
     return added;
 }
 
+static bool discard(void *self, kp_text lines) {
+    (void)self, (void)lines;
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kp_text text = {(const char *)data, size};
     kp_error error = {0};
     kp_profile profile = {0};
     kp_tallies tallies = {.profile = &profile};
     kp_saved_state state = {.to_be_saved = true};
-    kp_buffer saved = {0};
     if (kp_profile_init(&profile, &error) && kp_tallies_keep_base(&tallies) &&
         kp_tallies_listen(&tallies) && add(&tallies, &state, text) && add(&tallies, &state, text) &&
         kp_profile_finish(&profile)) {
-        kp_saved_write(&tallies, &state, &saved);
+        kp_saved_write(&tallies, &state, discard, NULL);
     }
-    kp_buffer_free(&saved);
     kp_tallies_free(&tallies);
     kp_profile_free(&profile);
     return 0;

@@ -199,11 +199,14 @@ describe("its surroundings", function()
     local result = command.shell(command.line("-s", "time", TALLY) .. " >/dev/full")
     assert.same({ 1, "kprof: cannot write to standard output: No space left on device\n" },
       { result.status, result.err })
+    result = command.run("-s", "time", "--save", "/dev/full", TALLY)
+    assert.same({ 1, "kprof: cannot write /dev/full: No space left on device\n" }, { result.status, result.err })
   end)
 
   it("can be a pipe that is closed early", function()
-    local result = command.shell(("{ %s; echo $? >&2; } | true"):format(command.line("--format", "html", TALLY)))
-    assert.equal("0\n", result.err)
+    for _, line in ipairs { command.line("--format", "html", TALLY), command.line("merge", TALLY) } do
+      assert.equal("0\n", command.shell(("{ %s; echo $? >&2; } | true"):format(line)).err)
+    end
   end)
 
   -- The writer blocks until kprof has read most of the log, so the signal cannot come too early.

@@ -135,6 +135,53 @@ describe("tallies", function()
       out[1] = { few = #tally:rows() <= 100, sum = sum, common = tally:top(1)[1].count }]]
     assert.same({ { few = true, sum = 10000, common = 5000 } }, out)
   end)
+
+  it("give back keys of every type as they were, after folding has moved their rows", function()
+    local out = rows [[
+      local tally = report:tally { name = "kept", by = { "a", "b" }, example = { "e" }, measure = { "m" }, limit = 20 }
+      local keys = { "", "a\0b", ("long"):rep(5000), math.mininteger, -1, 0.5, true }
+      for light = 1, 500 do
+        tally:add { a = light, b = ("x"):rep(light % 13), e = "light" }
+        for i, key in ipairs(light > 3 and keys or {}) do tally:add { b = key, e = "e" .. i, m = i } end
+      end
+      for i, row in ipairs(tally:top(#keys)) do
+        out[i] = { same = row.a == nil and row.b == keys[i] and row.example.e == "e" .. i, sum = row.sum_m }
+      end]]
+    for i = 1, 7 do assert.same({ same = true, sum = 497 * i }, out[i]) end
+  end)
+
+  it("let a key into a full tally once its short spans add up, and lose no time", function()
+    local server = Server.new()
+    local function request(id, seconds)
+      server:begin(id)
+      server:work("any", seconds)
+      server:timing("ImpliesM", seconds, 0)
+    end
+    for id = 1, 100 do request("once" .. id, 1) end
+    for _ = 1, 200 do request("often", 0.25) end
+    local out = rows([[
+      local tally = report:tally { of = "request", by = { "request" }, limit = 20, keep = "seconds" }
+      report:on_finish(function()
+        local all = require("kprof.rows").concat(tally, { tally:rest() })
+        local heaviest = tally:top(1, "seconds")[1]
+        out[1] = { count = require("kprof.rows").sum(all, "count"), seconds = require("kprof.rows").sum(all, "seconds"),
+          heaviest = heaviest.request, has_most = heaviest.seconds > 45 }
+      end)]], server:file(), "--raw-times")
+    assert.same({ { count = 300, seconds = 150, heaviest = "often", has_most = true } }, out)
+  end)
+end)
+
+describe("a long table", function()
+  it("has each row in the page once, in order, under one heading", function()
+    local page = command.output("--format", "html", TALLY, "-s", script [[report:on_finish(function(doc)
+      local given = {}
+      for r = 1, 250 do given[r] = { name = "row" .. r, count = r } end
+      doc:table { rows = given, columns = { "name", "count" }, top = false }
+    end)]])
+    local expected = {}
+    for r = 1, 250 do expected[r] = ('<tr><td align="left">row%d<td>%d</tr>\n'):format(r, r) end
+    assert.equal(table.concat(expected), page:match("</thead>\n<tbody>\n(.-)</tbody>\n</table>"))
+  end)
 end)
 
 describe("options", function()

@@ -80,10 +80,10 @@ static void files_are_limited(void **state) {
     kprof *engine = *state;
     kp_reader reader = {.error = &engine->error,
                         .source.name = "proof.json",
-                        .pending.size = KP_MAX_PROOF_FILE_BYTES};
+                        .pending.size = KP_MAX_WHOLE_FILE_BYTES};
     assert_false(kp_proof_format.bytes(&reader, KP_TEXT("}")));
     expect_limit(engine, engine->error.status,
-                 "proof.json: past the limit of 1024 MiB in one file of a proof");
+                 "proof.json: past the limit of 1024 MiB in a file that is read whole");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)

@@ -44,6 +44,24 @@ static void saving_again_gives_the_same_bytes(void **state) {
     free(second);
 }
 
+static void a_file_gets_the_same_bytes(void **state) {
+    (void)state;
+    kprof *engine = prepared_engine();
+    assert_int_equal(kprof_read(engine, 1, &log_path), KPROF_OK);
+    assert_int_equal(kprof_save_to(engine, stdout, false), KPROF_ERROR_USAGE);
+    assert_int_equal(kprof_finish(engine), KPROF_OK);
+    char *written = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&written, &size);
+    assert_int_equal(kprof_save_to(engine, file, false), KPROF_OK);
+    fclose(file);
+    kprof_free(engine);
+    char *whole = saved_log();
+    assert_true(strcmp(whole, written) == 0);
+    free(whole);
+    free(written);
+}
+
 static void saving_needs_preparation(void **state) {
     (void)state;
     const char *text = NULL;
@@ -91,6 +109,7 @@ static void a_line_callback_can_stop(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(saving_again_gives_the_same_bytes),
+                                       cmocka_unit_test(a_file_gets_the_same_bytes),
                                        cmocka_unit_test(saving_needs_preparation),
                                        cmocka_unit_test(a_span_callback_refuses_a_saved_profile),
                                        cmocka_unit_test(a_line_callback_can_stop)};

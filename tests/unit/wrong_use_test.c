@@ -67,6 +67,7 @@ static void refuses_every_call(kprof *engine) {
     REFUSED(kprof_set_sample_markers, engine, "a", "b");
     REFUSED(kprof_prepare_save, engine);
     REFUSED(kprof_save, engine, &text, &size);
+    REFUSED(kprof_save_to, engine, stdout, false);
     REFUSED(kprof_compare_with, engine, other);
     assert_string_equal(CALL(kprof_export_note, engine), "");
     text = CALL(kprof_failure, engine);
@@ -178,6 +179,7 @@ static void null_arguments_leave_an_engine_usable(void **state) {
     assert_int_equal(kprof_finish(engine), KPROF_OK);
     REFUSED(kprof_render, engine, KPROF_FORMAT_JSON, NULL, &size);
     REFUSED(kprof_save, engine, NULL, &size);
+    REFUSED(kprof_save_to, engine, NULL, false);
     REFUSED(kprof_export_render, engine, NULL, &size);
     REFUSED(kprof_export_render, engine, &bytes, NULL);
     assert_int_equal(kprof_save(engine, &text, NULL), KPROF_OK);

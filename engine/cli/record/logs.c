@@ -18,7 +18,7 @@ void kp_logs_add(kp_logs *logs, const char *path, pid_t server, kp_recorded_kind
     logs->open[logs->count++] = (kp_recorded_log){kp_allocated(strdup(path)), server, kind};
 }
 
-static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char *tag) {
+static void add_wrapped(kp_logs *logs, const kp_recorder *recording, const char *tag) {
     const char *dash = strrchr(tag, '-');
     pid_t server = dash ? (pid_t)strtol(dash + 1, NULL, 10) : 0;
     kp_path path;
@@ -35,7 +35,7 @@ static void add_wrapped(kp_logs *logs, const kp_recording *recording, const char
     logs->wrapped++;
 }
 
-static void find_wrapped(kp_logs *logs, const kp_recording *recording) {
+static void find_wrapped(kp_logs *logs, const kp_recorder *recording) {
     kp_path path;
     kp_path_printf(path, "%s/started", recording->work);
     DIR *folder = opendir(path);
@@ -128,7 +128,7 @@ static void close_log(kp_logs *logs, size_t at) {
     logs->open[at] = logs->open[--logs->count];
 }
 
-void kp_logs_tend(kp_logs *logs, const kp_recording *recording) {
+void kp_logs_tend(kp_logs *logs, const kp_recorder *recording) {
     find_wrapped(logs, recording);
     for (size_t i = logs->count; i-- > 0;) {
         if (logs->open[i].server > 0 && !server_exists(&logs->open[i])) {
@@ -153,7 +153,7 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted) {
+void kp_logs_finish(kp_logs *logs, const kp_recorder *recording, bool interrupted) {
     kp_logs_tend(logs, recording);
     await_servers(logs, recording->perf ? KP_STOP_SECONDS : GRACE_SECONDS);
     if (interrupted) { /* an escort knows whether its server has had SIGINT already */

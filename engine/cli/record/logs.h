@@ -29,18 +29,18 @@ typedef struct kp_logs {
 void kp_logs_add(kp_logs *logs, const char *path, pid_t server, kp_recorded_kind kind);
 
 /* Learns of new wrapped servers, and compresses the logs of those that have ended. */
-void kp_logs_tend(kp_logs *logs, const kp_recording *recording);
+void kp_logs_tend(kp_logs *logs, const kp_recorder *recording);
 
 /* Compresses the rest, once their servers have had a moment to end. After an interruption, servers
  * that the command left behind are asked to. It must follow any kp_logs_add. */
-void kp_logs_finish(kp_logs *logs, const kp_recording *recording, bool interrupted);
+void kp_logs_finish(kp_logs *logs, const kp_recorder *recording, bool interrupted);
 void kp_logs_free(kp_logs *logs);
 
 /* The two ways to gather logs. Each returns the exit status to pass on; after a failure, `logs` has
  * what there is. The first runs the user's command. The second replays a bug report's requests on a
  * server of our own, whose command starts with `server` unless that is empty. */
-int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs);
-int kp_replay(const kp_recording *recording, const char *tarball, const kp_strings *server,
+int kp_run_command(const kp_recorder *recording, const kp_strings *given, kp_logs *logs);
+int kp_replay(const kp_recorder *recording, const char *tarball, const kp_strings *server,
               kp_logs *logs);
 
 #endif

@@ -63,7 +63,7 @@ static const char *server_command(const kp_strings *options) {
 }
 
 /* Puts the option in place of the user's own, or else before the word at `usual_place`. */
-static int splice_option(const kp_recording *recording, const kp_strings *given, size_t usual_place,
+static int splice_option(const kp_recorder *recording, const kp_strings *given, size_t usual_place,
                          const kp_strings *server, kp_direction *direction) {
     kp_strings wrapped = {0};
     if (kp_wrap_server(recording, server, &wrapped) != KP_EXIT_OK) {
@@ -105,7 +105,7 @@ static int refuse_legacy_server(const char *settings) {
     return KP_EXIT_USAGE;
 }
 
-static int direct_prover(const kp_recording *recording, const kp_strings *given,
+static int direct_prover(const kp_recorder *recording, const kp_strings *given,
                          kp_direction *direction) {
     size_t at = 0;
     const struct prover *prover = find_prover(given, &at);
@@ -144,7 +144,7 @@ static int direct_prover(const kp_recording *recording, const kp_strings *given,
     return status;
 }
 
-int kp_prover_direct(const kp_recording *recording, const kp_strings *given,
+int kp_prover_direct(const kp_recorder *recording, const kp_strings *given,
                      kp_direction *direction) {
     if (is_among(given->at[0], KP_SERVER " " KP_DEVELOPERS_SERVER)) {
         direction->directed = true;

@@ -14,20 +14,20 @@ static bool asks_for_report(const kp_command_line *line) {
 
 /* The engine is set up before the run, so that a mistake shows before a long recording, but once
  * the folder is there, since the report may be meant to go into it. */
-static int record(kprof *engine, kp_command_line *line, kp_recording *recording,
+static int record(kprof *engine, kp_command_line *line, kp_recorder *recording,
                   const kp_strings *command) {
     const char *tarball = kp_option_value(line, KP_OPTION_BUG_REPORT);
     bool reporting = !kp_option_given(line, KP_OPTION_NO_REPORT);
     kp_logs logs = {0};
     kp_signals_catch();
-    bool opened = kp_recording_open(recording, kp_option_value(line, KP_OPTION_FOLDER)) &&
+    bool opened = kp_recorder_open(recording, kp_option_value(line, KP_OPTION_FOLDER)) &&
                   (!recording->perf || kp_perf_works(recording->work));
     int status = opened ? kp_set_up(engine, line, reporting ? "profile" : NULL) : KP_EXIT_FAILURE;
     if (status == KP_EXIT_OK) {
         status = tarball ? kp_replay(recording, tarball, command, &logs)
                          : kp_run_command(recording, command, &logs);
     }
-    kp_recording_close(recording);
+    kp_recorder_close(recording);
     kp_signals_restore();
     int own_status = KP_EXIT_FAILURE;
     if (logs.recorded > 0) {
@@ -47,9 +47,9 @@ static int record(kprof *engine, kp_command_line *line, kp_recording *recording,
 
 int kp_command_record(kprof *engine, kp_command_line *line) {
     const char *preset = kp_option_value(line, KP_OPTION_PRESET);
-    kp_recording recording = {.preset = kp_preset_find(preset ? preset : "lean"),
-                              .eventlog = kp_option_given(line, KP_OPTION_EVENTLOG),
-                              .perf = kp_option_given(line, KP_OPTION_PERF)};
+    kp_recorder recording = {.preset = kp_preset_find(preset ? preset : "lean"),
+                             .eventlog = kp_option_given(line, KP_OPTION_EVENTLOG),
+                             .perf = kp_option_given(line, KP_OPTION_PERF)};
     if (kp_option_given(line, KP_OPTION_PRINT_FLAGS)) {
         kp_flags_print(recording.preset, recording.eventlog);
         return fflush(stdout) == 0 || kp_cannot("write", "to standard output") ? KP_EXIT_OK

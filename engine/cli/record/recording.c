@@ -13,7 +13,7 @@ void kp_tag_make(kp_tag tag) {
     snprintf(tag + size, sizeof(kp_tag) - size, "-%ld", (long)getpid());
 }
 
-static void mention_earlier_logs(const kp_recording *recording) {
+static void mention_earlier_logs(const kp_recorder *recording) {
     kp_path pattern;
     kp_path_printf(pattern, "%s/logs/server-*.jsonl*", recording->work);
     glob_t found;
@@ -24,7 +24,7 @@ static void mention_earlier_logs(const kp_recording *recording) {
     }
 }
 
-bool kp_recording_open(kp_recording *recording, const char *folder) {
+bool kp_recorder_open(kp_recorder *recording, const char *folder) {
     kp_tag_make(recording->tag);
     if (folder) { /* the report command must not take the logs for options */
         kp_path_printf(recording->folder, "%s%s", folder[0] == '-' ? "./" : "", folder);
@@ -47,7 +47,7 @@ bool kp_recording_open(kp_recording *recording, const char *folder) {
     return kp_folder_make(started);
 }
 
-void kp_recording_close(kp_recording *recording) {
+void kp_recorder_close(kp_recorder *recording) {
     if (recording->work[0]) {
         kp_folder_remove(recording->work);
     }

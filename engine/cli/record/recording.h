@@ -24,34 +24,34 @@
 
 typedef char kp_tag[48];
 
-typedef struct kp_recording {
+typedef struct kp_recorder {
     const kp_preset *preset;
     bool eventlog, perf;
     bool new_folder;
     kp_tag tag;
     kp_path folder; /* as the user gave it */
     kp_path work;   /* private and temporary; has no white space */
-} kp_recording;
+} kp_recorder;
 
 /* "YYYYMMDD-HHMMSS-PID" for this process: unique, and sorts by time. */
 void kp_tag_make(kp_tag tag);
 
 /* Makes the folders. `folder` may be NULL for a new one under kprof-logs. */
-bool kp_recording_open(kp_recording *recording, const char *folder);
+bool kp_recorder_open(kp_recorder *recording, const char *folder);
 
 /* Removes what is temporary, and a new folder that stayed empty. */
-void kp_recording_close(kp_recording *recording);
+void kp_recorder_close(kp_recorder *recording);
 
 /* What a wrapper script gives kprof as its first argument. */
 #define KP_WRAPPER_OPTION "--as-server"
 
 /* Puts wrappers for the known servers first on PATH. */
-bool kp_wrapper_put_on_path(const kp_recording *recording);
+bool kp_wrapper_put_on_path(const kp_recorder *recording);
 
 /* Adds the words of `server` to `command`, with a new wrapper in place of the first, or of the
  * usual server if there are none. The wrapper has the server's own name, which kevm checks. Returns
  * an exit status. */
-int kp_wrap_server(const kp_recording *recording, const kp_strings *server, kp_strings *command);
+int kp_wrap_server(const kp_recorder *recording, const kp_strings *server, kp_strings *command);
 
 /* Takes the arguments after KP_WRAPPER_OPTION. It returns only if it fails, with an exit status. */
 int kp_wrapper_run(int argc, char **argv);
@@ -67,7 +67,7 @@ typedef struct kp_direction {
 } kp_direction;
 
 /* Returns an exit status. The caller frees the command. */
-int kp_prover_direct(const kp_recording *recording, const kp_strings *given,
+int kp_prover_direct(const kp_recorder *recording, const kp_strings *given,
                      kp_direction *direction);
 
 /* Puts the server's own command back in the bug report, so that it replays anywhere. */

@@ -40,7 +40,7 @@ static bool send_requests(kprof_bug_report *report, kp_session *session) {
     return done == count;
 }
 
-static bool serve(const kp_recording *recording, kprof_bug_report *report, const char *definition,
+static bool serve(const kp_recorder *recording, kprof_bug_report *report, const char *definition,
                   const kp_strings *given) {
     kp_strings server = {0};
     kp_strings command = {0};
@@ -56,7 +56,7 @@ static bool serve(const kp_recording *recording, kprof_bug_report *report, const
     return served;
 }
 
-int kp_replay(const kp_recording *recording, const char *tarball, const kp_strings *server,
+int kp_replay(const kp_recorder *recording, const char *tarball, const kp_strings *server,
               kp_logs *logs) {
     /* The definition stays beside the log, which names it, so that later reports find it too. */
     kp_path folder;

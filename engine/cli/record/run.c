@@ -7,7 +7,7 @@
 #include "cli/process.h"
 #include "cli/record/unwrapped.h"
 
-static void mention_own_log_file(const kp_recording *recording, const kp_strings *given) {
+static void mention_own_log_file(const kp_recorder *recording, const kp_strings *given) {
     kp_strings words = {0};
     kp_strings_split(&words, getenv("KORE_RPC_OPTS"));
     kp_strings_split(&words, kp_strings_value(given, KP_COMMAND_OPTION));
@@ -54,7 +54,7 @@ static void explain_silence(const kp_logs *logs, const char *program, int status
 }
 
 /* The prover's next run overwrites them. */
-static void keep_proofs(const kp_recording *recording, const char *proofs, time_t since,
+static void keep_proofs(const kp_recorder *recording, const char *proofs, time_t since,
                         kp_logs *logs) {
     size_t kept = 0;
     if (kprof_keep_proofs(recording->folder, proofs[0] ? proofs : NULL, since, &kept) != KPROF_OK) {
@@ -65,7 +65,7 @@ static void keep_proofs(const kp_recording *recording, const char *proofs, time_
     }
 }
 
-static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *recording,
+static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recorder *recording,
                   kp_logs *logs) {
     unwrapped->command = child->pid;
     while (!kp_child_ended(child)) {
@@ -80,7 +80,7 @@ static void watch(kp_child *child, kp_unwrapped *unwrapped, const kp_recording *
     kp_logs_finish(logs, recording, kp_signals_caught() != 0);
 }
 
-int kp_run_command(const kp_recording *recording, const kp_strings *given, kp_logs *logs) {
+int kp_run_command(const kp_recorder *recording, const kp_strings *given, kp_logs *logs) {
     kp_direction direction = {0};
     kp_unwrapped unwrapped = {.watch = -1};
     kp_child child = {.status = 1};

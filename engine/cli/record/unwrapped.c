@@ -58,7 +58,7 @@ static void export_options(const kp_preset *preset, const char *log) {
     kp_strings_free(&own);
 }
 
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_runtime) {
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recorder *recording, bool with_runtime) {
     *unwrapped = (kp_unwrapped){.watch = -1};
     kp_path_printf(unwrapped->folder, "%s/logs/.%s", recording->work, recording->tag);
     if (mkdir(unwrapped->folder, 0777) != 0) {
@@ -81,7 +81,7 @@ void kp_unwrapped_wait(const kp_unwrapped *unwrapped) {
     poll(&watched, 1, unwrapped->watch >= 0 ? WATCHED_MILLISECONDS : UNWATCHED_MILLISECONDS);
 }
 
-static void move_aside(kp_unwrapped *unwrapped, const kp_recording *recording, kp_logs *logs,
+static void move_aside(kp_unwrapped *unwrapped, const kp_recorder *recording, kp_logs *logs,
                        bool eventlog) {
     const char *ending = eventlog ? "eventlog" : "jsonl";
     kp_path from;
@@ -98,7 +98,7 @@ static void move_aside(kp_unwrapped *unwrapped, const kp_recording *recording, k
     }
 }
 
-void kp_unwrapped_collect(kp_unwrapped *unwrapped, const kp_recording *recording, kp_logs *logs) {
+void kp_unwrapped_collect(kp_unwrapped *unwrapped, const kp_recorder *recording, kp_logs *logs) {
     /* Events are taken first, so that a file which appears after the move wakes the next wait. */
     unwrapped->lost += count_deletions(unwrapped->watch);
     move_aside(unwrapped, recording, logs, false);

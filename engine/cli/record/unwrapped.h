@@ -15,13 +15,13 @@ typedef struct kp_unwrapped {
 
 /* Sets the environment. `with_runtime` also sets GHCRTS, which every Haskell program reads, and
  * most refuse. */
-bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recording *recording, bool with_runtime);
+bool kp_unwrapped_open(kp_unwrapped *unwrapped, const kp_recorder *recording, bool with_runtime);
 
 /* Waits a moment for something to appear. */
 void kp_unwrapped_wait(const kp_unwrapped *unwrapped);
 
 /* Moves what has appeared into `logs`. */
-void kp_unwrapped_collect(kp_unwrapped *unwrapped, const kp_recording *recording, kp_logs *logs);
+void kp_unwrapped_collect(kp_unwrapped *unwrapped, const kp_recorder *recording, kp_logs *logs);
 void kp_unwrapped_close(kp_unwrapped *unwrapped);
 
 #endif

@@ -30,7 +30,7 @@ static void write_word(FILE *script, const char *word) {
     fputs("'", script);
 }
 
-static bool write_wrapper(const kp_recording *recording, const char *folder, const char *server,
+static bool write_wrapper(const kp_recorder *recording, const char *folder, const char *server,
                           kp_path wrapper) {
     kp_path program;
     kp_path_printf(wrapper, "%s/%s", recording->work, folder);
@@ -69,7 +69,7 @@ static bool write_wrapper(const kp_recording *recording, const char *folder, con
     return true;
 }
 
-int kp_wrap_server(const kp_recording *recording, const kp_strings *server, kp_strings *command) {
+int kp_wrap_server(const kp_recorder *recording, const kp_strings *server, kp_strings *command) {
     kp_path wrapper;
     if (!write_wrapper(recording, "chosen", server->count ? server->at[0] : KP_SERVER, wrapper)) {
         return KP_EXIT_FAILURE;
@@ -86,7 +86,7 @@ static const char *search_path(void) {
     return path ? path : "/usr/bin:/bin";
 }
 
-bool kp_wrapper_put_on_path(const kp_recording *recording) {
+bool kp_wrapper_put_on_path(const kp_recorder *recording) {
     kp_path wrapper;
     if (!write_wrapper(recording, "bin", KP_SERVER, wrapper) ||
         !write_wrapper(recording, "bin", KP_DEVELOPERS_SERVER, wrapper)) {
