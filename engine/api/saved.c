@@ -11,14 +11,14 @@ static const char gatherer[] = "local kprof = require 'kprof'\n"
                                "return report\n";
 
 kprof_status kprof_prepare_save(kprof *engine) {
-    if (engine && engine->only_format) {
-        if (kp_api_enter(engine, KP_STAGE_SET_UP, __func__)) {
-            kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s cannot follow kprof_set_only_format",
-                    __func__);
-        }
-        return kp_api_status(engine);
+    if (kp_api_enter(engine, KP_STAGE_SET_UP, __func__) && engine->only_format) {
+        kp_fail(&engine->error, KPROF_ERROR_USAGE, "%s cannot follow kprof_set_only_format",
+                __func__);
     }
-    kprof_status status = kprof_load_script_text(engine, "save", gatherer, sizeof gatherer - 1);
+    kprof_status status = kp_api_status(engine);
+    if (status == KPROF_OK) {
+        status = kprof_load_script_text(engine, "save", gatherer, sizeof gatherer - 1);
+    }
     if (status != KPROF_OK) {
         return status;
     }

@@ -50,8 +50,8 @@ static inline bool kp_text_ends(kp_text text, kp_text suffix) {
 
 /* Each line's request id is compared a few times, and at that size the call would be most of it. */
 static inline bool kp_text_equal(kp_text a, kp_text b) {
-    enum { HALF = 16 };
-    if (a.size == b.size && a.size >= HALF && a.size <= 2 * HALF) {
+    enum { WHOLE = 32, HALF = WHOLE / 2 };
+    if (a.size == b.size && a.size >= HALF && a.size <= WHOLE) {
         return memcmp(a.at, b.at, HALF) == 0 &&
                memcmp(a.at + a.size - HALF, b.at + a.size - HALF, HALF) == 0;
     }
